@@ -6,6 +6,7 @@ import { parse } from "yaml";
 import { loadPolicy } from "../../replay/policy.ts";
 import { MET } from "../support/live.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { surfaceOf } from "../support/surface.ts";
 
 describe("version 1", () => {
   const file = (name) => join(import.meta.dirname, "v1", name);
@@ -19,6 +20,31 @@ describe("version 1", () => {
       { name: "stale", status: "fail", was: "met", isRegression: false },
       { name: "steps", status: "pass", was: "met", evidence: ["passed"] },
     ]);
+  });
+
+  test("requests are built to the letter as they were", async () => {
+    const box = sandbox();
+    const api = await box.serve({ evaluator: [MET] });
+    const [header] = read("requests/cassette.jsonl").split("\n");
+    const cassette = box.write("empty.jsonl", `${header}\n`);
+    await box.goal(["test", file("requests/suite.yaml"), "--cassette", cassette, "--concurrency", "1"]);
+    expect(api.requests.evaluator.map(({ body }) => body)).toEqual(
+      ["long-output", "masked-keys", "dropped-window"].map((name) => JSON.parse(read(`requests/${name}.request.json`))),
+    );
+  });
+
+  test("requests keep their keys", async () => {
+    const { code, stderr } = await sandbox().goal(["test", file("requests/suite.yaml"), "--mode", "replay"]);
+    expect([code, stderr]).toEqual([0, ""]);
+  });
+
+  test("each command keeps its flags, its exit code and its JSON fields", async () => {
+    const surface = await surfaceOf(sandbox());
+    const released = Object.entries(JSON.parse(read("commands.json")));
+    const lost = released.flatMap(([name, items]) =>
+      items.filter((item) => !surface[name]?.includes(item)).map((item) => `${name}: ${item}`),
+    );
+    expect(lost).toEqual([]);
   });
 
   test.each([
