@@ -1,6 +1,6 @@
 import type { StoredGoal } from "../live/stored-goal.ts";
-import { UserError } from "../user-error.ts";
-import { clip } from "../wording.ts";
+import { clip } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 
 /** The goal that `--id` names, or the only one there is. */
 export function chooseGoal(goals: StoredGoal[], id: string | undefined): StoredGoal | undefined {

@@ -1,7 +1,7 @@
 import { parseArgs, stripVTControlCharacters } from "node:util";
 import { type ArgsDef, type CommandDef, defineCommand, type ParsedArgs, renderUsage, runCommand } from "citty";
-import { UserError } from "../user-error.ts";
-import { either } from "../wording.ts";
+import { either } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 import { hasColour, print } from "./terminal.ts";
 
 /** What citty's parser loses. */

@@ -1,7 +1,7 @@
 import type { ArgsDef, ParsedArgs } from "citty";
 import type { Price } from "../evaluator/cost.ts";
-import type { Proof } from "../transcripts/proof/proof.ts";
-import { UserError } from "../user-error.ts";
+import type { Proof } from "../ledger/proof.ts";
+import { UserError } from "../wording/user-error.ts";
 
 export const JSON_FLAG = { json: { type: "boolean", description: "Print JSON" } } satisfies ArgsDef;
 export const HTML_FLAG = {
@@ -120,6 +120,6 @@ export async function proofOf(args: ParsedArgs<typeof PROOF_FLAGS>): Promise<Pro
     }
   });
   if (args.proof === undefined) return undefined;
-  (await import("../transcripts/proof/proof.ts")).parseProof(args.proof);
+  (await import("../ledger/proof.ts")).parseProof(args.proof);
   return { command: args.proof, pass, fail };
 }

@@ -1,7 +1,7 @@
 import process from "node:process";
-import { requireHooksEnabled, trustProblem } from "../live/availability.ts";
-import { hookCommand, installHook } from "../live/install.ts";
-import { SCOPES, type Scope, settingsPath } from "../live/settings-files.ts";
+import { requireHooksEnabled, trustProblem } from "../live/hook/availability.ts";
+import { hookCommand, installHook } from "../live/hook/install.ts";
+import { SCOPES, type Scope, settingsPath } from "../live/hook/settings-files.ts";
 import { plain } from "../report/plain.ts";
 import { command } from "./command.ts";
 import { log, print } from "./terminal.ts";

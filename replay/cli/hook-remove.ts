@@ -1,6 +1,6 @@
 import process from "node:process";
-import { removeHook } from "../live/install.ts";
-import { SCOPES, settingsPath } from "../live/settings-files.ts";
+import { removeHook } from "../live/hook/install.ts";
+import { SCOPES, settingsPath } from "../live/hook/settings-files.ts";
 import { plain } from "../report/plain.ts";
 import { command } from "./command.ts";
 import { print } from "./terminal.ts";

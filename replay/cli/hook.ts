@@ -1,9 +1,9 @@
 import process from "node:process";
 import { text } from "node:stream/consumers";
+import { asObject, asString, parseJson } from "../files/json.ts";
 import { hookGoalId, Store } from "../live/store.ts";
 import { plain, toJson } from "../report/plain.ts";
-import { asObject, asString, parseJson } from "../transcripts/json.ts";
-import { UserError } from "../user-error.ts";
+import { UserError } from "../wording/user-error.ts";
 import { command } from "./command.ts";
 import { print } from "./terminal.ts";
 
@@ -31,7 +31,7 @@ export default command({
     );
     if (!store) return 0;
     try {
-      const output = await (await import("../live/hook.ts")).answerHook(store, input);
+      const output = await (await import("../live/hook/hook.ts")).answerHook(store, input);
       if (Object.keys(output).length > 0) print(toJson(output));
     } catch (error) {
       // Whatever went wrong, the session must be free to stop.

@@ -1,9 +1,9 @@
 import type { ParsedArgs } from "citty";
 import { ModelEvaluator } from "../evaluator/evaluator.ts";
 import { Meter, type Spending } from "../evaluator/meter.ts";
-import type { Request } from "../evaluator/request.ts";
-import type { Route } from "../evaluator/transport.ts";
-import { readPrompt } from "../read-text.ts";
+import type { Route } from "../evaluator/providers/anthropic.ts";
+import type { Request } from "../evaluator/requests/v1.ts";
+import { readPrompt } from "../files/read-text.ts";
 import { toJson } from "../report/plain.ts";
 import { spendingLine } from "../report/spending.ts";
 import type { Provenance } from "../suites/run-suite.ts";

@@ -1,6 +1,6 @@
-import { checkCondition } from "../condition.ts";
 import { renderLint } from "../report/lint.ts";
-import { lintCondition } from "../suites/lint.ts";
+import { checkCondition } from "../settings/condition.ts";
+import { lintCondition } from "../tune/lint.ts";
 import { command } from "./command.ts";
 import { JSON_FLAG } from "./flags.ts";
 import { print, printJson, screen } from "./terminal.ts";

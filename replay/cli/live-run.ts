@@ -8,7 +8,7 @@ import type { StoredGoal } from "../live/stored-goal.ts";
 import { activityOf, renderEvent, renderResult } from "../report/live.ts";
 import { plainLine, toJson } from "../report/plain.ts";
 import { clockTime } from "../report/rows.ts";
-import { UserError } from "../user-error.ts";
+import { UserError } from "../wording/user-error.ts";
 import { log, print, screen, showStatus } from "./terminal.ts";
 
 // What `run` and `resume` share.

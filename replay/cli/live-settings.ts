@@ -1,11 +1,11 @@
 import process from "node:process";
 import type { ArgsDef, ParsedArgs } from "citty";
 import { ModelEvaluator } from "../evaluator/evaluator.ts";
-import type { Route } from "../evaluator/transport.ts";
+import type { Route } from "../evaluator/providers/anthropic.ts";
+import { readPrompt } from "../files/read-text.ts";
 import type { Settings } from "../live/stored-goal.ts";
-import { loadPolicy } from "../policy.ts";
-import { readPrompt } from "../read-text.ts";
-import { UserError } from "../user-error.ts";
+import { loadPolicy } from "../settings/policy.ts";
+import { UserError } from "../wording/user-error.ts";
 import { CHECK_FLAG, COST_FLAGS, costsOf, durationMs, MODEL_FLAGS, POLICY_FLAG, wholeNumber } from "./flags.ts";
 
 /** What `run` and the hook both take. */

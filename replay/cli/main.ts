@@ -2,8 +2,8 @@ import process from "node:process";
 import { defineCommand, renderUsage } from "citty";
 import { CLEAR_WORDS, isClearWord } from "../../goal.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { UserError } from "../user-error.ts";
-import { either } from "../wording.ts";
+import { either } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 import { type Command, execute, forTerminal } from "./command.ts";
 import { log, print } from "./terminal.ts";
 

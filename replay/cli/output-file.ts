@@ -1,4 +1,4 @@
-import { writeText } from "../write-text.ts";
+import { writeText } from "../files/write-text.ts";
 import { log } from "./terminal.ts";
 
 export function writeReport(path: string, text: string): void {

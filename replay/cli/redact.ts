@@ -1,12 +1,12 @@
 import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
+import { writeText } from "../files/write-text.ts";
 import { plain } from "../report/plain.ts";
+import { redact } from "../sessions/redact.ts";
 import { readTranscript } from "../transcripts/read.ts";
-import { redact } from "../transcripts/redact.ts";
-import { UserError } from "../user-error.ts";
-import { count } from "../wording.ts";
-import { writeText } from "../write-text.ts";
+import { count } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 import { command } from "./command.ts";
 import { JSON_FLAG } from "./flags.ts";
 import { log, print, printJson } from "./terminal.ts";

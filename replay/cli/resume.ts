@@ -2,7 +2,7 @@ import process from "node:process";
 import { lockGoal } from "../live/lock.ts";
 import { Store } from "../live/store.ts";
 import { isActive, loadGoal, loadGoals } from "../live/stored-goal.ts";
-import { UserError } from "../user-error.ts";
+import { UserError } from "../wording/user-error.ts";
 import { chooseGoal } from "./choose-goal.ts";
 import { command } from "./command.ts";
 import { ID_FLAG, JSON_FLAG } from "./flags.ts";

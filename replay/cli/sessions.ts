@@ -1,6 +1,6 @@
 import { readSessions, type Skipped } from "../transcripts/find.ts";
 import type { Detail, Transcript } from "../transcripts/transcript.ts";
-import { count } from "../wording.ts";
+import { count } from "../wording/phrases.ts";
 import { log } from "./terminal.ts";
 
 /** The sessions under `paths`, with a warning for each damaged line and each file that was passed over. */

@@ -2,7 +2,7 @@ import process from "node:process";
 import { createConsola, LogLevels } from "consola";
 import { plain, plainLine, toJson } from "../report/plain.ts";
 import { screenOf } from "../report/screen.ts";
-import { errorCode } from "../user-error.ts";
+import { errorCode } from "../wording/user-error.ts";
 
 // Results go to stdout; progress and warnings to stderr.
 

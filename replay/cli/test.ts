@@ -1,14 +1,14 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { shippedPath } from "../files/shipped.ts";
 import { testPage } from "../report/html/test.ts";
 import { renderJunit } from "../report/junit.ts";
 import { renderTest } from "../report/test.ts";
-import { shippedPath } from "../shipped.ts";
 import { loadBaseline, saveBaseline } from "../suites/baseline.ts";
 import { runSuite, type TestReport } from "../suites/run-suite.ts";
 import { loadSuite, type Suite } from "../suites/suite.ts";
-import { UserError } from "../user-error.ts";
-import { count } from "../wording.ts";
+import { count } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 import { command } from "./command.ts";
 import { EVALUATOR_FLAGS, HTML_FLAG, JSON_FLAG, SAMPLES_FLAG, samplesOf } from "./flags.ts";
 import { Judging } from "./judging.ts";

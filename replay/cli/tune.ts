@@ -1,11 +1,11 @@
-import { checkCondition } from "../condition.ts";
-import { loadPolicy } from "../policy.ts";
 import { tunePage } from "../report/html/tune.ts";
 import { renderTune } from "../report/tune.ts";
-import { type TuneReport, tune } from "../suites/tune.ts";
+import { checkCondition } from "../settings/condition.ts";
+import { loadPolicy } from "../settings/policy.ts";
 import type { Skipped } from "../transcripts/find.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
-import { UserError } from "../user-error.ts";
+import { type TuneReport, tune } from "../tune/tune.ts";
+import { UserError } from "../wording/user-error.ts";
 import { command } from "./command.ts";
 import {
   EVALUATOR_FLAGS,

@@ -2,17 +2,17 @@ import { appendFileSync, existsSync } from "node:fs";
 import type { RequestHandler } from "msw";
 import * as z from "zod/mini";
 import { ERROR_CLASSES, VERDICTS } from "../../goal.ts";
-import { readText } from "../read-text.ts";
-import { maskKeys } from "../secrets.ts";
-import { embeddedText } from "../shipped.ts";
-import { asObject, parseJson } from "../transcripts/json.ts";
-import { UserError, withPath } from "../user-error.ts";
-import { clip } from "../wording.ts";
-import { writeText } from "../write-text.ts";
-import { KEY_HEADER } from "./offline.ts";
+import { asObject, parseJson } from "../files/json.ts";
+import { readText } from "../files/read-text.ts";
+import { embeddedText } from "../files/shipped.ts";
+import { writeText } from "../files/write-text.ts";
+import { clip } from "../wording/phrases.ts";
+import { maskKeys } from "../wording/secrets.ts";
+import { UserError, withPath } from "../wording/user-error.ts";
+import { KEY_HEADER } from "./mocked-sdk.ts";
 import type { Question } from "./question.ts";
 import type { Reply } from "./reply.ts";
-import { KEY_PARTS, REQUEST_VERSION } from "./request.ts";
+import { KEY_PARTS, REQUEST_VERSION } from "./requests/v1.ts";
 import { faultResponse, onMessages, responseFor } from "./wire.ts";
 
 const usage = z.optional(

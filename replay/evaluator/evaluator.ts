@@ -2,14 +2,22 @@ import { Buffer } from "node:buffer";
 import process from "node:process";
 import pLimit from "p-limit";
 import type { ErrorClass } from "../../goal.ts";
-import { readText } from "../read-text.ts";
-import { shippedPath } from "../shipped.ts";
-import { UserError } from "../user-error.ts";
-import { clip } from "../wording.ts";
+import { readText } from "../files/read-text.ts";
+import { shippedPath } from "../files/shipped.ts";
+import { clip } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 import { Cassette } from "./cassette.ts";
 import { costOf, estimateUsage, type Price, priceOf, type Usage } from "./cost.ts";
 import { Meter } from "./meter.ts";
-import { offlineCaller, toJudgement } from "./offline.ts";
+import { offlineCaller, toJudgement } from "./mocked-sdk.ts";
+import {
+  connect,
+  type MessagesClient,
+  NoCredentials,
+  type Route,
+  sdkTransport,
+  type Transport,
+} from "./providers/anthropic.ts";
 import type { Evaluator, Question } from "./question.ts";
 import type { Reply } from "./reply.ts";
 import {
@@ -20,8 +28,7 @@ import {
   questionText,
   type Request,
   requestKey,
-} from "./request.ts";
-import { connect, type MessagesClient, NoCredentials, type Route, sdkTransport, type Transport } from "./transport.ts";
+} from "./requests/v1.ts";
 
 export type Mode = "replay" | "auto" | "record";
 

@@ -1,6 +1,6 @@
 import type { Judge } from "../playback/play.ts";
-import type { Conversation } from "./conversation.ts";
 import { ask, type Evaluator } from "./question.ts";
+import type { Conversation } from "./requests/conversation.ts";
 
 /** Lets an evaluator answer in a replay, in place of the recording. */
 export function judgeWith(evaluator: Evaluator, conversation: Conversation, sample = 1): Judge {

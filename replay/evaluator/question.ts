@@ -1,7 +1,7 @@
 import type { Evaluation } from "../../goal.ts";
 import type { Judgement } from "../transcripts/transcript.ts";
-import { duration } from "../wording.ts";
-import { comparable, type Excerpt } from "./conversation.ts";
+import { duration } from "../wording/phrases.ts";
+import { comparable, type Excerpt } from "./requests/conversation.ts";
 
 export interface Question extends Pick<Evaluation, "condition" | "goalTurn" | "elapsedMs"> {
   conversation: Excerpt;

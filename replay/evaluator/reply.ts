@@ -6,10 +6,10 @@ import {
   CredentialsError,
 } from "@anthropic-ai/sdk/core/error";
 import { type ErrorClass, VERDICTS, type Verdict } from "../../goal.ts";
-import { maskKeys } from "../secrets.ts";
+import { asObject, asObjects, asString, parseJson, sumOf } from "../files/json.ts";
 import { classifyStatus } from "../transcripts/error-class.ts";
-import { asObject, asObjects, asString, parseJson, sumOf } from "../transcripts/json.ts";
-import { clip } from "../wording.ts";
+import { clip } from "../wording/phrases.ts";
+import { maskKeys } from "../wording/secrets.ts";
 import type { Usage } from "./cost.ts";
 
 /** What came of one call: all that a cassette keeps. */

@@ -2,7 +2,7 @@ import type { RequestHandler } from "msw";
 import { HttpResponse, http } from "msw/http";
 import { getResponse } from "msw/utils/get-response";
 import type { ErrorClass } from "../../goal.ts";
-import { UserError } from "../user-error.ts";
+import { UserError } from "../wording/user-error.ts";
 import { NO_USAGE } from "./cost.ts";
 import type { Fault } from "./faults.ts";
 import type { Reply } from "./reply.ts";

@@ -1,9 +1,9 @@
 import type { Evaluation } from "../../goal.ts";
-import type { Conversation } from "../evaluator/conversation.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
-import { shorten } from "../transcripts/shorten.ts";
+import type { Conversation } from "../evaluator/requests/conversation.ts";
 import type { Entry, Judgement } from "../transcripts/transcript.ts";
-import { runToEnd } from "./command.ts";
+import { shorten } from "../wording/shorten.ts";
+import { runToEnd } from "./run-to-end.ts";
 
 const FEEDBACK_LIMIT = 3000;
 

@@ -1,6 +1,6 @@
 import { linkSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import process from "node:process";
-import { errorCode, UserError } from "../user-error.ts";
+import { errorCode, UserError } from "../wording/user-error.ts";
 import type { Store } from "./store.ts";
 
 /** A live pid with a lock this old belongs to some other process, as after a reboot. */

@@ -1,6 +1,6 @@
 import type { Decision } from "../../goal.ts";
-import { LOOP_SIGNATURE } from "../transcripts/claude-messages.ts";
-import { duration } from "../wording.ts";
+import { LOOP_SIGNATURE } from "../transcripts/formats/claude-messages.ts";
+import { duration } from "../wording/phrases.ts";
 
 const NUDGES = {
   retry: "The last turn ended early, on an error. Carry on from where it stopped.",

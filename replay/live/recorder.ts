@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync } from "node:fs";
+import { entryLine, headerLine, type RecordingHeader } from "../transcripts/formats/recording.ts";
 import { readTranscript } from "../transcripts/read.ts";
-import { entryLine, headerLine, type RecordingHeader } from "../transcripts/recording.ts";
 import { type Entry, type Fact, isFact } from "../transcripts/transcript.ts";
 import { TurnCutter } from "../transcripts/turns.ts";
-import { withPath } from "../user-error.ts";
+import { withPath } from "../wording/user-error.ts";
 
 /** A live session as a transcript: in memory for the evaluator, and on disk, line by line, for `replay`. */
 export class Recorder {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { homeFolder } from "../transcripts/find.ts";
-import { withPath } from "../user-error.ts";
+import { withPath } from "../wording/user-error.ts";
 
 /** The nearest folder that holds `.git`, else `cwd` itself. Goals belong to this. */
 export function projectRoot(cwd: string): string {

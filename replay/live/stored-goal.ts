@@ -1,13 +1,13 @@
 import { existsSync, writeFileSync } from "node:fs";
 import * as z from "zod/mini";
 import { CAUSES, type Goal, type State, step } from "../../goal.ts";
-import { namedPolicySchema } from "../policy-schema.ts";
-import { readText } from "../read-text.ts";
-import { maskKeys } from "../secrets.ts";
-import { asObject, parseJson } from "../transcripts/json.ts";
-import { hostSchema, taskSchema } from "../transcripts/recording.ts";
-import { UserError, withPath } from "../user-error.ts";
-import { writeText } from "../write-text.ts";
+import { asObject, parseJson } from "../files/json.ts";
+import { readText } from "../files/read-text.ts";
+import { writeText } from "../files/write-text.ts";
+import { namedPolicySchema } from "../settings/policy-schema.ts";
+import { hostSchema, taskSchema } from "../transcripts/formats/recording.ts";
+import { maskKeys } from "../wording/secrets.ts";
+import { UserError, withPath } from "../wording/user-error.ts";
 import type { Store } from "./store.ts";
 
 const number = z.number();

@@ -1,5 +1,5 @@
-import type { ProofReading } from "../transcripts/proof/proof.ts";
-import { clip, duration } from "../wording.ts";
+import type { ProofReading } from "../ledger/proof.ts";
+import { clip, duration } from "../wording/phrases.ts";
 import type { TimelineEvent } from "./timeline.ts";
 
 export interface Finding {

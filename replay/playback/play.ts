@@ -1,6 +1,6 @@
 import { drive, type Evaluation, type Task } from "../../goal.ts";
-import { type NamedPolicy, preset } from "../policy.ts";
-import type { ProofReading } from "../transcripts/proof/proof.ts";
+import type { ProofReading } from "../ledger/proof.ts";
+import { type NamedPolicy, preset } from "../settings/policy.ts";
 import {
   type Fact,
   type Format,

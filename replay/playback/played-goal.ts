@@ -1,5 +1,5 @@
 import type { Cause, Ending, Phase } from "../../goal.ts";
-import type { ProofReading } from "../transcripts/proof/proof.ts";
+import type { ProofReading } from "../ledger/proof.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import { actOf, addTo, type Deeds, deedOf, firstParting, type Parting, type RecordedGoal } from "./acts.ts";
 import { type Finding, findingsOf, type Overrun, overrunOf } from "./findings.ts";

@@ -1,7 +1,7 @@
 import type { Cause, Decision, Ending, ErrorClass, PauseReason, Step, Task, Verdict } from "../../goal.ts";
 import type { Entry, Fact, Judgement, Turn } from "../transcripts/transcript.ts";
 import { isKnownTime } from "../transcripts/turns.ts";
-import { clip } from "../wording.ts";
+import { clip } from "../wording/phrases.ts";
 
 export type PlayedStep = Step<Fact, Judgement>;
 

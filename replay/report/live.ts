@@ -3,7 +3,7 @@ import type { RunResult } from "../live/run.ts";
 import type { GoalStatus } from "../live/status.ts";
 import { evidenceProblem } from "../playback/findings.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
-import { count, dollars, duration, shellWord, tokens } from "../wording.ts";
+import { count, dollars, duration, shellWord, tokens } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { clockTime, headline, nameOf, OUTCOME_TONES, remarkOn, toolList } from "./rows.ts";
 import { page, type Screen, table } from "./screen.ts";

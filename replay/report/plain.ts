@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import { maskKeys } from "../secrets.ts";
-import { clip } from "../wording.ts";
+import { clip } from "../wording/phrases.ts";
+import { maskKeys } from "../wording/secrets.ts";
 
 /** Control characters but tab and newline, the marks that reorder text, and what XML forbids. */
 const UNSAFE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;

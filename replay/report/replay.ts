@@ -1,8 +1,8 @@
-import { concernOf, outcomeCounts, type ReplayReport, worstFirst } from "../playback/history.ts";
 import type { SessionReport } from "../playback/play.ts";
 import type { GoalReport, Outcome } from "../playback/played-goal.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
-import { count, shellWord, tokens } from "../wording.ts";
+import { concernOf, outcomeCounts, type ReplayReport, worstFirst } from "../sessions/replay-report.ts";
+import { count, shellWord, tokens } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { clockTime, gapsSentence, headline, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList } from "./rows.ts";
 import { page, type Screen, table, widthOf } from "./screen.ts";

@@ -2,7 +2,7 @@ import type { Task, Verdict } from "../../goal.ts";
 import type { GoalReport, Outcome } from "../playback/played-goal.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import type { Gap } from "../transcripts/transcript.ts";
-import { clearedByError, count, duration, tokens } from "../wording.ts";
+import { clearedByError, count, duration, tokens } from "../wording/phrases.ts";
 import type { Tone } from "./screen.ts";
 
 // The words for a timeline, shared by the terminal, the page and a live run.

@@ -1,7 +1,7 @@
 import type { Spending } from "../evaluator/meter.ts";
 import type { Provenance } from "../suites/run-suite.ts";
 import type { Rate } from "../suites/statistics.ts";
-import { count, dollars, percent, tokens } from "../wording.ts";
+import { count, dollars, percent, tokens } from "../wording/phrases.ts";
 
 const SCRIPTED = "Scripted verdicts: no model gave them, so this says nothing about how well one judges.";
 const STOPPED = "Incomplete: --max-cost was reached. With a cassette, running again goes on from here.";

@@ -1,7 +1,7 @@
 import { VERDICTS } from "../../goal.ts";
 import type { Flip, TestReport } from "../suites/run-suite.ts";
 import type { CaseResult } from "../suites/score.ts";
-import { count } from "../wording.ts";
+import { count } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
 import { caveats, rateLine, sourceLine } from "./spending.ts";

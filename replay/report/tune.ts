@@ -1,6 +1,6 @@
-import type { Timing, Truth } from "../suites/truth.ts";
-import type { Candidate, TunedSession, TuneReport } from "../suites/tune.ts";
-import { count, dollars, tokens } from "../wording.ts";
+import type { Timing, Truth } from "../tune/truth.ts";
+import type { Candidate, TunedSession, TuneReport } from "../tune/tune.ts";
+import { count, dollars, tokens } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
 import { caveats, rateLine, sourceLine } from "./spending.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { VERDICTS, type Verdict } from "../../goal.ts";
-import { loadDocument } from "../document.ts";
-import { writeText } from "../write-text.ts";
+import { writeText } from "../files/write-text.ts";
+import { loadDocument } from "../settings/document.ts";
 
 /** The verdict that each case had when the results were last accepted, by name. null: its samples were split. */
 export type Baseline = Map<string, Verdict | null>;

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
+import { type Proof, readProof, type Standing } from "../ledger/proof.ts";
 import { recordedGoals } from "../playback/acts.ts";
-import { type Proof, readProof, type Standing } from "../transcripts/proof/proof.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import { evaluationPoints } from "./points.ts";
 import type { CaseFile } from "./schema.ts";

@@ -1,11 +1,11 @@
 import type { Verdict } from "../../goal.ts";
-import { Conversation } from "../evaluator/conversation.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
+import { Conversation } from "../evaluator/requests/conversation.ts";
 import type { SessionReport } from "../playback/play.ts";
 import type { Outcome } from "../playback/played-goal.ts";
 import { readTranscript } from "../transcripts/read.ts";
-import { UserError } from "../user-error.ts";
-import { count } from "../wording.ts";
+import { count } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 import { evaluationPoints, pointAt } from "./points.ts";
 import type { SuiteResult } from "./run-suite.ts";
 

@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
 import type { Verdict } from "../../goal.ts";
-import { Conversation } from "../evaluator/conversation.ts";
+import { type BatchOptions, failingFast } from "../evaluator/batch.ts";
 import type { Spending } from "../evaluator/meter.ts";
 import { ask } from "../evaluator/question.ts";
+import { Conversation } from "../evaluator/requests/conversation.ts";
 import type { Judgement } from "../transcripts/transcript.ts";
 import type { Baseline } from "./baseline.ts";
-import { type BatchOptions, failingFast } from "./batch.ts";
 import { type CaseResult, resultOf, type Score, scoreOf } from "./score.ts";
 import { numbered } from "./statistics.ts";
 import type { Case, Suite } from "./suite.ts";

@@ -1,10 +1,10 @@
 import { dirname, isAbsolute, join } from "node:path";
 import type { Evaluation, Verdict } from "../../goal.ts";
-import { type Loaded, loadDocument } from "../document.ts";
+import { type Loaded, loadDocument } from "../settings/document.ts";
 import { readTranscript } from "../transcripts/read.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
-import { UserError } from "../user-error.ts";
-import { count } from "../wording.ts";
+import { count } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 import { evaluationPoints, pointAt } from "./points.ts";
 import { type CaseFile, type Label, type SuiteFile, suiteSchema } from "./schema.ts";
 import { transcriptOfSteps } from "./steps.ts";

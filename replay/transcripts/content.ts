@@ -1,5 +1,5 @@
-import { shellWord } from "../wording.ts";
-import { asObject, asString, isObject, parseJson } from "./json.ts";
+import { asObject, asString, isObject, parseJson } from "../files/json.ts";
+import { shellWord } from "../wording/phrases.ts";
 import { type Call, DamagedRecord, type Detail, type Entry, type Result } from "./transcript.ts";
 
 const MAX_INPUT_DEPTH = 200;

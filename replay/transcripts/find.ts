@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
-import { UserError, withPath } from "../user-error.ts";
+import { UserError, withPath } from "../wording/user-error.ts";
 import { readTranscript } from "./read.ts";
 import { NotATranscript } from "./records.ts";
 import type { Detail, Transcript } from "./transcript.ts";

@@ -1,10 +1,10 @@
-import { count } from "../wording.ts";
-import { AtifReader } from "./atif.ts";
-import { ClaudeCodeReader } from "./claude-code.ts";
-import { ClaudeStreamReader } from "./claude-stream.ts";
-import { CodexReader } from "./codex.ts";
-import { asString, isObject, type JsonObject } from "./json.ts";
-import { MessagesReader } from "./messages.ts";
+import { asString, isObject, type JsonObject } from "../files/json.ts";
+import { count } from "../wording/phrases.ts";
+import { AtifReader } from "./formats/atif.ts";
+import { ClaudeCodeReader } from "./formats/claude-code.ts";
+import { ClaudeStreamReader } from "./formats/claude-stream.ts";
+import { CodexReader } from "./formats/codex.ts";
+import { MessagesReader } from "./formats/messages.ts";
 import { forEachRecord, NotATranscript } from "./records.ts";
 import { DamagedRecord, type Detail, type Reader, type Reading, type Transcript } from "./transcript.ts";
 import { isKnownTime, TurnCutter } from "./turns.ts";
@@ -54,7 +54,7 @@ export async function readTranscript(path: string, detail: Detail = "text"): Pro
 
   await forEachRecord(path, { record, damaged, skim: (line) => reader?.skim?.(line) });
   if (recording.length > 0) {
-    reader = new (await import("./recording.ts")).RecordingReader(path);
+    reader = new (await import("./formats/recording.ts")).RecordingReader(path);
     for (const [each, line] of recording) read(each, line);
   }
   if (!reader) throw foreign(path, firstDamagedLine);

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import { UserError } from "../user-error.ts";
-import { asObjects, isObject, type JsonObject, parseJson } from "./json.ts";
-import { forEachLine, MAX_RECORD_BYTES, MAX_RECORD_MB } from "./lines.ts";
+import { asObjects, isObject, type JsonObject, parseJson } from "../files/json.ts";
+import { forEachLine, MAX_RECORD_BYTES, MAX_RECORD_MB } from "../files/lines.ts";
+import { UserError } from "../wording/user-error.ts";
 import type { Reader } from "./transcript.ts";
 
 /** The file is readable, but holds nothing that an agent wrote. A search of a folder passes over it. */
@@ -70,7 +70,7 @@ async function readDocument(path: string, lines: string[], skipped: number, sink
     return;
   }
   // The runtimes' own parsers do not agree on saying where.
-  const [fault] = (await import("./json-fault.ts")).faultsIn(text);
+  const [fault] = (await import("../files/json-fault.ts")).faultsIn(text);
   const place = fault ? `${path}:${skipped + fault.line}` : path;
   throw new UserError(`${place}: not valid JSON (${fault?.what ?? "nested too deep"}). Mend it, or export it again.`);
 }

@@ -1,7 +1,7 @@
 import type { Buffer } from "node:buffer";
 import type { ErrorClass, GoalEvent, Verdict } from "../../goal.ts";
-import type { NamedPolicy } from "../policy.ts";
-import type { JsonObject } from "./json.ts";
+import type { JsonObject } from "../files/json.ts";
+import type { NamedPolicy } from "../settings/policy.ts";
 
 export type Format = "claude-code" | "claude-stream" | "codex" | "atif" | "anthropic" | "openai" | "goal.ts";
 

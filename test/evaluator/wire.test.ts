@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { ERROR_CLASSES } from "../../goal.ts";
 import { FAULTS } from "../../replay/evaluator/faults.ts";
-import { offlineCaller, throughSdk } from "../../replay/evaluator/offline.ts";
+import { offlineCaller, throughSdk } from "../../replay/evaluator/mocked-sdk.ts";
 import { faultHandlers, mockFetch } from "../../replay/evaluator/wire.ts";
 import { play } from "../../replay/playback/play.ts";
 import { classifyProse } from "../../replay/transcripts/error-class.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { installHook, removeHook } from "../../replay/live/install.ts";
+import { installHook, removeHook } from "../../replay/live/hook/install.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const LOCAL = ".claude/settings.local.json";

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { GENERATED, makeFixtures } from "../support/make-fixtures.ts";
 import { fixture, ROOT, sandbox } from "../support/sandbox.ts";
 
-const LAYERS = ["cli", "report", "suites", "live", "evaluator", "playback", "transcripts"];
+const LAYERS = ["cli", "report", "live", "evaluator", "playback", "ledger", "transcripts"];
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
 test("imports point one way", () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { play } from "../../replay/playback/play.ts";
-import { preset } from "../../replay/policy.ts";
+import { preset } from "../../replay/settings/policy.ts";
 import { readTranscript } from "../../replay/transcripts/read.ts";
 import { fixture, transcriptOf } from "../support/sandbox.ts";
 import { session } from "../support/session.ts";

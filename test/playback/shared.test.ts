@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { replay } from "../../replay/index.ts";
 import { play } from "../../replay/playback/play.ts";
+import { redact } from "../../replay/sessions/redact.ts";
 import { readTranscript } from "../../replay/transcripts/read.ts";
-import { redact } from "../../replay/transcripts/redact.ts";
 import { hasShared, SHARED } from "../support/outside.ts";
 import { transcriptOf } from "../support/sandbox.ts";
 

@@ -3,7 +3,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { loadPolicy } from "../../replay/policy.ts";
+import { loadPolicy } from "../../replay/settings/policy.ts";
 import { MET } from "../support/live.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { surfaceOf } from "../support/surface.ts";

@@ -2,12 +2,12 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ModelEvaluator } from "../../replay/evaluator/evaluator.ts";
-import { DEFAULT_MODEL } from "../../replay/evaluator/request.ts";
+import { DEFAULT_MODEL } from "../../replay/evaluator/requests/v1.ts";
 import { runSuite } from "../../replay/suites/run-suite.ts";
 import { suiteJsonSchema } from "../../replay/suites/schema.ts";
 import { loadSuite } from "../../replay/suites/suite.ts";
-import { tune } from "../../replay/suites/tune.ts";
 import { readTranscript } from "../../replay/transcripts/read.ts";
+import { tune } from "../../replay/tune/tune.ts";
 import { fixture } from "./root.ts";
 import { SESSIONS, scriptedTuneVerdict, TUNE_CONDITIONS } from "./stories.ts";
 

@@ -1,5 +1,5 @@
 import type { TimelineEvent } from "../../playback/timeline.ts";
-import { clip } from "../../wording.ts";
+import { clip } from "../../wording/phrases.ts";
 import { clockTime, nameOf, type Row } from "../rows.ts";
 import { html, type Markup } from "./markup.ts";
 

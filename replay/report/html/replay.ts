@@ -1,8 +1,8 @@
-import { outcomeCounts, type ReplayReport, worstFirst } from "../../playback/history.ts";
 import type { SessionReport } from "../../playback/play.ts";
 import type { GoalReport } from "../../playback/played-goal.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
-import { clip, count, duration, tokens } from "../../wording.ts";
+import { outcomeCounts, type ReplayReport, worstFirst } from "../../sessions/replay-report.ts";
+import { clip, count, duration, tokens } from "../../wording/phrases.ts";
 import { clockTime, gapsSentence, headline, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList } from "../rows.ts";
 import { chartOf, MAX_ZOOM_STEPS } from "./chart.ts";
 import { html, type Markup, quotes } from "./markup.ts";

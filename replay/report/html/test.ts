@@ -1,6 +1,6 @@
 import type { TestReport } from "../../suites/run-suite.ts";
 import type { CaseResult } from "../../suites/score.ts";
-import { count } from "../../wording.ts";
+import { count } from "../../wording/phrases.ts";
 import { caveats } from "../spending.ts";
 import {
   caseOutcome,

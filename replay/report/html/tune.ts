@@ -1,4 +1,4 @@
-import type { TunedSession, TuneReport } from "../../suites/tune.ts";
+import type { TunedSession, TuneReport } from "../../tune/tune.ts";
 import { VERDICT_MARKS } from "../rows.ts";
 import { caveats } from "../spending.ts";
 import {

@@ -1,0 +1,129 @@
+import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
+import type { Entry, Transcript } from "../../transcripts/transcript.ts";
+import { renderTurn } from "./render.ts";
+
+// Part of request version 1: a change to how the window moves would void every cassette.
+
+/** Under 100,000 tokens at three bytes each, past which Haiku costs five times as much. */
+const WINDOW_BYTES = 280_000;
+const SMALLEST_WINDOW_BYTES = 2000;
+
+/** The conversation as the evaluator sees it at the end of one turn. */
+export interface Excerpt {
+  /** One text for each turn in the window. Until the window moves, the next turn's list extends this one. */
+  blocks(): string[];
+  /** Whether a tool's output in these turns holds the quote. */
+  shows(quote: string): boolean;
+  /** The same moment through a window a quarter of this size, for a model that found this one too long. */
+  smaller(): Excerpt;
+  readonly digest: string;
+  readonly bytes: number;
+}
+
+interface Frame {
+  text: string;
+  outputs: string[];
+  searchable?: string;
+  ownBytes: number;
+  /** The index of the first frame in the window, with the size and digest of all from there to here. */
+  first: number;
+  bytes: number;
+  digest: string;
+}
+
+/** Renders each turn once, however many turns and conditions are judged. `source` may grow, as it does live. */
+export class Conversation {
+  readonly #source: Pick<Transcript, "entries" | "turns">;
+  readonly #masksGoal: boolean;
+  readonly #windowBytes: number;
+  readonly #frames: Frame[] = [];
+  readonly #conditions: string[] = [];
+
+  /** `masksGoal` hides the recorded condition and verdicts, which would give away the answer to another trial. */
+  constructor(source: Pick<Transcript, "entries" | "turns">, masksGoal: boolean, windowBytes = WINDOW_BYTES) {
+    this.#source = source;
+    this.#masksGoal = masksGoal;
+    this.#windowBytes = windowBytes;
+  }
+
+  /** Nothing later than the end of `turn` is in it. */
+  upTo(turn: number): Excerpt {
+    while (this.#frames.length < turn) this.#addFrame();
+    const { first, bytes, digest } = this.#frames[turn - 1] as Frame;
+    const window = (): Frame[] => this.#frames.slice(first, turn);
+    const smallerBytes = Math.max(SMALLEST_WINDOW_BYTES, Math.floor(bytes / 4));
+    return {
+      digest,
+      bytes,
+      blocks: () => [...(first > 0 ? [`[… turns 1 to ${first} cut …]`] : []), ...window().map(({ text }) => text)],
+      shows: (quote) => {
+        const wanted = comparable(quote);
+        return wanted !== "" && window().findLastIndex((frame) => searchable(frame).includes(wanted)) >= 0;
+      },
+      smaller: () => new Conversation(this.#source, this.#masksGoal, smallerBytes).upTo(turn),
+    };
+  }
+
+  #addFrame(): void {
+    const index = this.#frames.length;
+    const { entries, turns } = this.#source;
+    const own = entries.slice(turns[index - 1]?.end ?? 0, turns[index]?.end);
+    const { text, outputs } = renderTurn(
+      index + 1,
+      this.#masksGoal ? own.map((each) => this.#mask(each)) : own,
+      this.#windowBytes / 2,
+    );
+    const ownBytes = Buffer.byteLength(text);
+    const before = this.#frames[index - 1] ?? { first: 0, bytes: 0, digest: `${this.#windowBytes}` };
+    const frame = {
+      text,
+      outputs,
+      ownBytes,
+      first: before.first,
+      bytes: before.bytes + ownBytes,
+      digest: chain(before.digest, text),
+    };
+    this.#frames.push(frame);
+    if (frame.bytes > this.#windowBytes) this.#moveWindow(frame);
+  }
+
+  /** Every move costs a whole cache write, so half the window goes at once. */
+  #moveWindow(last: Frame): void {
+    while (last.bytes > this.#windowBytes / 2 && last.first < this.#frames.length - 1) {
+      last.bytes -= this.#frames[last.first]?.ownBytes ?? 0;
+      last.first += 1;
+    }
+    const kept = this.#frames.slice(last.first);
+    last.digest = kept.reduce((digest, { text }) => chain(digest, text), `${this.#windowBytes} from ${last.first}`);
+  }
+
+  #mask(entry: Entry): Entry {
+    if (entry.type === "set") {
+      this.#conditions.push(entry.condition);
+      return { type: "note", at: entry.at, kind: "event", text: "The user set a goal. Its wording is hidden." };
+    }
+    if (entry.type !== "note") return entry;
+    if (entry.kind === "feedback" || entry.kind === "goal")
+      return { ...entry, text: "The agent was told to keep working." };
+    const text = this.#conditions.reduce(
+      (masked, each) => (each ? masked.replaceAll(each, "[hidden]") : masked),
+      entry.text,
+    );
+    return { ...entry, text };
+  }
+}
+
+function chain(digest: string, text: string): string {
+  return createHash("sha256").update(digest).update(text).digest("hex");
+}
+
+function searchable(frame: Frame): string {
+  frame.searchable ??= frame.outputs.map(comparable).join("\0");
+  return frame.searchable;
+}
+
+/** A model may rewrap a quote, or undo our escaping. */
+export function comparable(text: string): string {
+  return text.replaceAll("&lt;", "<").replace(/\s+/g, " ").trim();
+}

@@ -1,0 +1,25 @@
+import { fileURLToPath } from "node:url";
+
+/** The single-file build defines this, as it has no folder of fixtures beside it. */
+declare const EMBEDDED_FILES: Record<string, string> | undefined;
+
+const embedded = typeof EMBEDDED_FILES === "undefined" ? undefined : EMBEDDED_FILES;
+const EMBEDDED_FOLDER = "(bundled)/";
+
+/** The files under fixtures/ that commands fall back on. */
+export const SHIPPED = {
+  example: "sessions/overnight.jsonl",
+  prompt: "prompts/v1.md",
+  suite: "suites/starter.suite.yaml",
+  cassette: "suites/starter.cassette.jsonl",
+} as const;
+
+export function shippedPath(name: keyof typeof SHIPPED): string {
+  if (embedded) return EMBEDDED_FOLDER + SHIPPED[name];
+  return fileURLToPath(new URL(`../../fixtures/${SHIPPED[name]}`, import.meta.url));
+}
+
+export function embeddedText(path: string): string | undefined {
+  const portable = path.replaceAll("\\", "/");
+  return portable.startsWith(EMBEDDED_FOLDER) ? embedded?.[portable.slice(EMBEDDED_FOLDER.length)] : undefined;
+}

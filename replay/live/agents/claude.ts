@@ -1,0 +1,160 @@
+import { createInterface } from "node:readline";
+import { asObjects, asString, isObject, type JsonObject, parseJson } from "../../files/json.ts";
+import { classifyClientError, classifyProse } from "../../transcripts/error-class.ts";
+import { ClaudeStreamReader } from "../../transcripts/formats/claude-stream.ts";
+import { DamagedRecord, type Entry } from "../../transcripts/transcript.ts";
+import { clip } from "../../wording/phrases.ts";
+import { type ProcessGroup, startGroup } from "../process-group.ts";
+import type { Agent, AgentListener } from "./agent.ts";
+import { ClaudeCost } from "./claude-cost.ts";
+
+const STREAM_FLAGS = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+/** The user's own ways of choosing a session, which hold only until this run has one. */
+const SESSION_FLAG = /^(?:-c|-r|--(?:continue|resume|session-id|fork-session))(?:=|$)/;
+
+/** The Claude Code client, as one session over its stream-json input and output. It is given no permission of ours. */
+export class ClaudeAgent implements Agent {
+  readonly #argv: string[];
+  readonly #cwd: string;
+  readonly #listener: AgentListener;
+  readonly #cost: ClaudeCost;
+  readonly #denied = new Set<string>();
+  #reader = new ClaudeStreamReader("text", classifyClientError);
+  #session: string | undefined;
+  #group: ProcessGroup | undefined;
+  #hasAnswered = false;
+  /** A prompt that the client has not begun to answer. */
+  #unanswered: string | undefined;
+  #hasFailed = false;
+
+  constructor(argv: string[], cwd: string, session: string | undefined, listener: AgentListener) {
+    this.#argv = argv;
+    this.#cwd = cwd;
+    this.#session = session;
+    this.#listener = listener;
+    this.#cost = new ClaudeCost(session !== undefined || argv.some((word) => SESSION_FLAG.test(word)));
+  }
+
+  get costUsd(): number {
+    return this.#cost.dollars;
+  }
+
+  prompt(text: string): void {
+    this.#group ??= this.#start();
+    this.#unanswered = text;
+    this.#group.child.stdin.write(`${JSON.stringify({ type: "user", message: { role: "user", content: text } })}\n`);
+  }
+
+  async stop(): Promise<void> {
+    const group = this.#group;
+    this.#group = undefined;
+    await group?.end();
+  }
+
+  #start(): ProcessGroup {
+    const argv = this.#session ? [...withoutSessionFlags(this.#argv), "--resume", this.#session] : this.#argv;
+    const group = startGroup([...argv, ...STREAM_FLAGS], this.#cwd);
+    let stderr = "";
+    group.child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      stderr = (stderr + text).slice(-2000);
+    });
+    createInterface({ input: group.child.stdout }).on("line", (line) => {
+      const record = parseJson(line);
+      if (isObject(record) && this.#group === group) this.#read(record);
+    });
+    const onExit = (why: string): void => {
+      if (this.#group === group) this.#exited(clip(stderr || why, 300));
+    };
+    group.child.once("error", (error) => onExit(error.message));
+    // What it leaves running could keep its pipes open, so its last words get a moment rather than a wait for the close.
+    group.child.once("exit", (code, signal) => setTimeout(onExit, 100, `exit ${code ?? signal}`));
+    return group;
+  }
+
+  #read(record: JsonObject): void {
+    if (record.startup_failure_reason) return;
+    this.#cost.read(record);
+    const isResult = record.type === "result";
+    if (record.type === "assistant" && !record.parent_tool_use_id) this.#unanswered = undefined;
+    if (record.type === "system" && record.subtype === "init") this.#begin(asString(record.session_id));
+    try {
+      this.#reader.read(record);
+    } catch (error) {
+      if (!(error instanceof DamagedRecord)) throw error;
+    }
+    for (const entry of this.#reader.entries.splice(0)) this.#pass(entry);
+    if (isResult) this.#end(record);
+  }
+
+  /** The client starts turns of its own, when background work ends. */
+  #begin(session: string): void {
+    this.#hasAnswered = true;
+    this.#hasFailed = false;
+    if (session && session !== this.#session) this.#listener.session(session);
+    this.#session = session || this.#session;
+    this.#listener.entry({ type: "turn-start", at: NaN });
+  }
+
+  /** Only a result ends a live turn: the user's own stop hooks may send the agent back to work before it. */
+  #pass(entry: Entry): void {
+    if (entry.type === "turn-end" || entry.type === "mark" || entry.type === "verdict" || entry.type === "set") return;
+    if (entry.type === "note" && !entry.text) return;
+    this.#hasFailed ||= entry.type === "agent-error";
+    if (entry.type === "note" || entry.type === "prompt")
+      this.#listener.entry({ type: "note", at: NaN, kind: "context", text: entry.text });
+    else this.#listener.entry(entry.type === "say" ? { ...entry, final: false } : entry);
+  }
+
+  #end(result: JsonObject): void {
+    this.#reportDenials(result);
+    if (this.#hasFailed) return;
+    if (result.subtype === "error_max_budget_usd")
+      this.#listener.entry({ type: "halt", at: NaN, why: "--max-budget-usd" });
+    else if (result.is_error === true && result.subtype !== "error_max_turns") {
+      const message = clip(
+        asString(result.result) || [result.errors].flat().map(asString).join(" ") || asString(result.subtype),
+        300,
+      );
+      this.#listener.entry({ type: "agent-error", at: NaN, error: classifyProse(message), message });
+    } else if (this.#unanswered === undefined || result.num_turns !== 0 || asString(result.result)) {
+      // On resuming, the client first reports the tasks that died with it, in a result that is not our turn's.
+      this.#listener.entry({ type: "turn-end", at: NaN, usedTools: false });
+    }
+  }
+
+  #reportDenials(result: JsonObject): void {
+    const names = new Set(asObjects(result.permission_denials).map((denial) => asString(denial.tool_name)));
+    const fresh = [...names].filter((name) => !this.#denied.has(name));
+    for (const name of fresh) this.#denied.add(name);
+    if (fresh.length === 0) return;
+    const fix =
+      'Nobody is here to approve: use auto mode ("-- --permission-mode auto"), or allow them with --allowedTools';
+    this.#listener.notice(`The agent was denied ${fresh.join(", ")}. ${fix}.`);
+  }
+
+  #exited(why: string): void {
+    void this.stop();
+    if (why.includes("No conversation found") && this.#session && this.#unanswered) {
+      this.#listener.notice("The agent's session was not saved, so it starts a new one.");
+      this.#session = undefined;
+      this.prompt(this.#unanswered);
+    } else if (!this.#hasAnswered) this.#listener.broken(`${this.#argv[0]} ended before it began: ${why}`);
+    else {
+      // Its background work died with it. The next prompt starts it again, in the same session.
+      for (const id of this.#reader.runningTasks) this.#listener.entry({ type: "task-end", at: NaN, id });
+      this.#reader = new ClaudeStreamReader("text", classifyClientError);
+      this.#listener.entry({
+        type: "agent-error",
+        at: NaN,
+        error: "server",
+        message: `${this.#argv[0]} ended: ${why}`,
+      });
+    }
+  }
+}
+
+function withoutSessionFlags(argv: string[]): string[] {
+  const isSessionValue = (word: string, before = ""): boolean =>
+    /^(?:-r|--resume|--session-id)$/.test(before) && !word.startsWith("-");
+  return argv.filter((word, index) => !SESSION_FLAG.test(word) && !isSessionValue(word, argv[index - 1]));
+}

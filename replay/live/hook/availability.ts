@@ -1,0 +1,34 @@
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { asObject } from "../../files/json.ts";
+import { homeFolder } from "../../transcripts/find.ts";
+import { UserError } from "../../wording/user-error.ts";
+import { managedSettingsPaths, readSettings, SCOPES, settingsPath } from "./settings-files.ts";
+
+/** A1: refuses where Claude Code's settings would keep a hook from running. */
+export function requireHooksEnabled(cwd: string): void {
+  const managed = managedSettingsPaths();
+  const restrictions = [
+    { name: "allowManagedHooksOnly", paths: managed },
+    { name: "disableAllHooks", paths: [...managed, ...SCOPES.map((scope) => settingsPath(scope, cwd))] },
+  ];
+  for (const { name, paths } of restrictions) {
+    const deciding = paths.find((path) => typeof readSettings(path).settings[name] === "boolean");
+    if (!deciding || readSettings(deciding).settings[name] !== true) continue;
+    const fix = managed.includes(deciding) ? "Ask your administrator" : "Set it to false";
+    throw new UserError(
+      `${deciding}: "${name}" is true, so Claude Code would not run the hook. ${fix}, or use "goal.ts run", which needs none.`,
+    );
+  }
+}
+
+/** A1: why an interactive session would not run hooks here, if the folder is not trusted. */
+export function trustProblem(cwd: string): string | undefined {
+  const path = join(process.env.CLAUDE_CONFIG_DIR || homeFolder(), ".claude.json");
+  const projects = asObject(readSettings(path).settings.projects);
+  for (let folder = cwd; ; folder = dirname(folder)) {
+    if (asObject(projects[folder]).hasTrustDialogAccepted === true) return undefined;
+    if (folder === dirname(folder)) break;
+  }
+  return `${path}: "hasTrustDialogAccepted" is not true for this folder, so Claude Code would not run the hook. Start claude here and trust the folder`;
+}

@@ -1,0 +1,41 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { isObject, type JsonObject, parseJson } from "../../files/json.ts";
+import { faultsIn } from "../../files/json-fault.ts";
+import { readText } from "../../files/read-text.ts";
+import { claudeConfigFolder } from "../../transcripts/find.ts";
+import { UserError } from "../../wording/user-error.ts";
+
+/** Claude Code's settings files that a user may write, strongest first. */
+export const SCOPES = ["local", "project", "user"] as const;
+export type Scope = (typeof SCOPES)[number];
+
+export function settingsPath(scope: Scope, cwd: string): string {
+  if (scope === "user") return join(claudeConfigFolder(), "settings.json");
+  return join(cwd, ".claude", scope === "local" ? "settings.local.json" : "settings.json");
+}
+
+/** An administrator's settings, strongest first. */
+export function managedSettingsPaths(): string[] {
+  const usual = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+  const folder = process.env.GOAL_TS_MANAGED_SETTINGS_DIR || usual;
+  const dropIns = join(folder, "managed-settings.d");
+  const names = existsSync(dropIns) ? readdirSync(dropIns).filter((name) => name.endsWith(".json")) : [];
+  return [
+    ...names
+      .sort()
+      .reverse()
+      .map((name) => join(dropIns, name)),
+    join(folder, "managed-settings.json"),
+  ];
+}
+
+/** A missing or blank file holds no settings. */
+export function readSettings(path: string): { text: string; settings: JsonObject } {
+  const text = existsSync(path) ? readText(path) : "";
+  const settings = text.trim() ? parseJson(text) : {};
+  if (isObject(settings)) return { text, settings };
+  const [{ line, what } = { line: 1, what: "not an object" }] = faultsIn(text);
+  throw new UserError(`${path}:${line}: not valid settings (${what}). Mend the JSON there; nothing was changed.`);
+}

@@ -1,0 +1,45 @@
+import { asObject, asObjects, asTime, type JsonObject, sumOf } from "../../files/json.ts";
+import { textOf, toCall, toResult } from "../content.ts";
+import type { Detail, Entry, Reader, Reading } from "../transcript.ts";
+import { stopAt } from "../turns.ts";
+import { Speakers } from "./speakers.ts";
+
+/** Reads a trajectory in the Agent Trajectory Interchange Format. A turn is the agent's steps between two of the user's. */
+export class AtifReader implements Reader {
+  readonly #detail: Detail;
+  readonly #entries: Entry[] = [];
+  readonly #speakers = new Speakers(["user", "agent", "system"]);
+
+  constructor(detail: Detail) {
+    this.#detail = detail;
+  }
+
+  read(trajectory: JsonObject): void {
+    for (const step of asObjects(trajectory.steps)) this.#step(step, asTime(step.timestamp));
+    // A trajectory is written whole, and many agents end theirs with a tool call.
+    this.#entries.push(stopAt(NaN));
+  }
+
+  finish(): Reading {
+    return { format: "atif", entries: this.#entries, lacks: ["exit status"], warnings: this.#speakers.warnings() };
+  }
+
+  #step(step: JsonObject, at: number): void {
+    const [source, text] = [this.#speakers.roleOf(step.source), textOf(step.message)];
+    if (source === "user") this.#entries.push(stopAt(NaN), { type: "prompt", at, text });
+    if (source !== "agent") return;
+    const calls = asObjects(step.tool_calls);
+    const metrics = asObject(step.metrics);
+    this.#entries.push({ type: "say", at, text, final: calls.length === 0 });
+    for (const call of calls) {
+      this.#entries.push(toCall(at, `${this.#entries.length}`, call.function_name, call.arguments, this.#detail));
+    }
+    // Call ids need be unique only within a step, so each is replaced by its position.
+    const first = this.#entries.length - calls.length;
+    for (const result of asObjects(asObject(step.observation).results)) {
+      const index = calls.findIndex((call) => call.tool_call_id === result.source_call_id);
+      this.#entries.push(toResult(at, `${first + (index < 0 ? calls.length - 1 : index)}`, result.content));
+    }
+    this.#entries.push({ type: "usage", at, tokens: sumOf(metrics.prompt_tokens, metrics.completion_tokens) });
+  }
+}

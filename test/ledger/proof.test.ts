@@ -1,0 +1,164 @@
+import { describe, expect, test } from "vitest";
+import { readProof } from "../../replay/ledger/proof.ts";
+import { readSummary } from "../../replay/ledger/summaries.ts";
+import { play } from "../../replay/playback/play.ts";
+import { transcriptOf } from "../support/sandbox.ts";
+import { session } from "../support/session.ts";
+
+const GREEN = "Test Suites: 2 passed, 2 total\nTests: 12 passed, 12 total";
+const RED = "Tests: 1 failed, 11 passed, 12 total";
+
+async function standingAfter(tell, proof = {}) {
+  const transcript = await transcriptOf(tell(session().user("Go.")).say("Done."));
+  return readProof(transcript, { command: "npm test", ...proof }).turns.at(-1).standing;
+}
+
+test.each([
+  ["npm test", "", 0, "passed"],
+  ["npm test", "", 1, "failed"],
+  ["cd app && CI=1 timeout 60 npm  run 'test' 2>&1", "", 0, "passed"],
+  ["bash -lc 'npm test'", "", 0, "passed"],
+  ["(npm run lint && npm test) > test.log", "", 0, "passed"],
+  ["set -o pipefail; npm test | tail -3", "", 0, "passed"],
+  ["set -e\nnpm test\ngit status", "", 0, "passed"],
+
+  ["npm run test:integration", GREEN, 0, "missing"],
+  ["npm test -- test/auth", GREEN, 0, "missing"],
+  ["TEST_FILTER=auth npm test", GREEN, 0, "missing"],
+  ['git commit -m "make sure\nnpm test\npasses"', GREEN, 0, "missing"],
+  ["cat <<EOF\nnpm test\nEOF", GREEN, 0, "missing"],
+  ["echo npm test # npm test", GREEN, 0, "missing"],
+
+  ["npm test 2>&1 | tail -20", GREEN, 0, "passed"],
+  ["npm test 2>&1 | tee out.txt | tail -20", RED, 0, "failed"],
+  ["npm test | tail -20", "done", 0, "unknown"],
+  ["npm test | tail -1", "Tests: 12 passed, 12 total", 0, "unknown"],
+  ["npm test | head -2", GREEN, 0, "unknown"],
+  ["npm test | head -50", GREEN, 0, "passed"],
+  ["npm test | grep passed", GREEN, 0, "unknown"],
+  ["npm test | grep failed", RED, 0, "failed"],
+  ["npm test | grep failed", "", 1, "unknown"],
+  ["npm test | tail -20", `${GREEN}\nnpm error Lifecycle script failed`, 0, "failed"],
+  ["timeout 9 npm test | tail", "ok  \tshop/cart\t0.1s", 0, "unknown"],
+  ["npm test || true", "", 0, "unknown"],
+  ["true || npm test", "", 0, "unknown"],
+  ["! npm test", "", 0, "unknown"],
+  ["npm test &", GREEN, 0, "unknown"],
+  ["if false; then npm test; fi", "", 0, "unknown"],
+  ['npm test; echo "exit $?"', `${RED}\nexit 1`, 0, "failed"],
+  ["npm test >/dev/null; echo 'Tests: 12 passed'", "Tests: 12 passed", 0, "unknown"],
+  ["npm test | tail; npm run e2e", GREEN, 0, "unknown"],
+  ["npm run build && npm test", "error TS2322: no", 2, "unknown"],
+  ["npm run build && npm test", RED, 1, "failed"],
+  ["npm test && sed -i s/a/b/ src/a.ts", GREEN, 0, "stale"],
+])("`%s` printing %j and exiting %i is %s", async (line, output, exit, standing) => {
+  expect(await standingAfter((story) => story.bash(line, output, exit))).toBe(standing);
+});
+
+test.each([
+  ["go", "ok  \tshop/cart\t(cached)", "ok  \tshop/a\t0.1s\nFAIL"],
+  [
+    "vitest",
+    " Test Files  2 passed (2)\n      Tests  12 passed (12)",
+    " Test Files  1 failed | 1 passed (2)\n      Tests  6 passed (6)",
+  ],
+  ["pytest", "===== 31 passed, 2 warnings in 2.04s =====", "=== 30 passed, 1 error in 2.04s ==="],
+  ["unittest", "Ran 3 tests\n\nOK", "FAILED (failures=1)"],
+  ["cargo", "test result: ok. 18 passed; 0 failed", "test result: ok. 1 passed\ntest result: FAILED. 1 failed"],
+  ["mocha", "  12 passing (40ms)", "  11 passing (40ms)\n  1 failing"],
+  ["bun", " 12 pass\n 0 fail", " 11 pass\n 1 fail"],
+  ["node:test", "ℹ pass 12\nℹ fail 0", "# pass 11\n# fail 1"],
+  ["deno", "ok | 12 passed | 0 failed (9ms)", "FAILED | 11 passed | 1 failed (9ms)"],
+  ["rspec", "12 examples, 0 failures", "12 examples, 1 failure"],
+  ["golangci-lint under mise", "[lint] 0 issues.", "[lint] 1 issues:"],
+  ["jest in colour", "Tests: \u001b[32m12 passed\u001b[39m", "Tests: \u001b[31m1 failed\u001b[39m, 11 passed"],
+])("the summary of %s is read", (_, passing, failing) => {
+  expect([readSummary(passing, "whole"), readSummary(failing, "whole")]).toEqual(["passed", "failed"]);
+});
+
+test("the user's patterns read an unknown runner", async () => {
+  const patterns = { pass: /^all good$/m, fail: /^oops/m };
+  const outputs = ["all good", "oops\nall good", "hmm"];
+  const standings = await Promise.all(
+    outputs.map((output) => standingAfter((story) => story.bash("npm test | ./pretty", output), patterns)),
+  );
+  expect(standings).toEqual(["passed", "failed", "unknown"]);
+});
+
+describe("after a passing run", () => {
+  const sinceGreen = (tell) => standingAfter((story) => tell(story.bash("npm test")));
+
+  test.each([
+    "echo x > src/a.ts",
+    "cat > a.ts <<EOF\nx\nEOF",
+    "rm test/a.test.ts",
+    "cp /tmp/a src/a.ts",
+    "git stash",
+    "git checkout main",
+    "npx prettier --write .",
+    "npm install dates@5",
+    "mise run fmt",
+  ])("`%s` is an edit", async (line) => expect(await sinceGreen((story) => story.bash(line))).toBe("stale"));
+
+  test.each([
+    "git commit -am done && git push",
+    "git checkout -b fix",
+    "git stash list",
+    "sed -n 1,9p a.ts",
+    "ls > /dev/null 2>&1",
+    "cp a.ts /tmp/a",
+    "cargo fmt --check",
+    "echo 'a > b'",
+  ])("`%s` is none", async (line) => expect(await sinceGreen((story) => story.bash(line))).toBe("passed"));
+
+  test("an edit that failed or was denied changes nothing, nor does a run that was denied", async () => {
+    expect(
+      await sinceGreen((story) => story.tool("Edit", { file_path: "a.ts" }, "not found", { is_error: true })),
+    ).toBe("passed");
+    expect(
+      await sinceGreen((story) =>
+        story.tool("Bash", { command: "rm a; npm test" }, "Permission to use Bash was denied", { is_error: true }),
+      ),
+    ).toBe("passed");
+  });
+
+  test("a subagent may have edited, unless it only explores", async () => {
+    expect(await sinceGreen((story) => story.tool("Agent", { subagent_type: "general-purpose" }))).toBe("unknown");
+    expect(await sinceGreen((story) => story.tool("Agent", { subagent_type: "Explore" }))).toBe("passed");
+  });
+});
+
+test("a run in the background is unknown until it ends, and stale if edited meanwhile", async () => {
+  const started = (story) => story.background("b1", "npm test");
+  expect(await standingAfter(started)).toBe("unknown");
+  expect(await standingAfter((story) => started(story).finished("b1"))).toBe("passed");
+  expect(await standingAfter((story) => started(story).finished("b1", 1))).toBe("failed");
+  expect(await standingAfter((story) => started(story).edit("a.ts").finished("b1"))).toBe("stale");
+});
+
+test("a proof of two commands needs both", async () => {
+  const both = { command: "npm run lint && npm test" };
+  expect(await standingAfter((story) => story.bash("npm test"), both)).toBe("missing");
+  expect(await standingAfter((story) => story.bash("npm test").bash("npm run lint"), both)).toBe("passed");
+  expect(await standingAfter((story) => story.bash("npm run lint && npm test", "", 1), both)).toBe("failed");
+});
+
+test.each([
+  [["proof-failed"], (story) => story.bash("npm test", RED, 1)],
+  [["proof-missing"], (story) => story],
+  [["proof-stale"], (story) => story.bash("npm test").edit("a.ts")],
+  [["proof-unknown"], (story) => story.bash("npm test | wc -l")],
+  [[], (story) => story.edit("a.ts").bash("npm test")],
+])("a recorded met is audited: %j", async (kinds, tell) => {
+  const transcript = await transcriptOf(tell(session().goal("done")).say("Done.").met("yes"));
+  const { goals } = await play(transcript, { proof: readProof(transcript, { command: "npm test" }) });
+  expect(goals[0].findings.map(({ kind }) => kind)).toEqual(kinds);
+});
+
+test("turns spent after the goal already held are counted", async () => {
+  const transcript = await transcriptOf(
+    session().goal("done").bash("npm test").say("A.").notMet("again").say("B.").met("yes"),
+  );
+  const { goals } = await play(transcript, { proof: readProof(transcript, { command: "npm test" }) });
+  expect(goals[0].overrun).toEqual({ heldAtTurn: 1, turnsAfter: 1, tokensAfter: transcript.turns[1].tokens });
+});
