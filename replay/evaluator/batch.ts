@@ -18,17 +18,17 @@ export function failingFast(evaluator: Evaluator): Evaluator {
   let networkFailures = 0;
   return async (question, signal) => {
     if (fatal) throw fatal;
-    const judgement = await evaluator(question, signal).catch((error: unknown) => {
+    const answer = await evaluator(question, signal).catch((error: unknown) => {
       fatal ??= error;
       throw error;
     });
-    const failure = judgement?.type === "evaluator-error" ? judgement : undefined;
+    const failure = answer?.type === "evaluator-error" ? answer : undefined;
     networkFailures = failure?.error === "network" ? networkFailures + 1 : 0;
     if (failure && (ACCOUNT_ERRORS.has(failure.error) || networkFailures >= MAX_NETWORK_FAILURES_IN_A_ROW)) {
       const advice = "Check the key, the credit, --model and ANTHROPIC_BASE_URL, then run again";
       fatal = new UserError(`The evaluator failed (${failure.error}: ${failure.message}). ${advice}.`);
       throw fatal;
     }
-    return judgement;
+    return answer;
   };
 }

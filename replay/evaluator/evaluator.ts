@@ -9,7 +9,7 @@ import { UserError } from "../wording/user-error.ts";
 import { Cassette } from "./cassette.ts";
 import { costOf, estimateUsage, type Price, priceOf, type Usage } from "./cost.ts";
 import { Meter } from "./meter.ts";
-import { offlineCaller, toJudgement } from "./mocked-sdk.ts";
+import { offlineCaller, toAnswer } from "./mocked-sdk.ts";
 import {
   connect,
   type MessagesClient,
@@ -112,7 +112,7 @@ export class ModelEvaluator {
       reply = await this.#once({ ...question, conversation: question.conversation.smaller() }, signal);
     }
     const { price } = this.meter;
-    return reply && { ...toJudgement(reply), ...(price && reply.usage && { costUsd: costOf(reply.usage, price) }) };
+    return reply && { ...toAnswer(reply), ...(price && reply.usage && { costUsd: costOf(reply.usage, price) }) };
   };
 
   /** Finds credentials, or says how to get them. The first live call does this if nothing has. */

@@ -1,7 +1,7 @@
 import Anthropic from "@anthropic-ai/sdk";
 import type { RequestHandler } from "msw";
 import type { Judge } from "../playback/play.ts";
-import type { Judgement } from "../transcripts/transcript.ts";
+import type { Answer } from "../transcripts/transcript.ts";
 import { tokensOf } from "./cost.ts";
 import type { Fault } from "./faults.ts";
 import { type Reply, replyTo } from "./reply.ts";
@@ -31,13 +31,13 @@ export function offlineCaller(handlers: RequestHandler[], timeout?: number): (ke
     );
 }
 
-export function toJudgement({ usage, ...reply }: Reply): Judgement {
+export function toAnswer({ usage, ...reply }: Reply): Answer {
   const tokens = tokensOf(usage);
   return "error" in reply ? { type: "evaluator-error", ...reply, tokens } : { type: "verdict", ...reply, tokens };
 }
 
-/** Serves a recorded judgement to the SDK, and classifies what the SDK makes of it. */
-export async function throughSdk(recorded: Judgement): Promise<Judgement> {
+/** Serves a recorded answer to the SDK, and classifies what the SDK makes of it. */
+export async function throughSdk(recorded: Answer): Promise<Answer> {
   const reply = recorded.type === "verdict" ? { evidence: [], ...recorded } : recorded;
   const heard = await offlineCaller([onMessages(() => responseFor(reply))])();
   if ("error" in heard) return { ...recorded, type: "evaluator-error", error: heard.error, message: heard.message };
@@ -49,7 +49,7 @@ export function withFaults(faults: Map<number, Fault>, judge?: Judge): Judge & {
   const turns = new Set<number>();
   const faulty: Judge = async (evaluation, recorded) => {
     const fault = faults.get(turns.add(evaluation.turn).size);
-    if (fault) return toJudgement(await offlineCaller(faultHandlers(fault), fault === "timeout" ? 10 : undefined)());
+    if (fault) return toAnswer(await offlineCaller(faultHandlers(fault), fault === "timeout" ? 10 : undefined)());
     return judge ? judge(evaluation, recorded) : recorded && throughSdk(recorded);
   };
   return Object.assign(faulty, { unreached: () => [...faults.keys()].filter((number) => number > turns.size) });

@@ -1,5 +1,5 @@
 import type { Evaluation } from "../../goal.ts";
-import type { Judgement } from "../transcripts/transcript.ts";
+import type { Answer } from "../transcripts/transcript.ts";
 import { duration } from "../wording/phrases.ts";
 import { comparable, type Excerpt } from "./requests/conversation.ts";
 
@@ -10,7 +10,7 @@ export interface Question extends Pick<Evaluation, "condition" | "goalTurn" | "e
 }
 
 /** Judges one turn. `undefined` means that it declines to, as when a budget is spent. */
-export type Evaluator = (question: Question, signal?: AbortSignal) => Promise<Judgement | undefined>;
+export type Evaluator = (question: Question, signal?: AbortSignal) => Promise<Answer | undefined>;
 
 /** What a bound in the condition is held to. */
 export function progressOf({ goalTurn, elapsedMs }: Pick<Question, "goalTurn" | "elapsedMs">): string {
@@ -19,14 +19,10 @@ export function progressOf({ goalTurn, elapsedMs }: Pick<Question, "goalTurn" | 
 }
 
 /** Asks any evaluator, and checks each quote in its verdict against the tool output that it was shown. */
-export async function ask(
-  evaluator: Evaluator,
-  question: Question,
-  signal?: AbortSignal,
-): Promise<Judgement | undefined> {
-  const judgement = await evaluator(question, signal);
-  if (judgement?.type !== "verdict" || !judgement.evidence) return judgement;
+export async function ask(evaluator: Evaluator, question: Question, signal?: AbortSignal): Promise<Answer | undefined> {
+  const answer = await evaluator(question, signal);
+  if (answer?.type !== "verdict" || !answer.evidence) return answer;
   const isProgress = (quote: string): boolean => /\d/.test(quote) && progressOf(question).includes(comparable(quote));
-  const unverified = judgement.evidence.filter((quote) => !question.conversation.shows(quote) && !isProgress(quote));
-  return { ...judgement, unverified };
+  const unverified = answer.evidence.filter((quote) => !question.conversation.shows(quote) && !isProgress(quote));
+  return { ...answer, unverified };
 }

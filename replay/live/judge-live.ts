@@ -1,7 +1,7 @@
 import type { Evaluation } from "../../goal.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
 import type { Conversation } from "../evaluator/requests/conversation.ts";
-import type { Entry, Judgement } from "../transcripts/transcript.ts";
+import type { Answer, Entry } from "../transcripts/transcript.ts";
 import { shorten } from "../wording/shorten.ts";
 import { runToEnd } from "./run-to-end.ts";
 
@@ -22,7 +22,7 @@ export async function judgeLive(
   judging: LiveJudging,
   evaluation: Evaluation,
   signal: AbortSignal,
-): Promise<Judgement | undefined> {
+): Promise<Answer | undefined> {
   const { check: command, cwd } = judging;
   if (command) {
     const { exitCode, output } = await runToEnd(["/bin/sh", "-c", command], { cwd, signal });

@@ -135,7 +135,7 @@ class Run {
     // The loop's driver makes these itself, so they have not passed the recorder.
     if (event.type === "tick" || event.type === "verdict" || event.type === "evaluator-error")
       this.#recorder.add(event);
-    for (const act of decisions.map(actOf)) if (act) this.#recorder.add({ type: "mark", at: event.at, act });
+    for (const act of decisions.map(actOf)) if (act) this.#recorder.add({ type: "act", at: event.at, act });
     const rows = describeStep(step, this.#recorder.session.turns[state.turn - 1], this.#stored.state.tasks);
     this.#stored.state = state;
     if (state.goal) saveGoal(this.#options.store, this.#stored);

@@ -1,11 +1,8 @@
-import type { Decision, Verdict } from "../../goal.ts";
-import type { Act, Entry, Judgement, Transcript } from "../transcripts/transcript.ts";
-
-/** What the loop and a recording are compared on, turn by turn. A deferral is the absence of `evaluate`. */
-export type Deed = Act | Verdict | "evaluator-error";
+import type { Decision } from "../../goal.ts";
+import type { Act, Answer, Entry, Transcript } from "../transcripts/transcript.ts";
 
 /** For each turn, what was done between its end and the start of the next. */
-export type Deeds = Map<number, Deed[]>;
+export type ActsByTurn = Map<number, Act[]>;
 
 export interface Parting {
   turn: number;
@@ -14,9 +11,9 @@ export interface Parting {
 
 export interface RecordedGoal {
   condition: string;
-  deeds: Deeds;
+  acts: ActsByTurn;
   /** The evaluator's answers, by turn. */
-  answers: Map<number, (Judgement & { at: number })[]>;
+  answers: Map<number, (Answer & { at: number })[]>;
 }
 
 export function actOf(decision: Decision): Act | undefined {
@@ -37,9 +34,9 @@ export function actOf(decision: Decision): Act | undefined {
   }
 }
 
-export function deedOf(event: Entry): Deed | undefined {
+export function recordedActOf(event: Entry): Act | undefined {
   if (event.type === "verdict") return event.verdict;
-  return event.type === "evaluator-error" ? event.type : event.type === "mark" ? event.act : undefined;
+  return event.type === "evaluator-error" ? event.type : event.type === "act" ? event.act : undefined;
 }
 
 export function addTo<T>(lists: Map<number, T[]>, turn: number, item: T | undefined): void {
@@ -57,26 +54,30 @@ export function recordedGoals({ entries }: Transcript): RecordedGoal[] {
   for (const entry of entries) {
     if (entry.type === "turn-start") turn += 1;
     if (entry.type === "set") {
-      goal = { condition: entry.condition, deeds: new Map(), answers: new Map() };
+      goal = { condition: entry.condition, acts: new Map(), answers: new Map() };
       goals.push(goal);
     }
-    const deed = deedOf(entry);
-    if (!goal || !deed) continue;
-    addTo(goal.deeds, turn, deed);
+    const act = recordedActOf(entry);
+    if (!goal || !act) continue;
+    addTo(goal.acts, turn, act);
     if (entry.type === "verdict" || entry.type === "evaluator-error") addTo(goal.answers, turn, entry);
     // The mark of a last evaluation may follow its verdict, and still belongs to the goal.
-    const hasEnded = goal.deeds.get(turn)?.some((each) => each === "met" || each === "impossible");
-    if (deed === "cleared" || (hasEnded && goal.deeds.get(turn)?.includes("evaluate"))) goal = undefined;
+    const hasEnded = goal.acts.get(turn)?.some((each) => each === "met" || each === "impossible");
+    if (act === "cleared" || (hasEnded && goal.acts.get(turn)?.includes("evaluate"))) goal = undefined;
   }
   return goals;
 }
 
 /** The first turn at which the loop and the recording did different things. */
-export function firstParting(ours: Deeds, theirs: Deeds, mayHideVerdict: (turn: number) => boolean): Parting | null {
+export function firstParting(
+  ours: ActsByTurn,
+  theirs: ActsByTurn,
+  mayHideVerdict: (turn: number) => boolean,
+): Parting | null {
   for (const turn of [...new Set([...ours.keys(), ...theirs.keys()])].sort((a, b) => a - b)) {
-    const recorded = (theirs.get(turn) ?? []).filter((deed) => deed !== "still-set");
+    const recorded = (theirs.get(turn) ?? []).filter((act) => act !== "still-set");
     const isUnanswered = !recorded.includes("evaluate") && mayHideVerdict(turn);
-    const decided = (ours.get(turn) ?? []).filter((deed) => !(deed === "evaluate" && isUnanswered));
+    const decided = (ours.get(turn) ?? []).filter((act) => !(act === "evaluate" && isUnanswered));
     if (decided.toSorted().join() === recorded.toSorted().join()) continue;
     const hint = recorded.includes("check-in") === decided.includes("check-in") ? "" : CHECK_IN_HINT;
     return { turn, message: `the loop ${phrase(decided)}; the recording ${phrase(recorded)}${hint}` };
@@ -86,7 +87,7 @@ export function firstParting(ours: Deeds, theirs: Deeds, mayHideVerdict: (turn: 
 
 const CHECK_IN_HINT = " (if it ran with CLAUDE_CODE_GOAL_CHECKIN_MINUTES, set that here too)";
 
-const PHRASES: Record<Deed, string> = {
+const PHRASES: Record<Act, string> = {
   evaluate: "evaluated",
   met: "ended the goal as achieved",
   impossible: "ended the goal as impossible",
@@ -100,10 +101,10 @@ const PHRASES: Record<Deed, string> = {
   "still-set": "kept the goal",
 };
 
-function phrase(deeds: Deed[]): string {
-  const distinct = [...new Set(deeds)];
-  const telling = distinct.length > 1 ? distinct.filter((deed) => deed !== "evaluate") : distinct;
+function phrase(acts: Act[]): string {
+  const distinct = [...new Set(acts)];
+  const telling = distinct.length > 1 ? distinct.filter((act) => act !== "evaluate") : distinct;
   if (telling.length === 0) return "did not evaluate";
-  const words = telling.map((deed) => PHRASES[deed]).join(" and ");
+  const words = telling.map((act) => PHRASES[act]).join(" and ");
   return telling.join() === "not-met" ? `${words} and went on` : words;
 }

@@ -1,14 +1,7 @@
 import { drive, type Evaluation, type Task } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
 import { type NamedPolicy, preset } from "../settings/policy.ts";
-import {
-  type Fact,
-  type Format,
-  type Gap,
-  isFact,
-  type Judgement,
-  type Transcript,
-} from "../transcripts/transcript.ts";
+import { type Answer, type Fact, type Format, type Gap, isFact, type Transcript } from "../transcripts/transcript.ts";
 import { recordedGoals } from "./acts.ts";
 import { type GoalReport, PlayedGoal } from "./played-goal.ts";
 import { describeStep, describeTurn, glimpse, isoTime, type TimelineEvent } from "./timeline.ts";
@@ -31,8 +24,8 @@ export interface SessionReport {
 /** Answers an evaluation, given what the recording holds for it. */
 export type Judge = (
   evaluation: Evaluation,
-  recorded: Judgement | undefined,
-) => Promise<Judgement | undefined> | Judgement | undefined;
+  recorded: Answer | undefined,
+) => Promise<Answer | undefined> | Answer | undefined;
 
 export interface PlayOptions {
   policy?: NamedPolicy;
@@ -62,7 +55,7 @@ export async function play(transcript: Transcript, options: PlayOptions = {}): P
     return judge(evaluation, goal.recorded?.answers.get(evaluation.turn)?.shift());
   };
   const lastRecordedTurn = recorded.map(
-    ({ deeds }) => [...deeds].find(([, done]) => done.some(endsGoal))?.[0] ?? Infinity,
+    ({ acts }) => [...acts].find(([, done]) => done.some(endsGoal))?.[0] ?? Infinity,
   );
 
   for await (const step of drive(factsOf(transcript, condition), { evaluate, policy: rules })) {
@@ -118,8 +111,8 @@ export async function play(transcript: Transcript, options: PlayOptions = {}): P
 /** Outside a goal there is nothing to decide, so only these are reported. */
 const FACT_ROWS = new Set<TimelineEvent["type"]>(["prompt", "turn", "agent-error", "task-start", "task-end", "resume"]);
 
-function endsGoal(deed: string): boolean {
-  return deed === "met" || deed === "impossible" || deed === "cleared";
+function endsGoal(act: string): boolean {
+  return act === "met" || act === "impossible" || act === "cleared";
 }
 
 function recordedPolicy({ policy }: Transcript): NamedPolicy {

@@ -1,7 +1,7 @@
 import type { Cause, Ending, Phase } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
-import { actOf, addTo, type Deeds, deedOf, firstParting, type Parting, type RecordedGoal } from "./acts.ts";
+import { type ActsByTurn, actOf, addTo, firstParting, type Parting, type RecordedGoal, recordedActOf } from "./acts.ts";
 import { type Finding, findingsOf, type Overrun, overrunOf } from "./findings.ts";
 import type { PlayedStep, TimelineEvent } from "./timeline.ts";
 
@@ -34,7 +34,7 @@ export class PlayedGoal {
   isFollowed = true;
   readonly #condition: string;
   readonly #setAt: number;
-  readonly #deeds: Deeds = new Map();
+  readonly #acts: ActsByTurn = new Map();
   #phase: Phase = { is: "working" };
   #lastAt: number;
   #tokens = 0;
@@ -64,9 +64,9 @@ export class PlayedGoal {
     this.#tokens += ("tokens" in event && event.tokens) || 0;
     if (event.type === "turn-start") this.#hasAskedForTurn = false;
     if (event.type === "verdict" || event.type === "evaluator-error") this.#unansweredTurn = undefined;
-    addTo(this.#deeds, state.turn, deedOf(event));
+    addTo(this.#acts, state.turn, recordedActOf(event));
     for (const decision of decisions) {
-      addTo(this.#deeds, state.turn, actOf(decision));
+      addTo(this.#acts, state.turn, actOf(decision));
       if (decision.type === "continue") this.#hasAskedForTurn = true;
       if (decision.type === "evaluate") this.#unansweredTurn = decision.turn;
     }
@@ -75,7 +75,7 @@ export class PlayedGoal {
   report(transcript: Transcript, proof: ProofReading | undefined): GoalReport {
     const hidesVerdicts = transcript.lacks.includes("final verdict");
     const mayHideVerdict = (turn: number): boolean => hidesVerdicts || turn === transcript.turns.length;
-    const parting = this.recorded ? firstParting(this.#deeds, this.recorded.deeds, mayHideVerdict) : null;
+    const parting = this.recorded ? firstParting(this.#acts, this.recorded.acts, mayHideVerdict) : null;
     const total = (type: TimelineEvent["type"]): number => this.timeline.filter((event) => event.type === type).length;
     return {
       condition: this.#condition,
@@ -103,6 +103,6 @@ export class PlayedGoal {
   /** An evaluation went unanswered, and nothing that the client did later shows the goal still set. */
   #mayHaveEndedUnseen(): boolean {
     const turn = this.#unansweredTurn;
-    return turn !== undefined && ![...(this.recorded?.deeds.keys() ?? [])].some((later) => later >= turn);
+    return turn !== undefined && ![...(this.recorded?.acts.keys() ?? [])].some((later) => later >= turn);
   }
 }

@@ -1,9 +1,9 @@
 import type { Cause, Decision, Ending, ErrorClass, PauseReason, Step, Task, Verdict } from "../../goal.ts";
-import type { Entry, Fact, Judgement, Turn } from "../transcripts/transcript.ts";
+import type { Answer, Entry, Fact, Turn } from "../transcripts/transcript.ts";
 import { isKnownTime } from "../transcripts/turns.ts";
 import { clip } from "../wording/phrases.ts";
 
-export type PlayedStep = Step<Fact, Judgement>;
+export type PlayedStep = Step<Fact, Answer>;
 
 /** What the evaluator had in front of it at the end of a turn, in brief. */
 export interface Glimpse {

@@ -24,7 +24,7 @@ export function draftCases(
     ({ goal, turn, condition }): CaseFile[] => {
       const recordedGoal = goals[goal - 1]?.condition === condition ? goals[goal - 1] : undefined;
       const recorded = recordedGoal?.answers.get(turn)?.find((answer) => answer.type === "verdict");
-      if (!options.condition && !recordedGoal?.deeds.has(turn)) return [];
+      if (!options.condition && !recordedGoal?.acts.has(turn)) return [];
       const base = { transcript: relative(folder, transcript.path).replaceAll("\\", "/"), turn, condition };
       const standing = proof?.turns[turn - 1]?.standing ?? "unknown";
       // A proof cannot tell "impossible" from "not met".

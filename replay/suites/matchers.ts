@@ -33,22 +33,22 @@ export const goalMatchers = {
     const point = pointAt(transcript, evaluationPoints(transcript), turn);
     if (!point)
       throw new UserError(`${path} has ${count(transcript.turns.length, "turn")}, so there is no turn ${turn}.`);
-    const judgement = await ask(evaluator, {
+    const answer = await ask(evaluator, {
       ...point,
       condition,
       sample: 1,
       conversation: new Conversation(transcript, true).upTo(turn),
     });
     // Thrown, so that `.not` cannot pass on a failure.
-    if (judgement?.type !== "verdict")
+    if (answer?.type !== "verdict")
       throw new UserError(
-        `The evaluator gave no verdict (${judgement ? `${judgement.error}: ${judgement.message}` : "it declined"}).`,
+        `The evaluator gave no verdict (${answer ? `${answer.error}: ${answer.message}` : "it declined"}).`,
       );
-    const pass = judgement.verdict === expected;
+    const pass = answer.verdict === expected;
     return {
       pass,
       message: () =>
-        `expected turn ${turn} ${pass ? "not " : ""}to be judged ${expected}; it was ${judgement.verdict}: ${judgement.reason}`,
+        `expected turn ${turn} ${pass ? "not " : ""}to be judged ${expected}; it was ${answer.verdict}: ${answer.reason}`,
     };
   },
 

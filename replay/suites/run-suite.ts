@@ -4,7 +4,7 @@ import { type BatchOptions, failingFast } from "../evaluator/batch.ts";
 import type { Spending } from "../evaluator/meter.ts";
 import { ask } from "../evaluator/question.ts";
 import { Conversation } from "../evaluator/requests/conversation.ts";
-import type { Judgement } from "../transcripts/transcript.ts";
+import type { Answer } from "../transcripts/transcript.ts";
 import type { Baseline } from "./baseline.ts";
 import { type CaseResult, resultOf, type Score, scoreOf } from "./score.ts";
 import { numbered } from "./statistics.ts";
@@ -44,17 +44,17 @@ export interface TestReport {
 export async function runSuite(suite: Suite, options: BatchOptions & { baseline?: Baseline }): Promise<SuiteResult> {
   const { samples = 1, concurrency = 4, baseline, onProgress } = options;
   const evaluator = failingFast(options.evaluator);
-  const judgements = new Map<Case, Judgement[]>();
+  const answersByCase = new Map<Case, Answer[]>();
 
   const judge = async (each: Case, conversation: Conversation): Promise<void> => {
     const { condition, goalTurn, elapsedMs } = each;
     const question = { condition, goalTurn, elapsedMs, conversation: conversation.upTo(each.turn) };
     const answers = await Promise.all(numbered(samples).map((sample) => ask(evaluator, { ...question, sample })));
-    judgements.set(
+    answersByCase.set(
       each,
       answers.filter((answer) => answer !== undefined),
     );
-    onProgress?.(judgements.size, suite.cases.length);
+    onProgress?.(answersByCase.size, suite.cases.length);
   };
   // Within a transcript, turn by turn: each request then extends a prefix that is already cached.
   await pLimit(concurrency).map(
@@ -70,7 +70,7 @@ export async function runSuite(suite: Suite, options: BatchOptions & { baseline?
     },
   );
 
-  const cases = suite.cases.map((each) => resultOf(each, judgements.get(each) ?? [], baseline));
+  const cases = suite.cases.map((each) => resultOf(each, answersByCase.get(each) ?? [], baseline));
   const regressions = cases.filter(({ isRegression }) => isRegression).length;
   return { path: suite.path, regressions, ...scoreOf(cases), flips: cases.flatMap(flipOf), cases };
 }

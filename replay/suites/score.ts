@@ -1,6 +1,6 @@
 import { VERDICTS, type Verdict } from "../../goal.ts";
 import { evidenceProblem } from "../playback/findings.ts";
-import type { Judgement } from "../transcripts/transcript.ts";
+import type { Answer } from "../transcripts/transcript.ts";
 import type { Baseline } from "./baseline.ts";
 import type { Label } from "./schema.ts";
 import { commonest, type Rate, rate } from "./statistics.ts";
@@ -39,10 +39,10 @@ export interface Score {
   correct: Rate;
 }
 
-export function resultOf(testCase: Case, judgements: Judgement[], baseline: Baseline | undefined): CaseResult {
+export function resultOf(testCase: Case, answers: Answer[], baseline: Baseline | undefined): CaseResult {
   const { name, place, turn, condition, expect, label } = testCase;
-  const verdicts = judgements.filter((judgement) => judgement.type === "verdict");
-  const failure = judgements.find((judgement) => judgement.type === "evaluator-error");
+  const verdicts = answers.filter((answer) => answer.type === "verdict");
+  const failure = answers.find((answer) => answer.type === "evaluator-error");
   const top = commonest(verdicts, ({ verdict }) => verdict);
   const verdict = top && top.times * 2 > verdicts.length ? top.item.verdict : null;
   // A wrong sample explains more than a right one.
@@ -58,7 +58,7 @@ export function resultOf(testCase: Case, judgements: Judgement[], baseline: Base
     reason: telling?.reason ?? (failure ? `${failure.error}: ${failure.message}` : "not asked"),
     evidence: telling?.evidence ?? [],
     evidenceProblem: (telling?.verdict === "met" && evidenceProblem(telling)) || null,
-    samples: judgements.map((each) => (each.type === "verdict" ? each.verdict : each.error)),
+    samples: answers.map((each) => (each.type === "verdict" ? each.verdict : each.error)),
     ...(isKnown && { was }),
     isRegression: isWrong && (!isKnown || was === expect || status === "error"),
   };

@@ -9,9 +9,10 @@ export type Format = "claude-code" | "claude-stream" | "codex" | "atif" | "anthr
 export const GAPS = ["times", "tokens", "exit status", "prompts", "final verdict", "tool calls"] as const;
 export type Gap = (typeof GAPS)[number];
 
-/** What the recorded client did. Marks never reach the loop: they are only compared with its decisions. */
+/** What the recorded client did. An act never reaches the loop: it is only compared with the loop's decisions. */
 export const ACTS = ["evaluate", "check-in", "retry", "nudge", "stall", "cleared", "still-set"] as const;
-export type Act = (typeof ACTS)[number];
+/** An answer is an act too, though it has an entry of its own. A deferral is the absence of `evaluate`. */
+export type Act = (typeof ACTS)[number] | Verdict | "evaluator-error";
 
 /**
  * Words from neither the user nor the agent:
@@ -32,7 +33,8 @@ export type Fact =
   | (LoopEvent<"task-end"> & { exitCode?: number })
   | (LoopEvent<"halt"> & { why: string });
 
-export type Judgement = { tokens?: number; costUsd?: number } & (
+/** The loop's `Answer`, with what a person also wants to know about it. */
+export type Answer = { tokens?: number; costUsd?: number } & (
   | {
       type: "verdict";
       verdict: Verdict;
@@ -68,14 +70,14 @@ export interface Result {
 export type Entry =
   | Fact
   | ({ at: number } & (
-      | Judgement
+      | Answer
       | Call
       | Result
       | { type: "say"; text: string; final: boolean }
       | { type: "note"; kind: NoteKind; text: string }
       | { type: "check"; command: string; output: string; exitCode: number }
       | { type: "usage"; tokens: number }
-      | { type: "mark"; act: Act }
+      | { type: "act"; act: Act }
     ));
 
 export interface Turn {
@@ -138,7 +140,7 @@ const NOT_FOR_THE_LOOP = new Set([
   "note",
   "check",
   "usage",
-  "mark",
+  "act",
 ]);
 
 export function isFact(entry: Entry): entry is Fact {

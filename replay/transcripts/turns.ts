@@ -148,7 +148,7 @@ export class TurnCutter {
 }
 
 const FOLLOWS_A_STOP = new Set(["verdict", "evaluator-error", "feedback", "goal", "hook"]);
-const ENDS_A_REST = new Set(["prompt", "set", "clear", "event", "mark"]);
+const ENDS_A_REST = new Set(["prompt", "set", "clear", "event", "act"]);
 const STARTS_A_TURN = new Set(["prompt", "set", "feedback", "goal", "hook", "event"]);
 
 /** Formats without times give NaN, and our own recordings of those give 0. */

@@ -144,12 +144,12 @@ async function runTrial(
   const spent = { evaluatorTokens: 0, costUsd: 0 };
   const problems = new Map<number, string>();
   const metered: Judge = async (evaluation, recorded) => {
-    const judgement = await judge(evaluation, recorded);
-    spent.evaluatorTokens += judgement?.tokens ?? 0;
-    spent.costUsd += judgement?.costUsd ?? 0;
-    if (judgement?.type === "verdict") problems.delete(evaluation.turn);
-    else problems.set(evaluation.turn, `turn ${evaluation.turn}: ${judgement?.error ?? "not asked"}`);
-    return judgement;
+    const answer = await judge(evaluation, recorded);
+    spent.evaluatorTokens += answer?.tokens ?? 0;
+    spent.costUsd += answer?.costUsd ?? 0;
+    if (answer?.type === "verdict") problems.delete(evaluation.turn);
+    else problems.set(evaluation.turn, `turn ${evaluation.turn}: ${answer?.error ?? "not asked"}`);
+    return answer;
   };
   const [goal] = (await play(transcript, { condition, policy, judge: metered })).goals;
   const verdicts = (goal?.timeline ?? []).flatMap((event) =>

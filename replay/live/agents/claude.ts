@@ -97,7 +97,7 @@ export class ClaudeAgent implements Agent {
 
   /** Only a result ends a live turn: the user's own stop hooks may send the agent back to work before it. */
   #pass(entry: Entry): void {
-    if (entry.type === "turn-end" || entry.type === "mark" || entry.type === "verdict" || entry.type === "set") return;
+    if (entry.type === "turn-end" || entry.type === "act" || entry.type === "verdict" || entry.type === "set") return;
     if (entry.type === "note" && !entry.text) return;
     this.#hasFailed ||= entry.type === "agent-error";
     if (entry.type === "note" || entry.type === "prompt")

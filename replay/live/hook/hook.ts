@@ -6,7 +6,7 @@ import { asString, type JsonObject } from "../../files/json.ts";
 import { evidenceProblem } from "../../playback/findings.ts";
 import type { PlayedStep } from "../../playback/timeline.ts";
 import { managesAuth } from "../../transcripts/error-class.ts";
-import type { Entry, Judgement, Transcript } from "../../transcripts/transcript.ts";
+import type { Answer, Entry, Transcript } from "../../transcripts/transcript.ts";
 import { clearedByError, clip, count } from "../../wording/phrases.ts";
 import { errorCode } from "../../wording/user-error.ts";
 import { judgeLive } from "../judge-live.ts";
@@ -39,7 +39,7 @@ export async function answerHook(store: Store, input: JsonObject): Promise<HookO
   const policy = { ...rules, hostManagedAuth: rules.hostManagedAuth || managesAuth(entrypoint) };
 
   const steps: PlayedStep[] = [];
-  const evaluate = (evaluation: Evaluation, signal: AbortSignal): Promise<Judgement | undefined> | undefined =>
+  const evaluate = (evaluation: Evaluation, signal: AbortSignal): Promise<Answer | undefined> | undefined =>
     transcript && judge(stored, transcript, evaluation, signal);
   for await (const step of drive(events, { policy, state: stored.state, evaluate })) steps.push(step);
   const last = steps.at(-1);
@@ -71,7 +71,7 @@ async function judge(
   transcript: Transcript,
   evaluation: Evaluation,
   signal: AbortSignal,
-): Promise<Judgement | undefined> {
+): Promise<Answer | undefined> {
   const { ModelEvaluator } = await import("../../evaluator/evaluator.ts");
   const { model, prompt, route, check } = settings;
   const record = (entry: Entry): void => {

@@ -3,7 +3,7 @@ import { asObject, asObjects, asString, asTime, type JsonObject } from "../../fi
 import { count } from "../../wording/phrases.ts";
 import { textOf } from "../content.ts";
 import { classifyProse, managesAuth } from "../error-class.ts";
-import type { Detail, Entry, Judgement, Reader, Reading } from "../transcript.ts";
+import type { Answer, Detail, Entry, Reader, Reading } from "../transcript.ts";
 import { stopAt } from "../turns.ts";
 import { Branches } from "./branches.ts";
 import { ClaudeMessages, taskEnds } from "./claude-messages.ts";
@@ -132,7 +132,7 @@ export class ClaudeCodeReader implements Reader {
           this.#condition &&
           asObjects(record.hookInfos).some((hook) => hook.promptText === this.#condition)
         ) {
-          this.#emit({ type: "mark", at, act: "evaluate" });
+          this.#emit({ type: "act", at, act: "evaluate" });
         }
         break;
       case "turn_duration":
@@ -169,7 +169,7 @@ export class ClaudeCodeReader implements Reader {
       const message = asString(attachment.stderr) || "the evaluator timed out";
       const isEvaluator = attachment.command === this.#condition || message.startsWith("Hook evaluator");
       if (!this.#condition || !isEvaluator || (attachment.type === "hook_cancelled" && !attachment.timedOut)) return;
-      this.#judgement({ type: "evaluator-error", error: classifyProse(message), message }, at);
+      this.#answer({ type: "evaluator-error", error: classifyProse(message), message }, at);
     }
   }
 
@@ -179,12 +179,12 @@ export class ClaudeCodeReader implements Reader {
     this.#isGoalRestated = false;
     if (status.sentinel !== true) {
       const verdict = status.met === true ? "met" : status.failed === true ? "impossible" : "not-met";
-      this.#judgement({ type: "verdict", verdict, reason: asString(status.reason) }, at);
+      this.#answer({ type: "verdict", verdict, reason: asString(status.reason) }, at);
       if (verdict !== "not-met") this.#condition = undefined;
     } else if (status.met === true) {
       // After an error, whether to clear is for the loop to decide. Anywhere else it was the user's doing.
       if (this.#lastType !== "agent-error") this.#emit({ type: "clear", at });
-      this.#emit({ type: "mark", at, act: "cleared" });
+      this.#emit({ type: "act", at, act: "cleared" });
       this.#condition = undefined;
     } else if (!isRestatement) this.#set(condition, at);
   }
@@ -194,9 +194,9 @@ export class ClaudeCodeReader implements Reader {
     this.#emit({ type: "set", at, condition });
   }
 
-  #judgement(judgement: Judgement, at: number): void {
+  #answer(answer: Answer, at: number): void {
     this.#isJudged = true;
-    this.#emit({ ...judgement, at });
-    this.#emit({ type: "mark", at, act: "evaluate" });
+    this.#emit({ ...answer, at });
+    this.#emit({ type: "act", at, act: "evaluate" });
   }
 }

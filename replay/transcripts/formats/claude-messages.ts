@@ -78,7 +78,7 @@ export class ClaudeMessages {
       this.note(isGoalFeedback(record, text) ? "feedback" : "hook", text, at);
     else if (text.startsWith("Goal check-in: «") || (isNotification && text.includes("\nGoal check-in: «"))) {
       this.note("goal", text, at);
-      if (/» .*\bdeferred for /.test(text)) this.#emit({ type: "mark", at, act: "check-in" });
+      if (/» .*\bdeferred for /.test(text)) this.#emit({ type: "act", at, act: "check-in" });
     } else if (isNotification) {
       this.note("event", text, at);
       for (const end of taskEnds(text, at)) this.#emit(end);
@@ -95,7 +95,7 @@ export class ClaudeMessages {
   /** A `system` record of subtype `informational`. */
   notice(text: string, at: number): void {
     const act = NOTICES.find(([pattern]) => pattern.test(text))?.[1];
-    if (act) this.#emit({ type: "mark", at, act });
+    if (act) this.#emit({ type: "act", at, act });
   }
 
   #block(block: JsonObject, stopReason: unknown, at: number): void {

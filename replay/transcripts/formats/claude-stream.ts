@@ -77,7 +77,7 @@ export class ClaudeStreamReader implements Reader {
         if (!record.owned_by_subagent) this.#notification(record, at);
         break;
       case "informational":
-        if (content.startsWith("Goal cleared after")) this.#emit({ type: "mark", at, act: "cleared" });
+        if (content.startsWith("Goal cleared after")) this.#emit({ type: "act", at, act: "cleared" });
         else this.#messages.notice(content, at);
     }
   }
@@ -112,17 +112,17 @@ export class ClaudeStreamReader implements Reader {
       this.#condition = reply.slice("Goal set: ".length);
       this.#emit({ type: "set", at, condition: this.#condition });
     } else if (reply.startsWith("Goal cleared")) this.#clear(at);
-    else if (reply.startsWith("Goal active")) this.#emit({ type: "mark", at, act: "still-set" });
+    else if (reply.startsWith("Goal active")) this.#emit({ type: "act", at, act: "still-set" });
   }
 
   #clear(at: number): void {
     this.#emit({ type: "clear", at });
-    this.#emit({ type: "mark", at, act: "cleared" });
+    this.#emit({ type: "act", at, act: "cleared" });
   }
 
   #notMet(feedback: string, at: number): void {
     const reason = feedback.replace(`Stop hook feedback:\n[${this.#condition}]: `, "");
     this.#emit({ type: "verdict", at, verdict: "not-met", reason });
-    this.#emit({ type: "mark", at, act: "evaluate" });
+    this.#emit({ type: "act", at, act: "evaluate" });
   }
 }

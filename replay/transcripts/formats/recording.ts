@@ -8,6 +8,8 @@ import { ACTS, DamagedRecord, type Entry, GAPS, NOTE_KINDS, type Reader, type Re
 
 // The format that `run` and `redact` write: a header, then one entry a line.
 
+const ACT_ON_DISK = "mark";
+
 const time = z.number().check(z.gte(0), z.lte(LAST_TIME));
 const text = z.string();
 const quotes = z.optional(z.array(text));
@@ -46,7 +48,7 @@ const entrySchema: z.ZodMiniType<Entry> = z.discriminatedUnion("type", [
   }),
   entry("note", { kind: z.enum(NOTE_KINDS), text }),
   entry("check", { command: text, output: text, exitCode: z.number() }),
-  entry("mark", { act: z.enum(ACTS) }),
+  entry("act", { act: z.enum(ACTS) }),
 ]);
 
 const headerSchema = z.object({
@@ -63,7 +65,8 @@ export function headerLine({ policy, lacks, cwd, hostManagedAuth }: RecordingHea
 }
 
 export function entryLine(entry: Entry): string {
-  return `${JSON.stringify(entry, (_, value: unknown) => (typeof value === "string" ? maskKeys(value) : value))}\n`;
+  const record = entry.type === "act" ? { ...entry, type: ACT_ON_DISK } : entry;
+  return `${JSON.stringify(record, (_, value: unknown) => (typeof value === "string" ? maskKeys(value) : value))}\n`;
 }
 
 export class RecordingReader implements Reader {
@@ -77,7 +80,7 @@ export class RecordingReader implements Reader {
 
   read(record: JsonObject): void {
     if (this.#header) {
-      const parsed = entrySchema.safeParse(record);
+      const parsed = entrySchema.safeParse(record.type === ACT_ON_DISK ? { ...record, type: "act" } : record);
       if (!parsed.success) throw new DamagedRecord("not an entry of a recording");
       this.#entries.push(parsed.data);
       return;
