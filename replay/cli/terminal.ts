@@ -1,8 +1,11 @@
+import { fstatSync } from "node:fs";
 import process from "node:process";
 import { createConsola, LogLevels } from "consola";
+import { writeAll } from "../files/write-text.ts";
 import { plain, plainLine, toJson } from "../report/plain.ts";
 import { screenOf } from "../report/screen.ts";
-import { errorCode } from "../wording/user-error.ts";
+import type { Listener } from "../wording/listener.ts";
+import { errorCode, respellOptions, withPath } from "../wording/user-error.ts";
 
 // Results go to stdout; progress and warnings to stderr.
 
@@ -15,12 +18,16 @@ export const hasColour =
   !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : stdout.isTTY === true && env.TERM !== "dumb");
 export const screen = screenOf(stdout.columns || PIPED_WIDTH, hasColour);
 
+// The runtimes' own streams pass over a short write to a file.
+const destination = fstatSync(stdout.fd);
+const isRedirectedToFile = destination.isFile() || (destination.isCharacterDevice() && !stdout.isTTY);
+
 // A reader that has seen enough, such as `head`, is no error, and does not change the exit code.
-for (const stream of [stdout, stderr]) {
-  stream.on("error", (error) => {
-    if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
-  });
-}
+stdout.on("error", (error) => {
+  if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
+});
+// A warning that cannot be written has nowhere else to go, and must not cost the result.
+stderr.on("error", () => {});
 
 let isStatusShown = false;
 
@@ -38,7 +45,8 @@ export function showProgress(done: number, total: number): void {
 
 export function print(text: string): void {
   showStatus("");
-  if (!stdout.destroyed) stdout.write(text);
+  if (isRedirectedToFile) withPath("standard output", () => writeAll(stdout.fd, text));
+  else if (!stdout.destroyed) stdout.write(text);
 }
 
 export function printJson(value: unknown): void {
@@ -54,11 +62,25 @@ const consola = createConsola({
   formatOptions: { date: false },
 });
 
+/** The library's options whose flag has another name. */
+const FLAGS: Record<string, string> = {
+  promptFile: "prompt",
+  conditions: "condition",
+  faults: "fault",
+  timeoutMs: "timeout",
+};
+
+export function withFlags(text: string): string {
+  return respellOptions(text, (name) => `--${FLAGS[name] ?? name.replace(/[A-Z]/g, "-$&").toLowerCase()}`);
+}
+
 function logger(type: "info" | "warn" | "error"): (message: string) => void {
   return (message) => {
     showStatus("");
-    consola[type]({ message: plain(message), badge: false });
+    consola[type]({ message: plain(withFlags(message)), badge: false });
   };
 }
 
 export const log = { info: logger("info"), warn: logger("warn"), error: logger("error") };
+
+export const listener: Listener = { onWarning: log.warn, onNotice: log.info, onProgress: showProgress };

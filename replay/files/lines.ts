@@ -11,38 +11,59 @@ const NEWLINE = 10;
 export const MAX_RECORD_MB = 128;
 export const MAX_RECORD_BYTES = MAX_RECORD_MB * 2 ** 20;
 
-/**
- * Calls `onLine` with each line of a file, or of standard input for "-". The last may lack its newline.
- * A line's bytes are valid only during that call.
- */
-export async function forEachLine(path: string, onLine: (line: Buffer, isWhole: boolean) => void): Promise<void> {
-  const unfinished: Buffer[] = [];
-  let unfinishedBytes = 0;
-  let isFirst = true;
-  for await (const chunk of chunksOf(path)) {
-    if (isFirst && chunk.subarray(0, 64).includes(0)) throw notUtf8(path);
-    isFirst = false;
+/** A line's bytes are valid only during the call. The last line may lack its newline. */
+type OnLine = (line: Buffer, isWhole: boolean) => void;
+
+/** Calls `onLine` with each line of a file, or of standard input for "-". */
+export async function forEachLine(path: string, onLine: OnLine): Promise<void> {
+  if (path !== "-") return forEachLineOfFile(path, onLine);
+  const splitter = new LineSplitter(path, onLine);
+  for await (const chunk of process.stdin) splitter.push(chunk);
+  splitter.finish();
+}
+
+export function forEachLineOfFile(path: string, onLine: OnLine): void {
+  const splitter = new LineSplitter(path, onLine);
+  const embedded = embeddedText(path);
+  for (const chunk of embedded === undefined ? fileChunks(path) : [Buffer.from(embedded)]) splitter.push(chunk);
+  splitter.finish();
+}
+
+class LineSplitter {
+  readonly #path: string;
+  readonly #onLine: OnLine;
+  readonly #unfinished: Buffer[] = [];
+  #unfinishedBytes = 0;
+  #isFirst = true;
+
+  constructor(path: string, onLine: OnLine) {
+    this.#path = path;
+    this.#onLine = onLine;
+  }
+
+  push(chunk: Buffer): void {
+    if (this.#isFirst && chunk.subarray(0, 64).includes(0)) throw notUtf8(this.#path);
+    this.#isFirst = false;
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
       const line = chunk.subarray(start, end);
-      onLine(unfinishedBytes === 0 ? line : Buffer.concat([...unfinished.splice(0), line]), true);
-      unfinishedBytes = 0;
+      this.#onLine(this.#unfinishedBytes === 0 ? line : Buffer.concat([...this.#unfinished.splice(0), line]), true);
+      this.#unfinishedBytes = 0;
       start = end + 1;
     }
     // A copy, since the next chunk overwrites this one.
-    unfinished.push(Buffer.from(chunk.subarray(start)));
-    unfinishedBytes += chunk.length - start;
-    if (unfinishedBytes > MAX_RECORD_BYTES) {
-      throw new UserError(`${path}: a line is longer than the limit of ${MAX_RECORD_MB} MB. Write one record a line.`);
+    this.#unfinished.push(Buffer.from(chunk.subarray(start)));
+    this.#unfinishedBytes += chunk.length - start;
+    if (this.#unfinishedBytes > MAX_RECORD_BYTES) {
+      throw new UserError(
+        `${this.#path}: a line is longer than the limit of ${MAX_RECORD_MB} MB. Write one record a line.`,
+      );
     }
   }
-  if (unfinishedBytes > 0) onLine(Buffer.concat(unfinished), false);
-}
 
-function chunksOf(path: string): Iterable<Buffer> | AsyncIterable<Buffer> {
-  const embedded = embeddedText(path);
-  if (embedded !== undefined) return [Buffer.from(embedded)];
-  return path === "-" ? process.stdin : fileChunks(path);
+  finish(): void {
+    if (this.#unfinishedBytes > 0) this.#onLine(Buffer.concat(this.#unfinished), false);
+  }
 }
 
 function* fileChunks(path: string): Generator<Buffer> {

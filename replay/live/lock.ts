@@ -1,14 +1,14 @@
-import { linkSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { linkSync, readFileSync, rmSync, statSync } from "node:fs";
 import process from "node:process";
+import { writeText } from "../files/write-text.ts";
 import { errorCode, UserError } from "../wording/user-error.ts";
 import type { Store } from "./store.ts";
 
-/** A live pid with a lock this old belongs to some other process, as after a reboot. */
-const MAX_SILENCE_MS = 60_000;
+/** `ps` counts in whole seconds. */
+const SLACK_MS = 5000;
 
 export interface Lock {
-  /** Call every few seconds. */
-  refresh(): void;
   release(): void;
 }
 
@@ -26,7 +26,7 @@ export function lockGoal(store: Store, id: string): Lock {
   if (isHeld(store.path(id, `lock${latest}`))) throw busy;
   // Linking makes the file appear with its content already in it.
   const draft = `${path}.${process.pid}`;
-  writeFileSync(draft, `${process.pid}`);
+  writeText(draft, `${process.pid}`);
   try {
     linkSync(draft, path);
   } catch (error) {
@@ -34,10 +34,7 @@ export function lockGoal(store: Store, id: string): Lock {
   } finally {
     rmSync(draft);
   }
-  return {
-    refresh: () => utimesSync(path, new Date(), new Date()),
-    release: () => rmSync(path, { force: true }),
-  };
+  return { release: () => rmSync(path, { force: true }) };
 }
 
 export function isRunning(store: Store, id: string): boolean {
@@ -56,11 +53,20 @@ function latestLock(store: Store, id: string): number {
   );
 }
 
+/** Its holder may be suspended for any time, so silence proves nothing. But a pid may be reused, as after a reboot. */
 function isHeld(path: string): boolean {
   try {
-    process.kill(Number(readFileSync(path, "utf8")), 0);
-    return Date.now() - statSync(path).mtimeMs < MAX_SILENCE_MS;
+    const pid = Number(readFileSync(path, "utf8"));
+    process.kill(pid, 0);
+    return !(startOf(pid) > statSync(path).mtimeMs + SLACK_MS);
   } catch {
     return false;
   }
+}
+
+/** NaN where `ps` does not say, which leaves the lock with its holder. */
+function startOf(pid: number): number {
+  const { stdout } = spawnSync("ps", ["-o", "etime=", "-p", `${pid}`], { encoding: "utf8" });
+  const [seconds = NaN, minutes = NaN, hours = 0, days = 0] = `${stdout}`.trim().split(/[-:]/).map(Number).reverse();
+  return Date.now() - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
 }

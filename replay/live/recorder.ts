@@ -1,9 +1,9 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { appendText, OWNER_ONLY } from "../files/write-text.ts";
 import { entryLine, headerLine, type RecordingHeader } from "../transcripts/formats/recording.ts";
 import { readTranscript } from "../transcripts/read.ts";
 import { type Entry, type Fact, isFact } from "../transcripts/transcript.ts";
 import { TurnCutter } from "../transcripts/turns.ts";
-import { withPath } from "../wording/user-error.ts";
 
 /** A live session as a transcript: in memory for the evaluator, and on disk, line by line, for `replay`. */
 export class Recorder {
@@ -17,7 +17,7 @@ export class Recorder {
   /** Goes on with the recording at `path`, if there is one. */
   static async open(path: string, header: RecordingHeader): Promise<Recorder> {
     const recorder = new Recorder(path);
-    const isResumed = existsSync(path);
+    const isResumed = existsSync(path) && statSync(path).size > 0;
     if (isResumed) for (const entry of (await readTranscript(path)).entries) recorder.session.push(entry);
     // The newline ends a line that a kill may have cut short.
     recorder.#write(isResumed ? "\n" : headerLine(header));
@@ -35,6 +35,6 @@ export class Recorder {
   }
 
   #write(text: string): void {
-    withPath(this.path, () => appendFileSync(this.path, text, { mode: 0o600 }));
+    appendText(this.path, text, OWNER_ONLY);
   }
 }

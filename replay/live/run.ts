@@ -170,8 +170,7 @@ class Run {
   }
 
   #poll(): void {
-    const { lock, store } = this.#options;
-    lock.refresh();
+    const { store } = this.#options;
     if (isClearRequested(store, this.#stored.id)) this.#end({ type: "clear", at: NaN });
     // A turn that has been paid for still gets its verdict, whatever it cost.
     this.#enforceLimits(false, this.#stored.state.goal?.phase.is !== "evaluating");

@@ -1,13 +1,13 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import { CAUSES, type Goal, type State, step } from "../../goal.ts";
 import { asObject, parseJson } from "../files/json.ts";
 import { readText } from "../files/read-text.ts";
-import { writeText } from "../files/write-text.ts";
+import { OWNER_ONLY, writeText } from "../files/write-text.ts";
 import { namedPolicySchema } from "../settings/policy-schema.ts";
 import { hostSchema, taskSchema } from "../transcripts/formats/recording.ts";
-import { maskKeys } from "../wording/secrets.ts";
-import { UserError, withPath } from "../wording/user-error.ts";
+import { maskKeys, restoreOwnKeys, stowOwnKeys } from "../wording/secrets.ts";
+import { UserError } from "../wording/user-error.ts";
 import type { Store } from "./store.ts";
 
 const number = z.number();
@@ -80,16 +80,21 @@ const storedGoalSchema = z.object({
 export type Settings = z.infer<typeof settingsSchema>;
 export type StoredGoal = Omit<z.infer<typeof storedGoalSchema>, "state"> & { state: State };
 
+/** The check, the agent's command and the condition are kept as typed, to be used again. Only their owner may read them. */
 export function saveGoal(store: Store, goal: StoredGoal): void {
-  const masked = (_: string, value: unknown): unknown => (typeof value === "string" ? maskKeys(value) : value);
+  const stowed = (field: string, value: unknown): unknown => {
+    if (typeof value !== "string") return value;
+    return field === "reason" || field === "description" ? maskKeys(value) : stowOwnKeys(value);
+  };
   store.create();
-  writeText(store.path(goal.id, "goal"), `${JSON.stringify({ ...goal, updatedAt: Date.now() }, masked, 2)}\n`);
+  const json = JSON.stringify({ ...goal, updatedAt: Date.now() }, stowed, 2);
+  writeText(store.path(goal.id, "goal"), `${json}\n`, OWNER_ONLY);
 }
 
 /** Status, the hook and `resume` all read a goal through here, so they cannot disagree about it. */
 export function loadGoal(store: Store, id: string): StoredGoal {
   const path = store.path(id, "goal");
-  const json = parseJson(readText(path));
+  const json = parseJson(restoreOwnKeys(readText(path)));
   const goal = storedGoalSchema.safeParse(json).data;
   if (!goal) {
     const isNewer = Number(asObject(json).version) > 1;
@@ -121,8 +126,7 @@ export function isActive({ state }: StoredGoal): boolean {
 
 /** A file of its own, so that clearing never races with the process that is writing the state. */
 export function requestClear(store: Store, id: string): void {
-  const path = store.path(id, "clear");
-  withPath(path, () => writeFileSync(path, ""));
+  writeText(store.path(id, "clear"), "");
 }
 
 export function isClearRequested(store: Store, id: string): boolean {

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { clip } from "../wording/phrases.ts";
-import { maskKeys } from "../wording/secrets.ts";
+import { maskingKeys, maskKeys } from "../wording/secrets.ts";
 
 /** Control characters but tab and newline, the marks that reorder text, and what XML forbids. */
 const UNSAFE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
@@ -23,5 +23,5 @@ export function escapeMarkup(text: string): string {
 /** JSON that is as safe on a terminal as the other views. */
 export function toJson(value: unknown, indent = 0): string {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return `${maskKeys(JSON.stringify(value, null, indent)).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped)}\n`;
+  return `${JSON.stringify(value, maskingKeys, indent).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped)}\n`;
 }

@@ -12,7 +12,8 @@ const BY_STATUS: Record<number, ErrorClass> = {
   529: "overloaded",
 };
 
-const NO_CREDIT = /credit balance (?:is )?too low/i;
+const NO_CREDIT =
+  /credit balance (?:is )?too low|reached your specified (?:workspace )?API usage limits?|spend(?:ing)? limit/i;
 const TOO_LONG = /(?:prompt|input) is too long/i;
 
 /** Classifies the API's answer. A 400 can be one of two fatal causes, and only its message tells. */

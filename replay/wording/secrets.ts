@@ -19,18 +19,44 @@ const KEY_SHAPES = new RegExp(
   "g",
 );
 
-const KEY_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+const KEY_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY"];
 /** Anything shorter is a placeholder, and masking it would mangle ordinary words. */
 const SHORTEST_KEY = 12;
 
-/** Masks whatever is shaped like a well-known kind of key. The result does not depend on the machine. */
+/** "sk-learn-image-classification-experiments" is words. A key has a long stretch with no dash in it. */
+const DASHED_WORDS = /^sk-(?!ant-)(?:[A-Za-z0-9]{0,19}[-_])*[A-Za-z0-9]{0,19}$/;
+
+/** Part of every request version, and so frozen. The result does not depend on the machine. */
 export function maskKeyShapes(text: string): string {
   return text.replace(KEY_SHAPES, KEY_MASK);
 }
 
-/** Also masks this process's own credentials, whatever their shape. All that is printed or stored passes here. */
+/** Masks well-known kinds of key, and this process's own whatever their shape. All that is shown passes here. */
 export function maskKeys(text: string): string {
-  return KEY_VARIABLES.map((name) => process.env[name] ?? "")
-    .filter((key) => key.length >= SHORTEST_KEY)
-    .reduce((masked, key) => masked.replaceAll(key, KEY_MASK), maskKeyShapes(text));
+  let masked = text.replace(KEY_SHAPES, (match) => (DASHED_WORDS.test(match) ? match : KEY_MASK));
+  for (const [, key] of ownKeys()) masked = masked.replaceAll(key, KEY_MASK);
+  return masked;
+}
+
+/** Fields that name a file, which a masked name would not find. */
+const PATH_FIELDS = new Set(["path", "cwd", "recording", "transcript", "baseline", "project"]);
+
+/** A replacer for `JSON.stringify`. */
+export function maskingKeys(field: string, value: unknown): unknown {
+  return typeof value === "string" && !PATH_FIELDS.has(field) ? maskKeys(value) : value;
+}
+
+/** For text that must work again later: this process's own keys are stored as the names of their variables. */
+export function stowOwnKeys(text: string): string {
+  return ownKeys().reduce((stowed, [name, key]) => stowed.replaceAll(key, `[key in ${name}]`), text);
+}
+
+export function restoreOwnKeys(text: string): string {
+  return ownKeys().reduce((restored, [name, key]) => restored.replaceAll(`[key in ${name}]`, () => key), text);
+}
+
+function ownKeys(): [variable: string, key: string][] {
+  return KEY_VARIABLES.map((name): [string, string] => [name, process.env[name] ?? ""]).filter(
+    ([, key]) => key.length >= SHORTEST_KEY,
+  );
 }

@@ -3,6 +3,15 @@ export class UserError extends Error {
   override name = "UserError";
 }
 
+/** Names an option in a message as the library spells it. The command line respells it as its flag. */
+export function option(name: string): string {
+  return `the option \`${name}\``;
+}
+
+export function respellOptions(message: string, spell: (name: string) => string): string {
+  return message.replace(/the option `(\w+)`/g, (_, name: string) => spell(name));
+}
+
 const FILE_PROBLEMS: Record<string, string> = {
   ENOENT: "no such file or folder. Check the path",
   ENOTDIR: "part of this path is a file, not a folder. Check the path",
@@ -12,6 +21,9 @@ const FILE_PROBLEMS: Record<string, string> = {
   EPERM: "permission denied. Check who owns it",
   EROFS: "the file system is read-only. Choose another path",
   ENOSPC: "the disk is full. Free some space",
+  EDQUOT: "the disk quota is used up. Free some space",
+  EFBIG: "the file has reached the largest size allowed. Raise the limit, or choose another disk",
+  EIO: "the disk reported an error. Check it",
   ELOOP: "its links form a loop. Check the path",
   ENAMETOOLONG: "the name is too long. Check the path",
 };

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { ERROR_CLASSES, VERDICTS } from "../../../goal.ts";
 import { type JsonObject, LAST_TIME } from "../../files/json.ts";
 import { namedPolicySchema } from "../../settings/policy-schema.ts";
-import { maskKeys } from "../../wording/secrets.ts";
+import { maskingKeys } from "../../wording/secrets.ts";
 import { UserError } from "../../wording/user-error.ts";
 import { ACTS, DamagedRecord, type Entry, GAPS, NOTE_KINDS, type Reader, type Reading } from "../transcript.ts";
 
@@ -66,7 +66,7 @@ export function headerLine({ policy, lacks, cwd, hostManagedAuth }: RecordingHea
 
 export function entryLine(entry: Entry): string {
   const record = entry.type === "act" ? { ...entry, type: ACT_ON_DISK } : entry;
-  return `${JSON.stringify(record, (_, value: unknown) => (typeof value === "string" ? maskKeys(value) : value))}\n`;
+  return `${JSON.stringify(record, maskingKeys)}\n`;
 }
 
 export class RecordingReader implements Reader {
