@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import type { Policy } from "../goal.ts";
-import { type EvaluatorOptions, ModelEvaluator } from "./evaluator/evaluator.ts";
+import { type EvaluatorOptions, ModelEvaluator } from "./evaluator/model-evaluator.ts";
 import type { Evaluator } from "./evaluator/question.ts";
 import { readPrompt } from "./files/read-text.ts";
 import type { SessionReport } from "./playback/play.ts";

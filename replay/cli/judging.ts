@@ -1,6 +1,6 @@
 import type { ParsedArgs } from "citty";
-import { ModelEvaluator } from "../evaluator/evaluator.ts";
 import { Meter, type Spending } from "../evaluator/meter.ts";
+import { ModelEvaluator } from "../evaluator/model-evaluator.ts";
 import type { Route } from "../evaluator/providers/anthropic.ts";
 import type { Request } from "../evaluator/requests/v1.ts";
 import { readPrompt } from "../files/read-text.ts";

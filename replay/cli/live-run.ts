@@ -1,5 +1,5 @@
 import process from "node:process";
-import { ModelEvaluator } from "../evaluator/evaluator.ts";
+import { ModelEvaluator } from "../evaluator/model-evaluator.ts";
 import type { Lock } from "../live/lock.ts";
 import { isInstalled } from "../live/process-group.ts";
 import { type RunResult, runGoal } from "../live/run.ts";

@@ -1,6 +1,6 @@
 import process from "node:process";
 import type { ArgsDef, ParsedArgs } from "citty";
-import { ModelEvaluator } from "../evaluator/evaluator.ts";
+import { ModelEvaluator } from "../evaluator/model-evaluator.ts";
 import type { Route } from "../evaluator/providers/anthropic.ts";
 import { readPrompt } from "../files/read-text.ts";
 import type { Settings } from "../live/stored-goal.ts";

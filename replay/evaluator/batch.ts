@@ -1,5 +1,5 @@
 import { UserError } from "../wording/user-error.ts";
-import { ACCOUNT_ERRORS } from "./evaluator.ts";
+import { ACCOUNT_ERRORS } from "./model-evaluator.ts";
 import type { Evaluator } from "./question.ts";
 
 export interface BatchOptions {

@@ -9,9 +9,9 @@ import { writeText } from "../files/write-text.ts";
 import { clip } from "../wording/phrases.ts";
 import { maskKeys } from "../wording/secrets.ts";
 import { UserError, withPath } from "../wording/user-error.ts";
+import type { Reply } from "./answer.ts";
 import { KEY_HEADER } from "./mocked-sdk.ts";
 import type { Question } from "./question.ts";
-import type { Reply } from "./reply.ts";
 import { KEY_PARTS, REQUEST_VERSION } from "./requests/v1.ts";
 import { faultResponse, onMessages, responseFor } from "./wire.ts";
 

@@ -2,9 +2,9 @@ import Anthropic from "@anthropic-ai/sdk";
 import type { RequestHandler } from "msw";
 import type { Judge } from "../playback/play.ts";
 import type { Answer } from "../transcripts/transcript.ts";
+import { type Reply, replyTo } from "./answer.ts";
 import { tokensOf } from "./cost.ts";
 import type { Fault } from "./faults.ts";
-import { type Reply, replyTo } from "./reply.ts";
 import { DEFAULT_MODEL } from "./requests/v1.ts";
 import { faultHandlers, mockFetch, onMessages, responseFor } from "./wire.ts";
 

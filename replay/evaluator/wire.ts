@@ -3,9 +3,9 @@ import { HttpResponse, http } from "msw/http";
 import { getResponse } from "msw/utils/get-response";
 import type { ErrorClass } from "../../goal.ts";
 import { UserError } from "../wording/user-error.ts";
+import type { Reply } from "./answer.ts";
 import { NO_USAGE } from "./cost.ts";
 import type { Fault } from "./faults.ts";
-import type { Reply } from "./reply.ts";
 
 // The Messages API's side of a call, as msw handlers.
 

@@ -1,5 +1,5 @@
 import { type Cause, type Decision, drive, type Ending, type Goal, type State } from "../../goal.ts";
-import type { ModelEvaluator } from "../evaluator/evaluator.ts";
+import type { ModelEvaluator } from "../evaluator/model-evaluator.ts";
 import { Conversation } from "../evaluator/requests/conversation.ts";
 import { actOf } from "../playback/acts.ts";
 import { describeStep, type PlayedStep, type TimelineEvent } from "../playback/timeline.ts";

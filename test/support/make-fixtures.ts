@@ -1,7 +1,7 @@
 // `npm run fixtures` writes the generated files of fixtures/. A test checks that the committed ones are current.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ModelEvaluator } from "../../replay/evaluator/evaluator.ts";
+import { ModelEvaluator } from "../../replay/evaluator/model-evaluator.ts";
 import { DEFAULT_MODEL } from "../../replay/evaluator/requests/v1.ts";
 import { runSuite } from "../../replay/suites/run-suite.ts";
 import { suiteJsonSchema } from "../../replay/suites/schema.ts";

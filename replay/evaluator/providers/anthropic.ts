@@ -1,8 +1,8 @@
 import process from "node:process";
 import Anthropic from "@anthropic-ai/sdk";
 import { UserError } from "../../wording/user-error.ts";
+import { type Reply, replyTo } from "../answer.ts";
 import { KEY_HEADER } from "../mocked-sdk.ts";
-import { type Reply, replyTo } from "../reply.ts";
 import type { Request } from "../requests/v1.ts";
 
 /** Takes one request to a model. */

@@ -5,7 +5,7 @@ import { asNumber, asObject, asString, parseJson } from "../../files/json.ts";
 import { classifyClientError } from "../../transcripts/error-class.ts";
 import { clip } from "../../wording/phrases.ts";
 import { maskKeys } from "../../wording/secrets.ts";
-import { readUsage, readVerdict } from "../reply.ts";
+import { readUsage, readVerdict } from "../answer.ts";
 import { VERDICT_SCHEMA } from "../requests/v1.ts";
 import type { Transport } from "./anthropic.ts";
 

@@ -1,5 +1,5 @@
+import { readUsage } from "../../evaluator/answer.ts";
 import { costOf, priceOf } from "../../evaluator/cost.ts";
-import { readUsage } from "../../evaluator/reply.ts";
 import { asNumber, asObject, asString, type JsonObject } from "../../files/json.ts";
 
 /**

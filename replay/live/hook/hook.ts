@@ -72,7 +72,7 @@ async function judge(
   evaluation: Evaluation,
   signal: AbortSignal,
 ): Promise<Answer | undefined> {
-  const { ModelEvaluator } = await import("../../evaluator/evaluator.ts");
+  const { ModelEvaluator } = await import("../../evaluator/model-evaluator.ts");
   const { model, prompt, route, check } = settings;
   const record = (entry: Entry): void => {
     const last = transcript.turns.at(-1);

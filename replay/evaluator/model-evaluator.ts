@@ -6,6 +6,7 @@ import { readText } from "../files/read-text.ts";
 import { shippedPath } from "../files/shipped.ts";
 import { clip } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
+import type { Reply } from "./answer.ts";
 import { Cassette } from "./cassette.ts";
 import { costOf, estimateUsage, type Price, priceOf, type Usage } from "./cost.ts";
 import { Meter } from "./meter.ts";
@@ -19,7 +20,6 @@ import {
   type Transport,
 } from "./providers/anthropic.ts";
 import type { Evaluator, Question } from "./question.ts";
-import type { Reply } from "./reply.ts";
 import {
   buildRequest,
   DEFAULT_MODEL,
