@@ -397,48 +397,77 @@ export interface Step<E = GoalEvent, A = Answer> {
   state: State;
 }
 
-/** Runs the loop over `events`, adding ticks and answers, and yields each step. It ends when the events do. */
+/** The next thing to happen, and who it came from. Without an event, its sender has nothing more to give. */
+interface Arrival<Event> {
+  from: "source" | "evaluator" | "timer";
+  event: Event | undefined;
+}
+
+/**
+ * Runs the loop over `events`, adding ticks and answers, and yields each step. It ends when the events do.
+ *
+ * Three things can happen next: an event, the evaluator's answer, or a timer. Live, they race, so that a prompt or a
+ * `clear` is heard during a slow evaluation, and a loser of the race is kept for the next round. A recording has no
+ * clock, and its next event is always ready, so there the answer is awaited first and timers go by the events' times.
+ */
 export async function* drive<E extends GoalEvent, A extends Answer>(
   events: Iterable<E> | AsyncIterable<E>,
   { evaluate, policy = POLICIES.default, state = initialState(), clock }: DriveOptions<A>,
 ): AsyncGenerator<Step<E, A>, State> {
-  type Arrival = { from: "source" | "evaluator" | "timer"; event: Step<E, A>["event"] | undefined };
+  type Next = Arrival<Step<E, A>["event"]>;
   const source = Symbol.asyncIterator in events ? events[Symbol.asyncIterator]() : events[Symbol.iterator]();
-  const pull = async (): Promise<Arrival> => ({ from: "source", event: (await source.next()).value });
-  const ask = async (evaluation: Evaluation, at: number, signal: AbortSignal): Promise<Arrival> => {
-    const { goal, turn } = evaluation;
+  let incoming: Promise<Next> | undefined;
+  let asking: { answer: Promise<Next>; cancel: AbortController } | undefined;
+
+  async function pull(): Promise<Next> {
+    return { from: "source", event: (await source.next()).value };
+  }
+
+  async function ask(evaluation: Evaluation, askedAt: number, signal: AbortSignal): Promise<Next> {
     const answer = await evaluate(evaluation, signal);
-    return { from: "evaluator", event: answer && { ...answer, at: answer.at ?? clock?.now() ?? at, goal, turn } };
-  };
-  let incoming: Promise<Arrival> | undefined;
-  let asking: { answer: Promise<Arrival>; cancel: AbortController } | undefined;
+    if (!answer) return { from: "evaluator", event: undefined };
+    const at = answer.at ?? clock?.now() ?? askedAt;
+    return { from: "evaluator", event: { ...answer, at, goal: evaluation.goal, turn: evaluation.turn } };
+  }
+
+  async function race(): Promise<Next> {
+    const due = dueAt(state, policy);
+    const tick: Next = { from: "timer", event: { type: "tick", at: due } };
+    if (clock || !asking) incoming ??= pull();
+    const rivals = [incoming, asking?.answer].filter((rival) => rival !== undefined);
+    let timer: AbortController | undefined;
+    if (clock && due < Infinity) {
+      timer = new AbortController();
+      rivals.push(clock.until(due, timer.signal).then(() => tick));
+    }
+    const first = await Promise.race(rivals);
+    timer?.abort();
+    // A timer that was due goes first, unless the process that held it has ended.
+    const isAfterTimer = first.event && first.event.at >= due && first.event.type !== "session-start";
+    return isAfterTimer ? tick : first;
+  }
+
   try {
     for (;;) {
-      const due = dueAt(state, policy);
-      const tick: Arrival = { from: "timer", event: { type: "tick", at: due } };
-      const timer = clock && due < Infinity ? new AbortController() : undefined;
-      const rivals = [asking?.answer, timer && clock?.until(due, timer.signal).then(() => tick)];
-      if (clock || !asking) incoming ??= pull();
-      let next = await Promise.race([incoming, ...rivals].filter((rival) => rival !== undefined));
-      timer?.abort();
-      // A timer that was due goes first, unless the process that held it has ended.
-      if (next.event && next.event.at >= due && next.event.type !== "session-start") next = tick;
-      if (next.from === "source") incoming = undefined;
-      if (next.from === "evaluator") asking = undefined;
-      if (!next.event && next.from === "source") return state;
-      if (!next.event) continue;
+      const { from, event } = await race();
+      if (from === "source") incoming = undefined;
+      if (from === "evaluator") asking = undefined;
+      if (!event && from === "source") return state;
+      if (!event) continue;
 
-      const stepped = step(state, next.event, policy);
+      const stepped = step(state, event, policy);
       state = stepped.state;
       const evaluation = stepped.decisions.find((decision) => decision.type === "evaluate");
-      if (evaluation || state.goal?.phase.is !== "evaluating") {
+      const isAnswerStale = evaluation !== undefined || state.goal?.phase.is !== "evaluating";
+      if (isAnswerStale) {
         asking?.cancel.abort();
         asking = undefined;
       }
-      yield { event: next.event, ...stepped };
+      // The host acts on the step before the evaluator is asked, so that the evaluator sees what the host recorded.
+      yield { event, ...stepped };
       if (evaluation) {
         const cancel = new AbortController();
-        asking = { answer: ask(evaluation, next.event.at, cancel.signal), cancel };
+        asking = { answer: ask(evaluation, event.at, cancel.signal), cancel };
       }
     }
   } finally {

@@ -5,14 +5,15 @@ import type {} from "vitest";
 import type { Verdict } from "../goal.ts";
 import { Cassette } from "./evaluator/cassette.ts";
 import type { Evaluator } from "./evaluator/question.ts";
-import type { Outcome } from "./playback/played-goal.ts";
+import { cassetteHandlers as handlersOf } from "./evaluator/wire.ts";
+import type { Outcome } from "./playback/outcome.ts";
 
 export { faultHandlers, mockFetch } from "./evaluator/wire.ts";
 export { goalMatchers } from "./suites/matchers.ts";
 
 /** msw handlers that answer `createEvaluator`'s requests from a cassette. */
 export function cassetteHandlers(path: string): RequestHandler[] {
-  return new Cassette(path).handlers();
+  return handlersOf(new Cassette(path));
 }
 
 declare module "vitest" {

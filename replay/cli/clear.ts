@@ -1,11 +1,8 @@
-import process from "node:process";
-import { Store } from "../live/store.ts";
-import { isActive, loadGoals, requestClear } from "../live/stored-goal.ts";
-import { plainLine } from "../report/plain.ts";
-import { chooseGoal } from "./choose-goal.ts";
+import { clear } from "../live/goals.ts";
+import { renderCleared } from "../report/live.ts";
 import { command } from "./command.ts";
 import { ID_FLAG, JSON_FLAG } from "./flags.ts";
-import { log, print, printJson } from "./terminal.ts";
+import { listener, show } from "./terminal.ts";
 
 export default command({
   name: "clear",
@@ -16,16 +13,6 @@ export default command({
 });
 
 export function clearGoals({ id, all, json }: { id?: string; all?: boolean; json?: boolean }): number {
-  const store = new Store(process.cwd());
-  const active = loadGoals(store, log.warn).filter(isActive);
-  const goals = all ? active : [chooseGoal(active, id)].filter((goal) => goal !== undefined);
-  for (const goal of goals) requestClear(store, goal.id);
-  const cleared = goals.map((goal) => ({ id: goal.id, condition: goal.state.goal?.condition ?? "" }));
-  if (json) printJson({ version: 1, cleared });
-  else
-    print(
-      cleared.map(({ condition }) => `Goal cleared: ${plainLine(condition, 200)}\n`).join("") ||
-        "No goal is set here.\n",
-    );
+  show(json, clear({ ...listener, id, all }), renderCleared);
   return 0;
 }

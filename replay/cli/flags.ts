@@ -1,7 +1,11 @@
 import type { ArgsDef, ParsedArgs } from "citty";
+import type { BatchOptions } from "../evaluator/batch.ts";
 import type { Price } from "../evaluator/cost.ts";
-import type { Proof } from "../ledger/proof.ts";
+import { MODES, ROUTES } from "../evaluator/routes.ts";
+import type { ProofOptions } from "../ledger/proof.ts";
+import type { GoalOptions, Limits } from "../live/settings.ts";
 import { UserError } from "../wording/user-error.ts";
+import { listener } from "./terminal.ts";
 
 export const JSON_FLAG = { json: { type: "boolean", description: "Print JSON" } } satisfies ArgsDef;
 export const HTML_FLAG = {
@@ -14,7 +18,7 @@ export const POLICY_FLAG = {
 export const SAMPLES_FLAG = {
   samples: { type: "string", valueHint: "n", description: "Ask each question this many times" },
 } satisfies ArgsDef;
-export const CHECK_FLAG = {
+const CHECK_FLAG = {
   check: {
     type: "string",
     valueHint: "command",
@@ -33,17 +37,18 @@ export const PROOF_FLAGS = {
 } satisfies ArgsDef;
 
 /** Who judges. */
-export const MODEL_FLAGS = {
+const MODEL_FLAGS = {
   prompt: { type: "string", valueHint: "file", description: "The evaluator's prompt" },
   model: { type: "string", description: "The evaluator's model (default: Haiku)" },
   via: {
     type: "enum",
-    options: ["auto", "api", "claude"],
+    options: [...ROUTES],
     description: "Ask through the API or through claude -p (default: the API if there is a key)",
   },
+  timeout: { type: "string", valueHint: "90s", description: "How long one answer may take" },
 } satisfies ArgsDef;
 
-export const COST_FLAGS = {
+const COST_FLAGS = {
   "max-cost": { type: "string", valueHint: "dollars", description: "Stop at this much spent" },
   price: { type: "string", valueHint: "in,out", description: "Dollars for a million tokens of the evaluator's model" },
 } satisfies ArgsDef;
@@ -54,7 +59,7 @@ export const EVALUATOR_FLAGS = {
   cassette: { type: "string", valueHint: "file", description: "Keep the evaluator's answers here, and reuse them" },
   mode: {
     type: "enum",
-    options: ["replay", "auto", "record"],
+    options: [...MODES],
     description: "Call the model never, on a miss (default), or always",
   },
   "keep-errors": { type: "boolean", description: "Keep passing errors, such as a rate limit, in the cassette" },
@@ -63,6 +68,38 @@ export const EVALUATOR_FLAGS = {
   "dry-run": { type: "boolean", description: "Estimate tokens and cost, and call nothing" },
   verbose: { type: "boolean", description: "Fold nothing; with --dry-run, print each request" },
 } satisfies ArgsDef;
+
+/** What `run` and the hook both take. */
+export const GOAL_FLAGS = { ...CHECK_FLAG, ...POLICY_FLAG, ...MODEL_FLAGS } satisfies ArgsDef;
+
+export const LIMIT_FLAGS = {
+  "max-turns": { type: "string", valueHint: "n", description: "Stop after this many turns" },
+  "max-time": { type: "string", valueHint: "30m", description: "Stop after this long" },
+  ...COST_FLAGS,
+} satisfies ArgsDef;
+
+export function proofOptions(args: ParsedArgs<typeof PROOF_FLAGS>): ProofOptions {
+  return { proof: args.proof, proofPass: args["proof-pass"], proofFail: args["proof-fail"] };
+}
+
+function modelOptions({ prompt, model, via, timeout }: ParsedArgs<typeof MODEL_FLAGS>): GoalOptions {
+  return { ...listener, promptFile: prompt, model, via, timeoutMs: durationMs("timeout", timeout) };
+}
+
+export function batchOptions(args: ParsedArgs<typeof EVALUATOR_FLAGS>): BatchOptions {
+  const { cassette, mode, "keep-errors": keepErrors } = args;
+  const concurrency = wholeNumber("concurrency", args.concurrency, 64);
+  return { ...modelOptions(args), ...costsOf(args), cassette, mode, keepErrors, concurrency };
+}
+
+export function goalOptions(args: ParsedArgs<typeof GOAL_FLAGS>): GoalOptions {
+  return { ...modelOptions(args), check: args.check, policy: args.policy };
+}
+
+export function limitsOf(args: ParsedArgs<typeof LIMIT_FLAGS>): Limits {
+  const maxTurns = wholeNumber("max-turns", args["max-turns"]);
+  return { maxTurns, maxTimeMs: durationMs("max-time", args["max-time"]), ...costsOf(args) };
+}
 
 export function wholeNumber(
   flag: string,
@@ -81,7 +118,7 @@ export function samplesOf(args: ParsedArgs<typeof SAMPLES_FLAG>): number {
 
 const AMOUNT = /^\$?(\d+\.?\d*|\.\d+)$/;
 
-export function costsOf(args: ParsedArgs<typeof COST_FLAGS>): { maxCost?: number; price?: Price } {
+function costsOf(args: ParsedArgs<typeof COST_FLAGS>): { maxCost?: number; price?: Price } {
   const amount = (text: string): number => Number(AMOUNT.exec(text.trim())?.[1]);
   const maxCost = args["max-cost"] === undefined ? undefined : amount(args["max-cost"]);
   if (Number.isNaN(maxCost))
@@ -106,20 +143,4 @@ export function durationMs(flag: string, text: string | undefined): number | und
   );
   if (total > 0) return total;
   throw new UserError(`--${flag} must be a time with its unit, such as 90s, 30m or 1h30m (got "${text}").`);
-}
-
-export async function proofOf(args: ParsedArgs<typeof PROOF_FLAGS>): Promise<Proof | undefined> {
-  const [pass, fail] = (["proof-pass", "proof-fail"] as const).map((flag) => {
-    const source = args[flag];
-    if (source !== undefined && args.proof === undefined)
-      throw new UserError(`--${flag} needs --proof COMMAND. Add it.`);
-    try {
-      return source === undefined ? undefined : new RegExp(source, "m");
-    } catch {
-      throw new UserError(`--${flag} is not a regular expression (got "${source}"). Escape its special characters.`);
-    }
-  });
-  if (args.proof === undefined) return undefined;
-  (await import("../ledger/proof.ts")).parseProof(args.proof);
-  return { command: args.proof, pass, fail };
 }

@@ -1,10 +1,8 @@
-import process from "node:process";
-import { requireHooksEnabled, trustProblem } from "../live/hook/availability.ts";
-import { hookCommand, installHook } from "../live/hook/install.ts";
-import { SCOPES, type Scope, settingsPath } from "../live/hook/settings-files.ts";
+import { installHook } from "../live/hook/commands.ts";
+import { SCOPES } from "../live/hook/settings-files.ts";
 import { plain } from "../report/plain.ts";
 import { command } from "./command.ts";
-import { log, print } from "./terminal.ts";
+import { listener, print } from "./terminal.ts";
 
 export default command({
   name: "hook install",
@@ -12,12 +10,7 @@ export default command({
   args: { scope: { type: "enum", options: [...SCOPES], default: "local", description: "Which settings file" } },
   examples: ["hook install", "hook install --scope user"],
   run(args) {
-    const cwd = process.cwd();
-    const path = settingsPath(args.scope as Scope, cwd);
-    requireHooksEnabled(cwd);
-    installHook(path, hookCommand());
-    const untrusted = trustProblem(cwd);
-    if (untrusted) log.warn(`${untrusted}.`);
+    const { path } = installHook({ ...listener, scope: args.scope });
     print(plain(`Installed in ${path}. Set a goal with: goal.ts hook set "npm test exits 0"\n`));
     print(
       "A hook cannot start a turn, so there are no idle check-ins or retries. Claude Code's own cap on blocked stops still applies.\n",

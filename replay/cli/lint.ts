@@ -1,9 +1,8 @@
 import { renderLint } from "../report/lint.ts";
-import { checkCondition } from "../settings/condition.ts";
-import { lintCondition } from "../tune/lint.ts";
+import { lint } from "../tune/lint.ts";
 import { command } from "./command.ts";
 import { JSON_FLAG } from "./flags.ts";
-import { print, printJson, screen } from "./terminal.ts";
+import { screen, show } from "./terminal.ts";
 
 export default command({
   name: "lint",
@@ -15,9 +14,8 @@ export default command({
   },
   examples: ['lint "the app is production ready"'],
   run(args, given) {
-    const report = lintCondition(checkCondition(given.positionals.join(" ")));
-    if (args.json) printJson(report);
-    else print(renderLint(report, screen));
+    const report = lint(given.positionals.join(" "));
+    show(args.json, report, () => renderLint(report, screen));
     return args.strict && (report.rating === "fair" || report.rating === "unverifiable") ? 1 : 0;
   },
 });

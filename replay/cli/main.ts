@@ -4,7 +4,7 @@ import { CLEAR_WORDS, isClearWord } from "../../goal.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { either } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
-import { type Command, execute, forTerminal } from "./command.ts";
+import { type Command, forTerminal } from "./command.ts";
 import { log, print } from "./terminal.ts";
 
 /** Each is loaded only when it is run. */
@@ -39,7 +39,7 @@ async function main(argv: string[]): Promise<number> {
     const load = COMMANDS[name ?? ""];
     const names = Object.keys(COMMANDS).filter((each) => !each.includes(" "));
     if (!name || !load) throw new UserError(`Unknown command "${first}". Use ${either(names)}.`);
-    return execute((await load()).default, argv.slice(name.split(" ").length));
+    return (await load()).default.execute(argv.slice(name.split(" ").length));
   }
   return 0;
 }
@@ -65,6 +65,7 @@ main(process.argv.slice(2)).then(
     );
     // Claude Code takes exit 2 from a Stop hook as an order to keep working.
     const isCalledAsHook = process.argv[2] === "hook" && !/^[a-z]/i.test(process.argv[3] ?? "");
-    process.exitCode = isCalledAsHook ? 1 : isUsers ? 2 : BUG_EXIT_CODE;
+    if (isCalledAsHook) process.exitCode = 1;
+    else process.exitCode = isUsers ? 2 : BUG_EXIT_CODE;
   },
 );

@@ -49,6 +49,11 @@ export function print(text: string): void {
   else if (!stdout.destroyed) stdout.write(text);
 }
 
+export function show<T>(json: boolean | undefined, report: T, render: (report: T) => string): void {
+  if (json) printJson(report);
+  else print(render(report));
+}
+
 export function printJson(value: unknown): void {
   print(toJson(value, 2));
 }
@@ -68,6 +73,7 @@ const FLAGS: Record<string, string> = {
   conditions: "condition",
   faults: "fault",
   timeoutMs: "timeout",
+  maxTimeMs: "max-time",
 };
 
 export function withFlags(text: string): string {

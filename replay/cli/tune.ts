@@ -1,26 +1,20 @@
 import { tunePage } from "../report/html/tune.ts";
 import { renderTune } from "../report/tune.ts";
-import { checkCondition } from "../settings/condition.ts";
-import { loadPolicy } from "../settings/policy.ts";
-import type { Skipped } from "../transcripts/find.ts";
-import type { Transcript } from "../transcripts/transcript.ts";
-import { type TuneReport, tune } from "../tune/tune.ts";
-import { UserError } from "../wording/user-error.ts";
+import { tune } from "../tune/tune.ts";
 import { command } from "./command.ts";
 import {
+  batchOptions,
   EVALUATOR_FLAGS,
   HTML_FLAG,
   JSON_FLAG,
   POLICY_FLAG,
   PROOF_FLAGS,
-  proofOf,
+  proofOptions,
   SAMPLES_FLAG,
   samplesOf,
 } from "./flags.ts";
-import { Judging } from "./judging.ts";
-import { writeReport } from "./output-file.ts";
-import { exitCodeWith, sessionsIn } from "./sessions.ts";
-import { print, printJson, screen, showProgress } from "./terminal.ts";
+import { claimReports, exitCodeOf, printEstimate, writeReport } from "./outputs.ts";
+import { screen, show } from "./terminal.ts";
 
 export default command({
   name: "tune",
@@ -46,35 +40,20 @@ export default command({
     'tune sessions/ --condition "the tests pass" --condition "npm test exits 0" --proof "npm test" --cassette answers.jsonl',
   ],
   async run(args, given) {
-    const conditions = [...new Set(given.all("condition").map(checkCondition))];
-    if (conditions.length === 0)
-      throw new UserError("There is nothing to compare. Add --condition TEXT for each candidate.");
-    const judging = new Judging(args);
     const options = {
-      conditions,
-      proof: await proofOf(args),
-      labels:
-        args.labels === undefined
-          ? undefined
-          : (await (await import("../suites/suite.ts")).loadSuite(args.labels)).cases,
-      policy: await loadPolicy(args.policy ?? "default"),
+      ...batchOptions(args),
+      ...proofOptions(args),
+      conditions: given.all("condition"),
+      labels: args.labels,
+      policy: args.policy,
       samples: samplesOf(args),
       skipAgreement: args["skip-agreement"],
-      concurrency: judging.concurrency,
-      onProgress: showProgress,
     };
-    const skipped: Skipped[] = [];
-    const transcripts: Transcript[] = [];
-    for await (const transcript of sessionsIn(given.positionals, "text", skipped)) transcripts.push(transcript);
-
-    const report: TuneReport = {
-      version: 1,
-      ...(await judging.with(({ evaluate }) => tune(transcripts, { ...options, evaluator: evaluate }))),
-    };
-    if (args["dry-run"]) return judging.printEstimate();
-    if (args.json) printJson(report);
-    else print(renderTune(report, screen));
+    claimReports(args);
+    if (args["dry-run"]) return printEstimate(tune, given.positionals, options, args);
+    const report = await tune(given.positionals, options);
+    show(args.json, report, () => renderTune(report, screen));
     if (args.html) writeReport(args.html, tunePage(report));
-    return exitCodeWith(skipped, report.stoppedEarly ? 1 : 0);
+    return exitCodeOf(report.skipped, report.stoppedEarly || report.unanswered > 0);
   },
 });

@@ -1,19 +1,134 @@
-import { UserError } from "../wording/user-error.ts";
-import { ACCOUNT_ERRORS } from "./model-evaluator.ts";
+import type { Listener } from "../wording/listener.ts";
+import { option, UserError } from "../wording/user-error.ts";
+import { ACCOUNT_ERRORS } from "./answer.ts";
+import { Budget } from "./budget.ts";
+import type { DryRun } from "./dry-run.ts";
+import { Meter, type Spending, spendingLine } from "./meter.ts";
+import { DEFAULT_CONCURRENCY, type EvaluatorOptions, type ModelEvaluator, openEvaluator } from "./model-evaluator.ts";
 import type { Evaluator } from "./question.ts";
 
-export interface BatchOptions {
-  evaluator: Evaluator;
-  samples?: number;
-  /** How many sessions are worked on at once. Few enough that each one's cache stays warm. */
-  concurrency?: number;
-  onProgress?(done: number, total: number): void;
+/** For the commands that judge recorded turns. */
+export interface BatchOptions extends EvaluatorOptions, Listener {
+  /** Your own, in place of the built-in one that the other options describe. */
+  evaluator?: Evaluator;
+  /** Set by `estimate`. */
+  dryRun?: DryRun;
 }
 
+/** Who gave the verdicts, and what they cost. */
+export interface Provenance {
+  model: string;
+  /** The prompt's file, or a word for where it came from. */
+  prompt: string;
+  /** The verdicts came from a script, so a score says nothing about any model. */
+  scripted: boolean;
+  spending: Spending;
+  /** The budget or an outage ended the work before every question was asked. */
+  stoppedEarly: boolean;
+  outage: string | null;
+}
+
+/** What a suite says of its evaluator. An option stands above it. */
+type Defaults = Pick<EvaluatorOptions, "model" | "promptFile" | "cassette">;
+
 const MAX_NETWORK_FAILURES_IN_A_ROW = 8;
+const created = new WeakMap<Evaluator, Opened>();
+
+interface Opened {
+  parts: ModelEvaluator;
+  options: EvaluatorOptions;
+}
+
+/** The built-in evaluator: a model through its SDK, or a cassette of its answers. */
+export function createEvaluator(options: EvaluatorOptions = {}): Evaluator {
+  const parts = openEvaluator(options);
+  created.set(parts.evaluate, { parts, options });
+  return parts.evaluate;
+}
+
+/** The evaluators of one command, which share its options and its budget. */
+export class Batch {
+  /** How many sessions are worked on at once. Few enough that each one's cache stays warm. */
+  readonly concurrency: number;
+  readonly #options: BatchOptions;
+  readonly #budget: Budget;
+
+  constructor(options: BatchOptions) {
+    this.#options = options;
+    this.#budget = new Budget(options.maxCost, true);
+    this.concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
+  }
+
+  async with<T>(
+    work: (evaluator: Evaluator, parts?: ModelEvaluator) => Promise<T>,
+    defaults: Defaults = {},
+  ): Promise<T & Provenance> {
+    const own = this.#options.evaluator;
+    if (own && this.#options.dryRun)
+      throw new UserError(`An estimate is of the built-in evaluator. Leave out ${option("evaluator")}.`);
+    if (own && !created.has(own)) return withUsersEvaluator(own, work);
+    const opened = (own && created.get(own)) ?? this.#open(defaults);
+    const { cassette, evaluate } = opened.parts;
+    for (const warning of cassette?.warnings ?? []) this.#options.onWarning?.(warning);
+    try {
+      const result = await work(failingFast(evaluate), opened.parts);
+      cassette?.tidy();
+      return { ...result, ...provenanceOf(opened) };
+    } finally {
+      this.#reportPayment(opened.parts);
+    }
+  }
+
+  #open(defaults: Defaults): Opened {
+    const { model = defaults.model, promptFile = defaults.promptFile, cassette = defaults.cassette } = this.#options;
+    const options = { ...this.#options, model, promptFile, cassette };
+    return { parts: openEvaluator(options, this.#budget), options };
+  }
+
+  #reportPayment({ meter, judging, cassette }: ModelEvaluator): void {
+    if (meter.paid.calls === 0 || this.#options.dryRun) return;
+    const kept = cassette ? `Kept in ${cassette.path}.` : `Add ${option("cassette")} to pay only once.`;
+    this.#options.onNotice?.(`Asked ${judging.model}: ${spendingLine(meter.paid)}. ${kept}`);
+  }
+}
+
+function provenanceOf({ parts: { judging, cassette, meter, budget }, options }: Opened): Provenance {
+  return {
+    model: judging.model,
+    prompt: options.prompt === undefined ? (options.promptFile ?? "built-in") : "given as text",
+    scripted: cassette?.isScripted ?? false,
+    spending: meter.total,
+    stoppedEarly: budget.stoppedBy !== undefined,
+    outage: typeof budget.stoppedBy === "object" ? budget.stoppedBy.outage : null,
+  };
+}
+
+async function withUsersEvaluator<T>(
+  own: Evaluator,
+  work: (evaluator: Evaluator) => Promise<T>,
+): Promise<T & Provenance> {
+  const meter = new Meter(undefined);
+  let stoppedEarly = false;
+  const counted: Evaluator = async (question, signal) => {
+    const answer = await own(question, signal);
+    if (answer) meter.count(undefined, true);
+    else stoppedEarly = true;
+    return answer;
+  };
+  const result = await work(failingFast(counted));
+  return {
+    ...result,
+    model: "your evaluator",
+    prompt: "its own",
+    scripted: false,
+    spending: meter.total,
+    stoppedEarly,
+    outage: null,
+  };
+}
 
 /** Stops a batch at an error that every later question would meet too. */
-export function failingFast(evaluator: Evaluator): Evaluator {
+function failingFast(evaluator: Evaluator): Evaluator {
   let fatal: unknown;
   let networkFailures = 0;
   return async (question, signal) => {
@@ -25,7 +140,7 @@ export function failingFast(evaluator: Evaluator): Evaluator {
     const failure = answer?.type === "evaluator-error" ? answer : undefined;
     networkFailures = failure?.error === "network" ? networkFailures + 1 : 0;
     if (failure && (ACCOUNT_ERRORS.has(failure.error) || networkFailures >= MAX_NETWORK_FAILURES_IN_A_ROW)) {
-      const advice = "Check the key, the credit, --model and ANTHROPIC_BASE_URL, then run again";
+      const advice = "Check the key, the credit, the model and the base URL, then run again";
       fatal = new UserError(`The evaluator failed (${failure.error}: ${failure.message}). ${advice}.`);
       throw fatal;
     }

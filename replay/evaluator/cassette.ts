@@ -1,19 +1,21 @@
-import { appendFileSync, existsSync } from "node:fs";
-import type { RequestHandler } from "msw";
+import { existsSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { ERROR_CLASSES, VERDICTS } from "../../goal.ts";
-import { asObject, parseJson } from "../files/json.ts";
-import { readText } from "../files/read-text.ts";
+import { withFileLock } from "../files/file-lock.ts";
+import { asObject, type JsonObject, parseJson } from "../files/json.ts";
+import { forEachLineOfFile } from "../files/lines.ts";
+import { readBytes } from "../files/outputs.ts";
 import { embeddedText } from "../files/shipped.ts";
-import { writeText } from "../files/write-text.ts";
+import { appendText, writeText } from "../files/write-text.ts";
 import { clip } from "../wording/phrases.ts";
 import { maskKeys } from "../wording/secrets.ts";
-import { UserError, withPath } from "../wording/user-error.ts";
-import type { Reply } from "./answer.ts";
-import { KEY_HEADER } from "./mocked-sdk.ts";
-import type { Question } from "./question.ts";
-import { KEY_PARTS, REQUEST_VERSION } from "./requests/v1.ts";
-import { faultResponse, onMessages, responseFor } from "./wire.ts";
+import { UserError } from "../wording/user-error.ts";
+import type { MeteredAnswer } from "./answer.ts";
+import { KEY_PARTS, type KeyPart, type Request } from "./requests/request.ts";
+import { isRequestNumber, LATEST_REQUEST, type RequestNumber } from "./requests/versions.ts";
+
+const FORMAT = "goal.ts cassette";
+const CONFLICT_MARKER = /^(?:<{7}|\|{7}|={7}|>{7})(?: |$)/;
 
 const usage = z.optional(
   z.object({ input: z.number(), cacheWrite: z.number(), cacheRead: z.number(), output: z.number() }),
@@ -26,7 +28,7 @@ const entrySchema = z.object({
   ]),
 });
 
-const CHANGES: Record<(typeof KEY_PARTS)[number], string> = {
+const CHANGES: Record<KeyPart, string> = {
   model: "the model changed",
   prompt: "the prompt changed",
   conversation: "the transcript changed",
@@ -35,48 +37,59 @@ const CHANGES: Record<(typeof KEY_PARTS)[number], string> = {
   sample: "this sample was not recorded",
 };
 
-/** An evaluator's answers: a header, then one JSON line each, appended as they arrive. */
+/**
+ * A file of an evaluator's answers: a header, then one JSON line each, appended as they arrive.
+ * Several processes may record into it, so each change is made under a lock, and a rewrite first reads it again.
+ */
 export class Cassette {
   readonly path: string;
   /** Its verdicts were written by a script, not given by a model. Such a cassette is never recorded into. */
   isScripted = false;
+  request: RequestNumber;
   readonly warnings: string[] = [];
-  #header = JSON.stringify({ format: "goal.ts cassette", version: 1, request: REQUEST_VERSION });
-  readonly #entries = new Map<string, { reply: Reply; line: string }>();
-  #isAppendable = false;
+  #header: string | undefined;
+  readonly #lines = new Map<string, string>();
+  #isPrepared = false;
 
-  constructor(path: string) {
+  /** `request` is the version that a new file gets. */
+  constructor(path: string, request = LATEST_REQUEST) {
     this.path = path;
+    this.request = request;
     this.#load();
   }
 
-  get(key: string): Reply | undefined {
-    return this.#entries.get(key)?.reply;
+  get(key: string): MeteredAnswer | undefined {
+    const reply = entrySchema.safeParse(parseJson(this.#lines.get(key) ?? "null")).data?.reply;
+    if (!reply) return undefined;
+    return "error" in reply ? { type: "evaluator-error", ...reply } : { type: "verdict", ...reply };
   }
 
   /** Fails now, rather than after the first answer has been paid for, if the file cannot be written. */
   prepare(): void {
-    if (!this.#isAppendable) this.#rewrite();
-    this.#isAppendable = true;
+    if (!this.#isPrepared) withFileLock(this.path, () => this.#rewrite());
+    this.#isPrepared = true;
   }
 
-  add(key: string, { condition, goalTurn }: Question, reply: Reply): void {
-    this.prepare();
+  add({ key, question }: Request, { type: _, isLasting: __, ...reply }: MeteredAnswer): void {
     // The condition and the turn are there for the reader of a diff; only the key is matched.
-    const line = JSON.stringify({ condition: clip(maskKeys(condition), 100), turn: goalTurn, reply, key });
-    this.#entries.set(key, { reply, line });
-    withPath(this.path, () => appendFileSync(this.path, `${line}\n`));
+    const condition = clip(maskKeys(question.condition), 100);
+    const line = JSON.stringify({ condition, turn: question.goalTurn, reply, key });
+    withFileLock(this.path, () => {
+      if (!this.#endsWithWholeLine()) this.#rewrite();
+      appendText(this.path, `${line}\n`);
+    });
+    this.#lines.set(key, line);
   }
 
   /** Sorts the file, so that the order in which answers arrived makes no diff. */
   tidy(): void {
-    if (this.#isAppendable) this.#rewrite();
+    if (this.#isPrepared) withFileLock(this.path, () => this.#rewrite());
   }
 
   /** Why there is no entry for a key, going by the entry that is most like it. */
   explainMiss(key: string): string {
     const wanted = key.split("/");
-    const differences = [...this.#entries.keys()].map((other) => {
+    const differences = [...this.#lines.keys()].map((other) => {
       const parts = other.split("/");
       return KEY_PARTS.filter((_, index) => parts[index] !== wanted[index]);
     });
@@ -88,59 +101,61 @@ export class Cassette {
     return isNewTurn ? "this turn was not recorded" : nearest.map((part) => CHANGES[part]).join(" and ");
   }
 
-  /** msw handlers that answer an evaluator's requests from this cassette. A miss is a 400 that says what changed. */
-  handlers(): RequestHandler[] {
-    const respond = (request: Request): Response | undefined => {
-      const key = request.headers.get(KEY_HEADER);
-      if (key === null) return undefined;
-      const reply = this.get(key);
-      if (reply) return responseFor(reply);
-      return faultResponse("bad-request", { message: `${this.path} has no answer: ${this.explainMiss(key)}` });
-    };
-    return [onMessages(respond)];
+  #endsWithWholeLine(): boolean {
+    const size = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0;
+    return size > 0 && readBytes(this.path, size - 1, 1) === "\n";
   }
 
   #rewrite(): void {
-    // Another process may have added to it.
     this.#load();
-    const lines = [...this.#entries].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, { line }]) => line);
-    writeText(this.path, `${[this.#header, ...lines].join("\n")}\n`);
+    const header = this.#header ?? JSON.stringify({ format: FORMAT, version: 1, request: this.request });
+    const lines = [...this.#lines.keys()].sort().map((key) => `${this.#lines.get(key)}\n`);
+    writeText(this.path, [`${header}\n`, ...lines]);
   }
 
   #load(): void {
     if (embeddedText(this.path) === undefined && !existsSync(this.path)) return;
-    const lines = readText(this.path).split("\n");
+    let number = 0;
     let hasHeader = false;
-    for (const [index, rawLine] of lines.entries()) {
-      const line = rawLine.trim();
-      if (!line) continue;
-      const place = `${this.path}:${index + 1}`;
-      if (hasHeader) this.#readEntry(line, place, index === lines.length - 1);
-      else this.#readHeader(line, place);
+    let isInConflict = false;
+    forEachLineOfFile(this.path, (bytes, isWhole) => {
+      number += 1;
+      const line = bytes.toString().trim();
+      if (CONFLICT_MARKER.test(line)) {
+        isInConflict = !line.startsWith(">");
+        return;
+      }
+      if (!line) return;
+      const record = asObject(parseJson(line));
+      const place = `${this.path}:${number}`;
+      if (!hasHeader) this.#readHeader(record, line, place);
+      else if (record.format !== FORMAT) this.#readEntry(record, line, place, { isWhole, isInConflict });
       hasHeader = true;
-    }
+    });
   }
 
-  #readHeader(line: string, place: string): void {
-    const header = asObject(parseJson(line));
-    if (header.format !== "goal.ts cassette")
-      throw new UserError(`${place}: not a cassette. Check the path, or name a new file.`);
-    if (header.version !== 1 || header.request !== REQUEST_VERSION) {
-      const isNewer = Number(header.version) > 1 || Number(header.request) > REQUEST_VERSION;
-      throw new UserError(
-        isNewer
-          ? `${place}: this cassette was written by a later release. Upgrade goal.ts.`
-          : `${place}: the cassette's header is damaged. See docs/formats.md.`,
-      );
+  #readHeader({ format, version, request, scripted }: JsonObject, line: string, place: string): void {
+    if (format !== FORMAT) throw new UserError(`${place}: not a cassette. Check the path, or name a new file.`);
+    if (Number(version) > 1 || Number(request) > LATEST_REQUEST) {
+      throw new UserError(`${place}: this cassette was written by a later release. Upgrade goal.ts.`);
+    }
+    if (version !== 1 || !isRequestNumber(request)) {
+      throw new UserError(`${place}: the cassette's header is damaged. See docs/formats.md.`);
     }
     this.#header = line;
-    this.isScripted = header.scripted === true;
+    this.request = request;
+    this.isScripted = scripted === true;
   }
 
-  #readEntry(line: string, place: string, lacksNewline: boolean): void {
-    const entry = entrySchema.safeParse(parseJson(line)).data;
-    if (entry) this.#entries.set(entry.key, { reply: entry.reply, line });
-    else if (lacksNewline) this.warnings.push(`${place}: the last line is cut short, so that one answer is missing.`);
-    else throw new UserError(`${place}: not a cassette entry. Mend or delete that line; the others are kept.`);
+  #readEntry(record: JsonObject, line: string, place: string, at: { isWhole: boolean; isInConflict: boolean }): void {
+    const key = entrySchema.safeParse(record).data?.key;
+    if (key === undefined) {
+      if (at.isWhole)
+        throw new UserError(`${place}: not a cassette entry. Mend or delete that line; the others are kept.`);
+      this.warnings.push(`${place}: the last line is cut short, so that one answer is missing.`);
+      return;
+    }
+    // Where both sides of a merge answer one question, the first verdict stands.
+    if (!at.isInConflict || this.get(key)?.type !== "verdict") this.#lines.set(key, line);
   }
 }

@@ -1,3 +1,5 @@
+import { asObject, sumOf } from "../files/json.ts";
+
 export interface Usage {
   input: number;
   cacheWrite: number;
@@ -39,6 +41,17 @@ export function priceOf(model: string): Price | undefined {
 export function costOf(usage: Usage, { input, output, cacheRead = input / 10 }: Price): number {
   const inputCost = (usage.input + usage.cacheWrite * CACHE_WRITE_FACTOR) * input + usage.cacheRead * cacheRead;
   return (inputCost + usage.output * output) / 1e6;
+}
+
+/** The `usage` of a message from the Messages API. */
+export function readUsage(usage: unknown): Usage {
+  const counts = asObject(usage);
+  return {
+    input: sumOf(counts.input_tokens),
+    cacheWrite: sumOf(counts.cache_creation_input_tokens),
+    cacheRead: sumOf(counts.cache_read_input_tokens),
+    output: sumOf(counts.output_tokens),
+  };
 }
 
 export function addUsage(a: Usage, b: Usage = NO_USAGE): Usage {

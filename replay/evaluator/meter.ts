@@ -1,3 +1,4 @@
+import { count, dollars, percent, tokens } from "../wording/phrases.ts";
 import { addUsage, costOf, NO_USAGE, type Price, tokensOf, type Usage } from "./cost.ts";
 
 /** What a set of answers took when they were paid for. It is the same whether they came live or from a cassette. */
@@ -9,19 +10,21 @@ export interface Spending {
   costUsd: number | null;
 }
 
-/** Counts calls and their cost, and holds the budget. */
+/** "12 calls · 48k tokens (65% from cache) · about $0.0123" */
+export function spendingLine({ calls, tokens: total, usage, costUsd }: Spending): string {
+  const cached = usage.cacheRead > 0 ? ` (${percent(usage.cacheRead / total)} from cache)` : "";
+  const cost = costUsd === null ? "price unknown" : `about ${dollars(costUsd)}`;
+  return `${count(calls, "call")} · ${tokens(total)}${cached} · ${cost}`;
+}
+
+/** Counts calls and their cost. */
 export class Meter {
-  /** A call was declined because it could have passed the budget. */
-  isExhausted = false;
   readonly price: Price | undefined;
-  readonly #budget: number;
   #all = { calls: 0, usage: NO_USAGE };
   #paid = { calls: 0, usage: NO_USAGE };
-  #reserved = 0;
 
-  constructor(price: Price | undefined, budget = Infinity) {
+  constructor(price: Price | undefined) {
     this.price = price;
-    this.#budget = budget;
   }
 
   static sum(spendings: Spending[]): Spending {
@@ -45,17 +48,6 @@ export class Meter {
   count(usage: Usage | undefined, isPaid: boolean): void {
     this.#all = { calls: this.#all.calls + 1, usage: addUsage(this.#all.usage, usage) };
     if (isPaid) this.#paid = { calls: this.#paid.calls + 1, usage: addUsage(this.#paid.usage, usage) };
-  }
-
-  /** Sets money aside for a call, so that calls in flight cannot pass the budget together. Returns how to give it back. */
-  reserve(estimate: Usage): (() => void) | undefined {
-    const cost = this.price ? costOf(estimate, this.price) : 0;
-    this.isExhausted ||= (this.paid.costUsd ?? 0) + this.#reserved + cost > this.#budget;
-    if (this.isExhausted) return undefined;
-    this.#reserved += cost;
-    return () => {
-      this.#reserved -= cost;
-    };
   }
 
   #spending({ calls, usage }: { calls: number; usage: Usage }): Spending {

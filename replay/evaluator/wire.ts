@@ -3,9 +3,11 @@ import { HttpResponse, http } from "msw/http";
 import { getResponse } from "msw/utils/get-response";
 import type { ErrorClass } from "../../goal.ts";
 import { UserError } from "../wording/user-error.ts";
-import type { Reply } from "./answer.ts";
-import { NO_USAGE } from "./cost.ts";
+import type { MeteredAnswer } from "./answer.ts";
+import type { Cassette } from "./cassette.ts";
+import { NO_USAGE, type Usage } from "./cost.ts";
 import type { Fault } from "./faults.ts";
+import { KEY_HEADER } from "./requests/request.ts";
 
 // The Messages API's side of a call, as msw handlers.
 
@@ -34,14 +36,26 @@ export function onMessages(respond: (request: Request) => Response | undefined |
   return http.post(/\/v1\/messages$/, ({ request }) => respond(request));
 }
 
-/** The response that the API gave, or would give, for a reply. */
-export function responseFor(reply: Reply): Response {
-  if ("error" in reply) return faultResponse(SURE_FAULTS[reply.error] ?? reply.error, reply);
-  const { evidence, reason, verdict } = reply;
-  return message(JSON.stringify({ evidence, reason, verdict }), "end_turn", reply);
+/** msw handlers that answer an evaluator's requests from a cassette. A miss is a 400 that says what changed. */
+export function cassetteHandlers(cassette: Cassette): RequestHandler[] {
+  const respond = (request: Request): Response | undefined => {
+    const key = request.headers.get(KEY_HEADER);
+    if (key === null) return undefined;
+    const answer = cassette.get(key);
+    if (answer) return responseFor(answer);
+    return faultResponse("bad-request", { message: `${cassette.path} has no answer: ${cassette.explainMiss(key)}` });
+  };
+  return [onMessages(respond)];
 }
 
-export function faultResponse(fault: Fault, recorded: Partial<Extract<Reply, { error: ErrorClass }>> = {}): Response {
+/** The response that the API gave, or would give, for an answer. */
+export function responseFor(answer: MeteredAnswer): Response {
+  if (answer.type === "evaluator-error") return faultResponse(SURE_FAULTS[answer.error] ?? answer.error, answer);
+  const { evidence = [], reason, verdict } = answer;
+  return message(JSON.stringify({ evidence, reason, verdict }), "end_turn", answer);
+}
+
+function faultResponse(fault: Fault, recorded: { message?: string; usage?: Usage } = {}): Response {
   switch (fault) {
     case "network":
       return HttpResponse.error();
@@ -60,7 +74,7 @@ export function faultResponse(fault: Fault, recorded: Partial<Extract<Reply, { e
   }
 }
 
-function message(text: string, stopReason: string, { usage = NO_USAGE }: Pick<Reply, "usage">): Response {
+function message(text: string, stopReason: string, { usage = NO_USAGE }: { usage?: Usage }): Response {
   return HttpResponse.json({
     id: "msg_replayed",
     type: "message",

@@ -23,3 +23,9 @@ export function embeddedText(path: string): string | undefined {
   const portable = path.replaceAll("\\", "/");
   return portable.startsWith(EMBEDDED_FOLDER) ? embedded?.[portable.slice(EMBEDDED_FOLDER.length)] : undefined;
 }
+
+/** The script that starts this copy's command line: the bundle itself, or the source or its build. */
+export function commandLinePath(): string {
+  const extension = import.meta.url.endsWith(".ts") ? "ts" : "js";
+  return fileURLToPath(embedded ? import.meta.url : new URL(`../cli/main.${extension}`, import.meta.url));
+}

@@ -1,5 +1,5 @@
 import type { Call, Entry, Result, Transcript } from "../transcripts/transcript.ts";
-import { UserError } from "../wording/user-error.ts";
+import { option, UserError } from "../wording/user-error.ts";
 import { editByCommand, editByTool } from "./edits.ts";
 import { isRunOf, type RunResult, resultOf } from "./runs.ts";
 import { parseShell, type ShellCommand } from "./shell.ts";
@@ -8,6 +8,38 @@ import type { Patterns } from "./summaries.ts";
 /** A command whose passing shows that a goal holds. With `a && b`, each must have passed. */
 export interface Proof extends Patterns {
   command: string;
+}
+
+export interface ProofOptions {
+  /** A command whose passing shows that the goal holds. */
+  proof?: string;
+  /** Regular expressions for the output of a runner that is not known here. */
+  proofPass?: string;
+  proofFail?: string;
+}
+
+export type ProofReader = (transcript: Transcript) => ProofReading;
+
+/** Checks the options at once, before any session is read. */
+export function proofReader(options: ProofOptions): ProofReader | undefined {
+  const patterns = { pass: patternOf(options, "proofPass"), fail: patternOf(options, "proofFail") };
+  const command = options.proof;
+  if (!command) return undefined;
+  parseProof(command);
+  return (transcript) => readProof(transcript, { command, ...patterns });
+}
+
+function patternOf(options: ProofOptions, name: "proofPass" | "proofFail"): RegExp | undefined {
+  const source = options[name];
+  if (source === undefined) return undefined;
+  if (!options.proof) throw new UserError(`To use ${option(name)}, add ${option("proof")}.`);
+  try {
+    return new RegExp(source, "m");
+  } catch {
+    throw new UserError(
+      `The value of ${option(name)} is not a regular expression (got "${source}"). Escape its special characters.`,
+    );
+  }
 }
 
 /** Worst first: a proof of several commands stands as its worst does. */
@@ -45,7 +77,7 @@ export function readProof(transcript: Transcript, proof: Proof): ProofReading {
 export function parseProof(command: string): ShellCommand[] {
   const parts = parseShell(command)?.filter(({ words }) => words.length > 0 && words[0] !== "cd");
   if (parts?.length && parts.every((part) => part.decidesStatus && part.filters.length === 0)) return parts;
-  throw new UserError(`--proof must be a command, or several joined by && (got "${command}"). Leave out pipes.`);
+  throw new UserError(`The proof must be a command, or several joined by && (got "${command}"). Leave out pipes.`);
 }
 
 class Tracker {

@@ -1,6 +1,7 @@
 import type { Evaluation } from "../../goal.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
-import type { Conversation } from "../evaluator/requests/conversation.ts";
+import { questionFor } from "../playback/questions.ts";
+import type { Shown } from "../playback/shown.ts";
 import type { Answer, Entry } from "../transcripts/transcript.ts";
 import { shorten } from "../wording/shorten.ts";
 import { runToEnd } from "./run-to-end.ts";
@@ -13,8 +14,8 @@ export interface LiveJudging {
   check?: string;
   /** Adds the check's run to the turn that has just ended. */
   record(entry: Entry): void;
-  /** The conversation, and the number in it of that turn. */
-  latest(): { conversation: Conversation; turn: number };
+  /** The session, and the number in it of that turn. */
+  latest(): { session: Shown; turn: number };
 }
 
 /** Judges the turn that has just ended. While the check fails, its output is the verdict and no model is asked. */
@@ -31,11 +32,6 @@ export async function judgeLive(
     const reason = `\`${command}\` exited ${exitCode}:\n${shorten(output.trim(), FEEDBACK_LIMIT)}`;
     if (exitCode !== 0) return { type: "verdict", verdict: "not-met", reason };
   }
-  const { conversation, turn } = judging.latest();
-  const { condition, goalTurn, elapsedMs } = evaluation;
-  return ask(
-    judging.evaluator,
-    { condition, goalTurn, elapsedMs, sample: 1, conversation: conversation.upTo(turn) },
-    signal,
-  );
+  const { session, turn } = judging.latest();
+  return ask(judging.evaluator, questionFor(session, { ...evaluation, turn }), { signal });
 }

@@ -1,222 +1,148 @@
-import { type Cause, type Decision, drive, type Ending, type Goal, type State } from "../../goal.ts";
-import type { ModelEvaluator } from "../evaluator/model-evaluator.ts";
-import { Conversation } from "../evaluator/requests/conversation.ts";
-import { actOf } from "../playback/acts.ts";
-import { describeStep, type PlayedStep, type TimelineEvent } from "../playback/timeline.ts";
-import type { Entry, Fact } from "../transcripts/transcript.ts";
-import { UserError } from "../wording/user-error.ts";
-import type { Agent, AgentListener } from "./agents/agent.ts";
-import { ClaudeAgent } from "./agents/claude.ts";
-import { CommandAgent } from "./agents/command.ts";
-import { realClock } from "./clock.ts";
+import { randomUUID } from "node:crypto";
+import { basename, resolve } from "node:path";
+import { initialState, type State } from "../../goal.ts";
+import { type ModelEvaluator, requirePrice } from "../evaluator/model-evaluator.ts";
+import type { TimelineEvent } from "../playback/timeline.ts";
+import { checkCondition } from "../settings/condition.ts";
+import type { Listener } from "../wording/listener.ts";
+import { clip } from "../wording/phrases.ts";
+import { option, UserError } from "../wording/user-error.ts";
+import { type DriverOptions, driveAgent, type RunResult } from "./driver.ts";
+import { chooseGoal, type ProjectOptions } from "./goals.ts";
 import { Inbox } from "./inbox.ts";
-import { judgeLive } from "./judge-live.ts";
-import type { Lock } from "./lock.ts";
-import { promptFor } from "./prompts.ts";
-import { Recorder } from "./recorder.ts";
-import type { Store } from "./store.ts";
-import { isClearRequested, type StoredGoal, saveGoal } from "./stored-goal.ts";
+import { isRunning, lockGoal } from "./lock.ts";
+import { isInstalled } from "./process-group.ts";
+import { evaluatorOf, type GoalOptions, type Limits, settingsOf, withLimits } from "./settings.ts";
+import { Store } from "./store.ts";
+import { isActive, loadGoal, loadGoals, requestClear, type Settings, type StoredGoal } from "./stored-goal.ts";
 
-const POLL_MS = 100;
+/** The bound for an agent whose idleness cannot be seen, unless the user gives one. */
+const BLIND_MAX_TURNS = 20;
 
-export interface RunOptions {
-  store: Store;
-  lock: Lock;
-  stored: StoredGoal;
-  /** For a new goal. Without it, the stored one is resumed. */
-  condition?: string;
-  evaluator: ModelEvaluator;
-  /** Aborts on Ctrl+C. */
-  interrupt: AbortSignal;
-  onEvent(event: TimelineEvent): void;
-  onNotice(message: string): void;
-  onActivity(state: State, tool: string | undefined): void;
+/** One line of `run --json`. The result comes last. */
+export type RunEvent = TimelineEvent | RunResult;
+
+export interface Watching {
+  /** Interrupts the run, leaving its goal set. So does leaving the stream early. */
+  signal?: AbortSignal;
+  /** For a status line: the loop's state, and the tool that the agent has just called. */
+  onActivity?(state: State, tool: string | undefined): void;
 }
 
-export interface RunResult {
-  id: string;
-  condition: string;
-  outcome: Ending | "stalled" | "active";
-  cause: Cause | null;
-  /** Why it stopped with the goal still set: a pause's reason, or the flag of the limit that was reached. */
-  stoppedBy: string | null;
-  reason: string | null;
-  turns: number;
-  evaluations: number;
-  tokens: number;
-  costUsd: number;
-  durationMs: number;
-  recording: string;
+export interface RunOptions extends GoalOptions, Watching {
+  /** The agent's command, or only flags for `claude`. */
+  argv?: string[];
+  /** How to drive it. By default its name decides. */
+  agent?: NonNullable<Settings["agent"]>["kind"];
 }
 
-/** Drives an agent with the loop until the goal ends, or the loop hands back control. */
-export async function runGoal(options: RunOptions): Promise<RunResult> {
-  const { store, stored } = options;
-  const lacks = stored.settings.agent?.kind === "command" ? (["tool calls"] as const) : [];
-  const header = { policy: stored.settings.policy, lacks: [...lacks], cwd: stored.cwd };
-  return new Run(options, await Recorder.open(store.path(stored.id, "jsonl"), header)).toEnd();
+export interface ResumeOptions extends ProjectOptions, Limits, Watching {
+  id?: string;
 }
 
-/** Every rule is the loop's. This carries events to it and its decisions to the agent, and enforces the limits. */
-class Run {
-  readonly #options: RunOptions;
-  readonly #stored: StoredGoal;
-  readonly #recorder: Recorder;
-  readonly #agent: Agent;
-  readonly #inbox = new Inbox<Fact>();
-  readonly #startedAt = Date.now();
-  readonly #turnsBefore: number;
-  /** Once the run is ending, nothing more is heard from the agent. */
-  #isEnding = false;
-  #failure: unknown;
-  #limit: string | undefined;
+/** Keeps an agent working until a condition holds. It starts when the stream is first read. */
+export async function* run(text: string, options: RunOptions = {}): AsyncGenerator<RunEvent> {
+  const condition = checkCondition(text);
+  const cwd = resolve(options.cwd ?? ".");
+  const settings = { ...(await settingsOf(options)), agent: agentOf(options) };
+  const evaluator = await prepare(settings, cwd, options);
+  if (settings.agent.kind === "command") boundBlindAgent(settings, options);
 
-  constructor(options: RunOptions, recorder: Recorder) {
-    this.#options = options;
-    this.#stored = { ...options.stored };
-    this.#recorder = recorder;
-    this.#turnsBefore = recorder.session.turns.length;
-    const listener: AgentListener = {
-      entry: (entry) => this.#guard(() => this.#hear(entry)),
-      session: (session) => this.#guard(() => saveGoal(options.store, Object.assign(this.#stored, { session }))),
-      notice: options.onNotice,
-      broken: (message) => this.#fail(new UserError(`${message}. Check the agent's flags.`)),
-    };
-    const { cwd, session, settings } = options.stored;
-    const { kind = "claude", argv = ["claude"] } = settings.agent ?? {};
-    this.#agent =
-      kind === "claude" ? new ClaudeAgent(argv, cwd, session, listener) : new CommandAgent(argv, cwd, listener);
+  const store = new Store(cwd);
+  // S1: a new goal takes the place of one that was left set. Runs that are going on are other sessions.
+  for (const old of loadGoals(store, options)) {
+    if (old.driver !== "run" || !isActive(old) || isRunning(store, old.id)) continue;
+    requestClear(store, old.id);
+    options.onNotice?.(`This replaces the goal that was still set: ${clip(old.state.goal?.condition ?? "", 80)}`);
   }
+  const id = randomUUID().slice(0, 8);
+  const stored: StoredGoal = {
+    version: 1,
+    id,
+    driver: "run",
+    cwd,
+    updatedAt: Date.now(),
+    settings,
+    state: initialState("unattended"),
+  };
+  const lock = lockGoal(store, id);
+  try {
+    yield* eventsOf({ store, stored, condition, evaluator }, options);
+  } finally {
+    lock.release();
+  }
+}
 
-  async toEnd(): Promise<RunResult> {
-    const { condition, evaluator, interrupt } = this.#options;
-    const { cwd, settings, state } = this.#stored;
-    const { session } = this.#recorder;
-    const conversation = new Conversation(session, false);
-    const judging = {
-      evaluator: evaluator.evaluate,
-      cwd,
-      check: settings.check,
-      record: (entry: Entry) => void this.#recorder.add(entry),
-      latest: () => ({ conversation, turn: session.turns.length }),
-    };
-    const steps = drive(this.#inbox, {
-      policy: settings.policy.rules,
-      state,
-      clock: realClock,
-      evaluate: (evaluation, signal) => judgeLive(judging, evaluation, signal),
-    });
-    const poll = setInterval(() => this.#guard(() => this.#poll()), POLL_MS);
-    interrupt.addEventListener("abort", () => this.#end({ type: "interrupt", at: NaN }));
-    this.#hear({ type: "session-start", at: NaN, host: "unattended" });
-    if (condition !== undefined) this.#hear({ type: "set", at: NaN, condition });
-    try {
-      for await (const step of steps) if (this.#follow(step)) break;
-    } finally {
-      this.#isEnding = true;
-      clearInterval(poll);
-      await this.#agent.stop();
+/** Goes on with a run that stopped with its goal still set. */
+export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEvent> {
+  const store = new Store(resolve(options.cwd ?? "."));
+  const nothing = new UserError('No run here has its goal still set. Start one with: goal.ts run "npm test exits 0"');
+  const resumable = loadGoals(store, options).filter((goal) => goal.driver === "run" && isActive(goal));
+  const chosen = chooseGoal(resumable, options.id);
+  if (!chosen) throw nothing;
+  const settings = withLimits(chosen.settings, options);
+  const evaluator = await prepare(settings, chosen.cwd, options);
+  const lock = lockGoal(store, chosen.id);
+  try {
+    // Until the lock was ours, another process could still change it.
+    const stored = { ...loadGoal(store, chosen.id), settings };
+    if (!isActive(stored)) throw nothing;
+    yield* eventsOf({ store, stored, evaluator }, options);
+  } finally {
+    lock.release();
+  }
+}
+
+/** The run goes at the agent's pace and not the reader's, so its events wait in a queue. */
+async function* eventsOf(
+  goal: Pick<DriverOptions, "store" | "stored" | "condition" | "evaluator">,
+  { signal, onActivity, onWarning }: Watching & Listener,
+): AsyncGenerator<RunEvent> {
+  const events = new Inbox<TimelineEvent | "over">();
+  const leaving = new AbortController();
+  const interrupt = signal ? AbortSignal.any([signal, leaving.signal]) : leaving.signal;
+  const result = driveAgent({ ...goal, interrupt, onActivity, onWarning, onEvent: (event) => events.push(event) });
+  const over = Promise.allSettled([result]).then(() => events.push("over"));
+  try {
+    for await (const event of events) {
+      if (event === "over") break;
+      yield event;
     }
-    if (this.#failure) throw this.#failure;
-    return this.#result();
+    yield await result;
+  } finally {
+    leaving.abort();
+    await over;
   }
+}
 
-  get #turns(): number {
-    return this.#recorder.session.turns.length - this.#turnsBefore;
+/** Fails, with the fix, if the agent or the evaluator could not work. */
+async function prepare(settings: Settings, cwd: string, listener: Listener): Promise<ModelEvaluator> {
+  const [program = "claude"] = settings.agent?.argv ?? [];
+  if (!isInstalled(program, cwd)) {
+    const fix =
+      settings.agent?.kind === "claude"
+        ? "Install it (npm install -g @anthropic-ai/claude-code), or name another agent"
+        : "Check its name, and that it may be executed";
+    throw new UserError(`The agent "${program}" was not found. ${fix}.`);
   }
+  const evaluator = evaluatorOf(settings, listener);
+  if (settings.maxCost !== undefined) requirePrice(settings.model, evaluator.meter.price);
+  await evaluator.connect();
+  return evaluator;
+}
 
-  get #costUsd(): number {
-    return this.#agent.costUsd + (this.#options.evaluator.meter.paid.costUsd ?? 0);
-  }
+function agentOf({ argv: given = [], agent }: RunOptions): NonNullable<Settings["agent"]> {
+  const argv = given[0] === undefined || given[0].startsWith("-") ? ["claude", ...given] : given;
+  const kind = agent ?? (/^claude(?:\.exe)?$/.test(basename(argv[0] ?? "")) ? "claude" : "command");
+  const taken = kind === "claude" ? argv.find((word) => /^--(?:input|output)-format\b/.test(word)) : undefined;
+  if (taken) throw new UserError(`run talks to claude in stream-json, so it cannot take ${taken}. Leave it out.`);
+  return { kind, argv };
+}
 
-  /** Records, saves and reports a step, and acts on it. True when the run is over. */
-  #follow(step: PlayedStep): boolean {
-    const { event, decisions, state } = step;
-    // The loop's driver makes these itself, so they have not passed the recorder.
-    if (event.type === "tick" || event.type === "verdict" || event.type === "evaluator-error")
-      this.#recorder.add(event);
-    for (const act of decisions.map(actOf)) if (act) this.#recorder.add({ type: "act", at: event.at, act });
-    const rows = describeStep(step, this.#recorder.session.turns[state.turn - 1], this.#stored.state.tasks);
-    this.#stored.state = state;
-    if (state.goal) saveGoal(this.#options.store, this.#stored);
-    for (const row of rows) this.#options.onEvent(row);
-    this.#options.onActivity(state, undefined);
-    if (event.type === "halt") this.#limit = event.why;
-    for (const decision of decisions) this.#startTurn(decision, state.goal?.condition ?? "");
-    return decisions.some(({ type }) => type === "end" || type === "pause");
-  }
-
-  #startTurn(decision: Decision, condition: string): void {
-    const text = promptFor(decision, condition);
-    if (decision.type === "retry" && decision.what === "turn") this.#enforceLimits(true);
-    // The agent may have begun a turn of its own in the meantime, which will do as well.
-    if (text === undefined || this.#recorder.session.isInTurn) return;
-    this.#enforceLimits(true);
-    if (this.#isEnding) return;
-    this.#hear({ type: "note", at: NaN, kind: decision.type === "continue" ? "feedback" : "goal", text });
-    this.#hear({ type: "turn-start", at: NaN });
-    this.#agent.prompt(text);
-  }
-
-  #hear(entry: Entry): void {
-    const { isInTurn } = this.#recorder.session;
-    if (entry.type === "turn-start" && !isInTurn) this.#enforceLimits(true);
-    if (this.#isEnding || (entry.type === "turn-start" && isInTurn)) return;
-    for (const fact of this.#recorder.add({ ...entry, at: Date.now() })) this.#inbox.push(fact);
-    if (entry.type !== "call") return;
-    this.#options.onActivity(this.#stored.state, entry.name);
-    // A quick agent can pay for several responses between two polls.
-    this.#enforceLimits(false);
-  }
-
-  #poll(): void {
-    const { store } = this.#options;
-    if (isClearRequested(store, this.#stored.id)) this.#end({ type: "clear", at: NaN });
-    // A turn that has been paid for still gets its verdict, whatever it cost.
-    this.#enforceLimits(false, this.#stored.state.goal?.phase.is !== "evaluating");
-  }
-
-  #enforceLimits(isNewTurn: boolean, countsCost = true): void {
-    const { maxTurns = Infinity, maxTimeMs = Infinity, maxCost = Infinity } = this.#stored.settings;
-    const why =
-      (isNewTurn && this.#turns >= maxTurns && "--max-turns") ||
-      (Date.now() - this.#startedAt >= maxTimeMs && "--max-time") ||
-      (countsCost && this.#costUsd >= maxCost && "--max-cost");
-    if (why) this.#end({ type: "halt", at: NaN, why });
-  }
-
-  #end(last: Entry): void {
-    this.#hear(last);
-    this.#isEnding = true;
-  }
-
-  /** An error in a callback would otherwise end the process with the agent still running. */
-  #guard(work: () => void): void {
-    try {
-      work();
-    } catch (error) {
-      this.#fail(error);
-    }
-  }
-
-  #fail(error: unknown): void {
-    this.#failure ??= error;
-    this.#isEnding = true;
-    this.#inbox.push({ type: "halt", at: Date.now(), why: "an error" });
-  }
-
-  #result(): RunResult {
-    const { condition, phase, reason, evaluations, tokens } = this.#stored.state.goal as Goal;
-    const why = phase.is === "paused" ? phase.why : null;
-    return {
-      id: this.#stored.id,
-      condition,
-      outcome: phase.is === "ended" ? phase.outcome : why === "stall" ? "stalled" : "active",
-      cause: phase.is === "ended" ? phase.cause : null,
-      stoppedBy: this.#limit ?? why,
-      ...{ reason, turns: this.#turns, evaluations, tokens, costUsd: this.#costUsd },
-      durationMs: Date.now() - this.#startedAt,
-      recording: this.#recorder.path,
-    };
-  }
+function boundBlindAgent(settings: Settings, { onNotice, onWarning }: Listener): void {
+  if (settings.maxTimeMs === undefined) settings.maxTurns ??= BLIND_MAX_TURNS;
+  const bound = settings.maxTurns === undefined ? option("maxTimeMs") : `${option("maxTurns")} ${settings.maxTurns}`;
+  onNotice?.(`This agent's tool use cannot be seen, so the stall valve is off and the run is bounded by ${bound}.`);
+  if (settings.maxCost !== undefined)
+    onWarning?.(`Nor can its cost be seen: ${option("maxCost")} counts only the evaluator.`);
 }

@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import { CAUSES, type Goal, type State, step } from "../../goal.ts";
+import { ROUTES } from "../evaluator/routes.ts";
 import { asObject, parseJson } from "../files/json.ts";
 import { readText } from "../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../files/write-text.ts";
 import { namedPolicySchema } from "../settings/policy-schema.ts";
 import { hostSchema, taskSchema } from "../transcripts/formats/recording.ts";
+import type { Listener } from "../wording/listener.ts";
 import { maskKeys, restoreOwnKeys, stowOwnKeys } from "../wording/secrets.ts";
 import { UserError } from "../wording/user-error.ts";
 import type { Store } from "./store.ts";
@@ -45,7 +47,8 @@ const settingsSchema = z.object({
   model: text,
   /** The prompt's text, so that a goal keeps the prompt that it was set with. */
   prompt: text,
-  route: z.enum(["auto", "api", "claude"]),
+  route: z.enum(ROUTES),
+  timeoutMs: z.optional(number),
   check: z.optional(text),
   /** The rest is for `run` alone. */
   agent: z.optional(z.object({ kind: z.enum(["claude", "command"]), argv: z.array(text) })),
@@ -107,13 +110,13 @@ export function loadGoal(store: Store, id: string): StoredGoal {
 }
 
 /** The project's goals, latest first. One that cannot be read is reported and hides no other. */
-export function loadGoals(store: Store, onDamaged: (message: string) => void): StoredGoal[] {
+export function loadGoals(store: Store, { onWarning }: Listener): StoredGoal[] {
   const goals = store.ids().flatMap((id) => {
     try {
       return [loadGoal(store, id)];
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      onDamaged(error.message);
+      onWarning?.(error.message);
       return [];
     }
   });

@@ -12,6 +12,8 @@ export interface Parting {
 export interface RecordedGoal {
   condition: string;
   acts: ActsByTurn;
+  /** The turn at which a verdict or a clearing ended it. */
+  endedAtTurn?: number;
   /** The evaluator's answers, by turn. */
   answers: Map<number, (Answer & { at: number })[]>;
 }
@@ -36,7 +38,8 @@ export function actOf(decision: Decision): Act | undefined {
 
 export function recordedActOf(event: Entry): Act | undefined {
   if (event.type === "verdict") return event.verdict;
-  return event.type === "evaluator-error" ? event.type : event.type === "act" ? event.act : undefined;
+  if (event.type === "act") return event.act;
+  return event.type === "evaluator-error" ? event.type : undefined;
 }
 
 export function addTo<T>(lists: Map<number, T[]>, turn: number, item: T | undefined): void {
@@ -61,6 +64,7 @@ export function recordedGoals({ entries }: Transcript): RecordedGoal[] {
     if (!goal || !act) continue;
     addTo(goal.acts, turn, act);
     if (entry.type === "verdict" || entry.type === "evaluator-error") addTo(goal.answers, turn, entry);
+    if (act === "met" || act === "impossible" || act === "cleared") goal.endedAtTurn ??= turn;
     // The mark of a last evaluation may follow its verdict, and still belongs to the goal.
     const hasEnded = goal.acts.get(turn)?.some((each) => each === "met" || each === "impossible");
     if (act === "cleared" || (hasEnded && goal.acts.get(turn)?.includes("evaluate"))) goal = undefined;

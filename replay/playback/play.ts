@@ -1,10 +1,12 @@
 import { drive, type Evaluation, type Task } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
-import { type NamedPolicy, preset } from "../settings/policy.ts";
-import { type Answer, type Fact, type Format, type Gap, isFact, type Transcript } from "../transcripts/transcript.ts";
-import { recordedGoals } from "./acts.ts";
+import type { Answer, Format, Gap, Transcript } from "../transcripts/transcript.ts";
+import { type RecordedGoal, recordedGoals } from "./acts.ts";
 import { type GoalReport, PlayedGoal } from "./played-goal.ts";
-import { describeStep, describeTurn, glimpse, isoTime, type TimelineEvent } from "./timeline.ts";
+import { type Question, questionFor } from "./questions.ts";
+import { type Scenario, stage } from "./scenario.ts";
+import { entriesOfTurn, shownWithoutGoals } from "./shown.ts";
+import { describeStep, describeTurn, glimpse, isoTime, type PlayedStep, type TimelineEvent } from "./timeline.ts";
 
 export interface SessionReport {
   path: string;
@@ -21,16 +23,10 @@ export interface SessionReport {
   proof?: ProofReading;
 }
 
-/** Answers an evaluation, given what the recording holds for it. */
-export type Judge = (
-  evaluation: Evaluation,
-  recorded: Answer | undefined,
-) => Promise<Answer | undefined> | Answer | undefined;
+/** Answers a question, given what the recording holds for it. */
+export type Judge = (question: Question, recorded?: Answer) => Promise<Answer | undefined> | Answer | undefined;
 
-export interface PlayOptions {
-  policy?: NamedPolicy;
-  /** Played in place of the recorded goals, from where the first was set. */
-  condition?: string;
+export interface PlayOptions extends Scenario {
   /** By default, the recording answers. */
   judge?: Judge;
   proof?: ProofReading;
@@ -40,59 +36,10 @@ export interface PlayOptions {
 
 /** Plays a transcript's facts through the loop, and compares what the loop decides with what the client did. */
 export async function play(transcript: Transcript, options: PlayOptions = {}): Promise<SessionReport> {
-  const { condition, judge = (_, recorded) => recorded, proof } = options;
-  const recorded = recordedGoals(transcript);
-  const policy = options.policy ?? (recorded.length > 0 && !condition ? recordedPolicy(transcript) : preset("default"));
-  const rules = transcript.hostManagedAuth ? { ...policy.rules, hostManagedAuth: true } : policy.rules;
-  const goals: PlayedGoal[] = [];
-  const outside: TimelineEvent[] = [];
-  let tasks: Task[] = [];
-  let hasStarted = false;
-
-  const evaluate = (evaluation: Evaluation): ReturnType<Judge> => {
-    const goal = goals.at(-1);
-    if (!goal?.isFollowed) return undefined;
-    return judge(evaluation, goal.recorded?.answers.get(evaluation.turn)?.shift());
-  };
-  const lastRecordedTurn = recorded.map(
-    ({ acts }) => [...acts].find(([, done]) => done.some(endsGoal))?.[0] ?? Infinity,
-  );
-
-  for await (const step of drive(factsOf(transcript, condition), { evaluate, policy: rules })) {
-    const { event, state } = step;
-    const turn = transcript.turns[state.turn - 1];
-    const rows = describeStep(step, turn, tasks);
-    tasks = state.tasks;
-    const goal = goals.at(-1);
-    if (event.type === "session-start" && hasStarted)
-      rows.unshift({ at: isoTime(event.at), turn: state.turn, type: "resume" });
-    hasStarted = true;
-
-    if (event.type === "set") {
-      if (goal?.isFollowed)
-        goal.follow(
-          step,
-          rows.filter(({ type }) => type === "end"),
-        );
-      const next = new PlayedGoal(event.condition, event.at, recorded[goals.length]);
-      next.follow(
-        step,
-        rows.filter(({ type }) => type === "set"),
-      );
-      goals.push(next);
-      continue;
-    }
-    if (event.type === "turn-start" && goal?.isFollowed && turn) {
-      // What the agent would have done after another decision cannot be known, so the replay of this goal ends.
-      const isBeyondVerdicts = !condition && turn.number > (lastRecordedTurn[goals.length - 1] ?? Infinity);
-      if ((turn.fromFeedback && !goal.wouldGoOn) || isBeyondVerdicts) goal.isFollowed = false;
-    }
-    if (event.type === "turn-start" && turn?.ending === "unfinished") rows.push(describeTurn(turn));
-    if (options.glimpses) addGlimpses(rows, transcript);
-    if (goal?.isFollowed) goal.follow(step, rows);
-    else outside.push(...rows.filter(({ type }) => FACT_ROWS.has(type)));
-  }
-
+  const { policy, facts } = stage(transcript, options);
+  const playback = new Playback(transcript, options);
+  const evaluate = (evaluation: Evaluation): ReturnType<Judge> => playback.answer(evaluation);
+  for await (const step of drive(facts, { evaluate, policy: policy.rules })) playback.follow(step);
   return {
     path: transcript.path,
     format: transcript.format,
@@ -102,39 +49,94 @@ export async function play(transcript: Transcript, options: PlayOptions = {}): P
     tokens: transcript.turns.reduce((sum, { tokens }) => sum + tokens, 0),
     lacks: transcript.lacks,
     warnings: transcript.warnings,
-    goals: goals.map((goal) => goal.report(transcript, proof)),
-    timeline: outside,
-    ...(proof && { proof }),
+    goals: playback.goals.map((goal) => goal.report(transcript, options.proof)),
+    timeline: playback.outside,
+    proof: options.proof,
   };
 }
 
 /** Outside a goal there is nothing to decide, so only these are reported. */
 const FACT_ROWS = new Set<TimelineEvent["type"]>(["prompt", "turn", "agent-error", "task-start", "task-end", "resume"]);
 
-function endsGoal(act: string): boolean {
-  return act === "met" || act === "impossible" || act === "cleared";
-}
+/**
+ * Hands each step of the loop to the goal that it belongs to.
+ *
+ * The recording goes on whatever the loop decides. Once it holds a turn that the loop would not have started, what
+ * the agent did is no longer evidence about this goal, so the goal is left there and the rest counts as outside it.
+ */
+class Playback {
+  readonly goals: PlayedGoal[] = [];
+  readonly outside: TimelineEvent[] = [];
+  readonly #transcript: Transcript;
+  readonly #options: PlayOptions;
+  readonly #recorded: RecordedGoal[];
+  #tasks: Task[] = [];
+  #hasStarted = false;
 
-function recordedPolicy({ policy }: Transcript): NamedPolicy {
-  return typeof policy === "object" ? policy : preset(policy ?? "default");
-}
+  constructor(transcript: Transcript, options: PlayOptions) {
+    this.#transcript = transcript;
+    this.#options = options;
+    this.#recorded = options.range ? [] : recordedGoals(transcript);
+  }
 
-/** The loop's input. With a condition to try, that is the only goal, and nobody clears it. */
-export function factsOf({ entries }: Transcript, condition?: string): Fact[] {
-  const facts = entries.filter(isFact);
-  // Time passed up to the last record, even if that is no fact.
-  const last = entries.at(-1);
-  if (last && !isFact(last)) facts.push({ type: "tick", at: last.at });
-  if (condition === undefined) return facts;
-  const recordedStart = facts.findIndex(({ type }) => type === "set");
-  const start = recordedStart >= 0 ? recordedStart : Number(facts[0]?.type === "session-start");
-  const at = (facts[start] ?? facts[0])?.at ?? 0;
-  const keep = (part: Fact[]): Fact[] => part.filter(({ type }) => type !== "set" && type !== "clear");
-  return [...keep(facts.slice(0, start)), { type: "set", at, condition }, ...keep(facts.slice(start))];
-}
+  answer(evaluation: Evaluation): ReturnType<Judge> {
+    const goal = this.#followed;
+    if (!goal) return undefined;
+    const recorded = goal.recorded?.answers.get(evaluation.turn)?.shift();
+    const { judge } = this.#options;
+    return judge ? judge(questionFor(shownWithoutGoals(this.#transcript), evaluation), recorded) : recorded;
+  }
 
-function addGlimpses(rows: TimelineEvent[], { entries, turns }: Transcript): void {
-  for (const row of rows) {
-    if (row.type === "turn") row.saw = glimpse(entries.slice(turns[row.turn - 2]?.end ?? 0, turns[row.turn - 1]?.end));
+  follow(step: PlayedStep): void {
+    const rows = this.#describe(step);
+    if (step.event.type === "set") {
+      this.#setGoal(step, step.event.condition, rows);
+      return;
+    }
+    if (step.event.type === "turn-start") this.#leaveGoalIfParted(step.state.turn);
+    const goal = this.#followed;
+    if (goal) goal.follow(step, rows);
+    else this.outside.push(...rows.filter(({ type }) => FACT_ROWS.has(type)));
+  }
+
+  get #followed(): PlayedGoal | undefined {
+    const goal = this.goals.at(-1);
+    return goal?.isFollowed ? goal : undefined;
+  }
+
+  /** One step ends the old goal and starts the new one, and each gets its own row. */
+  #setGoal(step: PlayedStep, condition: string, rows: TimelineEvent[]): void {
+    const endings = rows.filter(({ type }) => type === "end");
+    const beginnings = rows.filter(({ type }) => type === "set");
+    this.#followed?.follow(step, endings);
+    const next = new PlayedGoal(condition, step.event.at, this.#recorded[this.goals.length]);
+    next.follow(step, beginnings);
+    this.goals.push(next);
+  }
+
+  #leaveGoalIfParted(turn: number): void {
+    const goal = this.#followed;
+    if (!goal) return;
+    const isUnwanted = this.#transcript.turns[turn - 1]?.fromFeedback && !goal.wouldGoOn;
+    // After the recorded goal ended, the person went on to other work, and no verdict on it was recorded.
+    const isBeyondVerdicts = this.#options.condition === undefined && turn > (goal.recorded?.endedAtTurn ?? Infinity);
+    if (isUnwanted || isBeyondVerdicts) goal.isFollowed = false;
+  }
+
+  #describe(step: PlayedStep): TimelineEvent[] {
+    const { event, state } = step;
+    const turn = this.#transcript.turns[state.turn - 1];
+    const rows = describeStep(step, turn, this.#tasks);
+    if (event.type === "session-start" && this.#hasStarted) {
+      rows.unshift({ at: isoTime(event.at), turn: state.turn, type: "resume" });
+    }
+    // A turn gets its row when it ends, and this one never does.
+    if (event.type === "turn-start" && turn?.ending === "unfinished") rows.push(describeTurn(turn));
+    for (const row of rows) {
+      if (row.type === "turn" && this.#options.glimpses) row.saw = glimpse(entriesOfTurn(this.#transcript, row.turn));
+    }
+    this.#tasks = state.tasks;
+    this.#hasStarted = true;
+    return rows;
   }
 }

@@ -1,11 +1,10 @@
-import type { Cause, Ending, Phase } from "../../goal.ts";
+import type { Cause, Phase } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import { type ActsByTurn, actOf, addTo, firstParting, type Parting, type RecordedGoal, recordedActOf } from "./acts.ts";
 import { type Finding, findingsOf, type Overrun, overrunOf } from "./findings.ts";
+import { type Outcome, outcomeOf } from "./outcome.ts";
 import type { PlayedStep, TimelineEvent } from "./timeline.ts";
-
-export type Outcome = Ending | "stalled" | "active" | "unknown";
 
 export interface GoalReport {
   condition: string;
@@ -77,10 +76,11 @@ export class PlayedGoal {
     const mayHideVerdict = (turn: number): boolean => hidesVerdicts || turn === transcript.turns.length;
     const parting = this.recorded ? firstParting(this.#acts, this.recorded.acts, mayHideVerdict) : null;
     const total = (type: TimelineEvent["type"]): number => this.timeline.filter((event) => event.type === type).length;
+    const { outcome, cause } = outcomeOf(this.#phase);
     return {
       condition: this.#condition,
-      outcome: hidesVerdicts && this.#mayHaveEndedUnseen() ? "unknown" : this.#outcome(),
-      cause: this.#phase.is === "ended" ? this.#phase.cause : null,
+      outcome: hidesVerdicts && this.#mayHaveEndedUnseen() ? "unknown" : outcome,
+      cause,
       evaluations: total("verdict"),
       deferrals: total("deferral"),
       checkIns: total("check-in"),
@@ -93,11 +93,6 @@ export class PlayedGoal {
       findings: findingsOf(this.timeline, this.#lastAt, proof),
       timeline: this.timeline,
     };
-  }
-
-  #outcome(): Outcome {
-    if (this.#phase.is === "ended") return this.#phase.outcome;
-    return this.#phase.is === "paused" && this.#phase.why === "stall" ? "stalled" : "active";
   }
 
   /** An evaluation went unanswered, and nothing that the client did later shows the goal still set. */

@@ -124,7 +124,7 @@ export function glimpse(entries: Entry[]): Glimpse {
   const words = entries.findLast((entry) => entry.type === "say")?.text;
   const tail = (text: string | undefined): string | undefined =>
     text && text.length > GLIMPSE_LENGTH ? `…${text.slice(-GLIMPSE_LENGTH).toWellFormed()}` : text;
-  const tool =
-    result?.type === "check" ? result.command : call?.type === "call" ? (call.command ?? call.name) : undefined;
+  let tool = result?.type === "check" ? result.command : undefined;
+  if (call?.type === "call") tool = call.command ?? call.name;
   return { tool: tool && clip(tool, PROMPT_LENGTH), output: tail(result?.output), words: tail(words) };
 }

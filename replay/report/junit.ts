@@ -1,8 +1,8 @@
-import type { TestReport } from "../suites/run-suite.ts";
 import type { CaseResult } from "../suites/score.ts";
+import type { SuiteReport, TestReport } from "../suites/test.ts";
 import { escapeMarkup } from "./plain.ts";
 import { caveats } from "./spending.ts";
-import { caseOutcome, type SuiteReport } from "./test.ts";
+import { caseOutcome } from "./test.ts";
 
 type Kind = "failure" | "error" | "skipped" | undefined;
 

@@ -1,6 +1,7 @@
 import type { State } from "../../goal.ts";
-import type { RunResult } from "../live/run.ts";
-import type { GoalStatus } from "../live/status.ts";
+import type { RunResult } from "../live/driver.ts";
+import type { ClearReport, GoalStatus } from "../live/goals.ts";
+import type { HookGoal } from "../live/hook/commands.ts";
 import { evidenceProblem } from "../playback/findings.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import { count, dollars, duration, shellWord, tokens } from "../wording/phrases.ts";
@@ -65,6 +66,19 @@ export function renderStatus(goals: GoalStatus[], { paint, width }: Screen): str
       ]),
     ]),
   );
+}
+
+export function renderCleared({ cleared }: ClearReport): string {
+  if (cleared.length === 0) return "No goal is set here.\n";
+  return page(cleared.map(({ condition }) => `Goal cleared: ${plainLine(condition, 200)}`));
+}
+
+export function renderHookGoal({ session, condition }: HookGoal): string {
+  const where = session ? `session ${session}` : "the next session to end a turn here";
+  return page([
+    plainLine(`Goal set for ${where}: ${condition}`, 400),
+    "A hook cannot start a turn: send the agent a prompt.",
+  ]);
 }
 
 function stateOf({ outcome, cause, running, phase, driver, session }: GoalStatus): string {

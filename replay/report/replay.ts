@@ -1,11 +1,13 @@
+import type { Outcome } from "../playback/outcome.ts";
 import type { SessionReport } from "../playback/play.ts";
-import type { GoalReport, Outcome } from "../playback/played-goal.ts";
+import type { GoalReport } from "../playback/played-goal.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import { concernOf, outcomeCounts, type ReplayReport, worstFirst } from "../sessions/replay-report.ts";
 import { count, shellWord, tokens } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { clockTime, gapsSentence, headline, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList } from "./rows.ts";
 import { page, type Screen, table, widthOf } from "./screen.ts";
+import { caveats, sourceLine } from "./spending.ts";
 
 export interface ReplayView {
   screen: Screen;
@@ -22,7 +24,11 @@ const TOOLS_WIDTH = 28;
 
 export function renderReplay(report: ReplayReport, view: ReplayView): string {
   const [only, another] = report.sessions;
-  return only && !another ? renderSession(only, view) : renderHistory(report, view);
+  const body = only && !another ? renderSession(only, view) : renderHistory(report, view);
+  if (!report.evaluator) return body;
+  const { paint } = view.screen;
+  const notes = caveats(report.evaluator).map((note) => paint("warn", plainLine(note)));
+  return body + page([paint("dim", plainLine(sourceLine(report.evaluator))), ...notes]);
 }
 
 function renderSession(session: SessionReport, view: ReplayView): string {

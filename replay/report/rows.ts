@@ -1,5 +1,6 @@
 import type { Task, Verdict } from "../../goal.ts";
-import type { GoalReport, Outcome } from "../playback/played-goal.ts";
+import type { Outcome } from "../playback/outcome.ts";
+import type { GoalReport } from "../playback/played-goal.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import type { Gap } from "../transcripts/transcript.ts";
 import { clearedByError, count, duration, tokens } from "../wording/phrases.ts";

@@ -1,25 +1,29 @@
-import type { Spending } from "../evaluator/meter.ts";
-import type { Provenance } from "../suites/run-suite.ts";
+import type { Provenance } from "../evaluator/batch.ts";
+import type { Estimate } from "../evaluator/dry-run.ts";
+import { spendingLine } from "../evaluator/meter.ts";
 import type { Rate } from "../suites/statistics.ts";
-import { count, dollars, percent, tokens } from "../wording/phrases.ts";
+import { count, percent } from "../wording/phrases.ts";
+import { toJson } from "./plain.ts";
 
 const SCRIPTED = "Scripted verdicts: no model gave them, so this says nothing about how well one judges.";
-const STOPPED = "Incomplete: --max-cost was reached. With a cassette, running again goes on from here.";
 
-/** "12 calls · 48k tokens (31k tokens from cache) · about $0.0123" */
-export function spendingLine({ calls, tokens: total, usage, costUsd }: Spending): string {
-  const cached = usage.cacheRead > 0 ? ` (${percent(usage.cacheRead / total)} from cache)` : "";
-  const cost = costUsd === null ? "price unknown (see --price)" : `about ${dollars(costUsd)}`;
-  return `${count(calls, "call")} · ${tokens(total)}${cached} · ${cost}`;
-}
-
-export function sourceLine({ model, scripted, spending }: Provenance): string {
-  return scripted ? count(spending.calls, "scripted answer") : `${model} · ${spendingLine(spending)}`;
+export function sourceLine({ model, prompt, scripted, spending }: Provenance): string {
+  const source = scripted ? count(spending.calls, "scripted answer") : `${model} · ${spendingLine(spending)}`;
+  return `prompt: ${prompt} · ${source}`;
 }
 
 /** What must stand beside any score. */
-export function caveats({ scripted, stoppedEarly }: Provenance): string[] {
-  return [...(scripted ? [SCRIPTED] : []), ...(stoppedEarly ? [STOPPED] : [])];
+export function caveats({ scripted, stoppedEarly, outage }: Provenance): string[] {
+  const lines = scripted ? [SCRIPTED] : [];
+  const why = outage ? `it gave up on the evaluator (${outage})` : "--max-cost was reached";
+  if (stoppedEarly) lines.push(`Incomplete: ${why}. With a cassette, running again goes on from here.`);
+  return lines;
+}
+
+export function renderEstimate({ estimate, inCassette, requests = [] }: Estimate): string {
+  const kept = inCassette > 0 ? `; ${inCassette} more in the cassette` : "";
+  const bodies = requests.map((request) => toJson(request)).join("");
+  return `${bodies}Dry run. If no turn is judged met: ${spendingLine(estimate)}${kept}.\n`;
 }
 
 /** "3 of 40 (8%; 95% interval 3% to 20%)" */

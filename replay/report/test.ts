@@ -1,12 +1,11 @@
 import { VERDICTS } from "../../goal.ts";
-import type { Flip, TestReport } from "../suites/run-suite.ts";
+import type { Flip } from "../suites/run-suite.ts";
 import type { CaseResult } from "../suites/score.ts";
+import type { SuiteReport, TestReport } from "../suites/test.ts";
 import { count } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
 import { caveats, rateLine, sourceLine } from "./spending.ts";
-
-export type SuiteReport = TestReport["suites"][number];
 
 /** The cases that are not met come first, so that a false "met" is the matrix's first cell. */
 export const EXPECTED_ORDER = ["not-met", "impossible", "met"] as const;
@@ -72,7 +71,7 @@ function renderSuite(suite: SuiteReport, { paint, width }: Screen): string {
   return page(
     [
       paint(regressions > 0 ? "bad" : "good", suiteHeadline(suite)),
-      ...caveats(suite).map((line) => paint("warn", line)),
+      ...caveats(suite).map((line) => paint("warn", plainLine(line))),
     ],
     ...casesOfConcern(suite).map((each) => [
       `  ${each.isRegression ? paint("bad", "✗") : paint("warn", "!")} ${plainLine(each.name, width * 2)}  ${paint("dim", plainLine(each.place))}`,

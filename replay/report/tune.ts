@@ -23,6 +23,11 @@ export function recommendationLine({ recommendation: { condition, why }, candida
   return index < 0 ? why : `Use ${letterOf(index)}. ${why}`;
 }
 
+export function tuneCaveats(report: TuneReport): string[] {
+  const unanswered = `${count(report.unanswered, "trial")} got no verdict, and count for nothing. Run again to ask for them.`;
+  return report.unanswered > 0 ? [...caveats(report), unanswered] : caveats(report);
+}
+
 export function truthWords(truth: Truth | null): string {
   if (!truth) return "unknown";
   return truth.turn === null ? (truth.unsure.length > 0 ? "unknown" : "never") : `turn ${truth.turn}`;
@@ -86,7 +91,7 @@ export function renderTune(report: TuneReport, { paint, width }: Screen): string
   return page(
     [
       paint(recommendation.condition === null ? "warn" : "good", recommendationLine(report)),
-      ...caveats(report).map((line) => paint("warn", line)),
+      ...tuneCaveats(report).map((line) => paint("warn", plainLine(line))),
     ],
     candidates.map(({ condition }, index) => `  ${paint("bold", letterOf(index))}  ${plainLine(condition, width * 2)}`),
     table(dimFirst(candidateTable(report)), [1, 2, 3, 4, 5, 6, 7, 8]),

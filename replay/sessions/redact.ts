@@ -1,87 +1,38 @@
-import { entryLine, headerLine } from "../transcripts/formats/recording.ts";
-import type { Entry, Transcript } from "../transcripts/transcript.ts";
-import { KEY_MASK, maskKeys } from "../wording/secrets.ts";
-import { shorten } from "../wording/shorten.ts";
+import { Buffer } from "node:buffer";
+import { parse } from "node:path";
+import { claimOutput } from "../files/outputs.ts";
+import { writeText } from "../files/write-text.ts";
+import { readTranscript } from "../transcripts/read.ts";
+import type { Listener } from "../wording/listener.ts";
+import { type Removed, redactTranscript } from "./redaction.ts";
 
-export interface Removed {
-  keys: number;
-  homePaths: number;
-  emails: number;
-  /** Characters of file contents and long output. */
-  characters: number;
+const CAUTION =
+  "It cannot know names, private code, host names, or secrets of an unfamiliar shape. Read the file before you share it.";
+
+export interface RedactOptions extends Listener {
+  /** Where to write. With "-" nothing is written, and the report has the `text`. */
+  out?: string;
 }
 
-const TEXT_LIMIT = 1500;
-const FILE_READER = /^(?:read|read_file|view|grep|glob|notebookread|webfetch)$/i;
-const REMOVED = "[removed]";
-
-/** Each is a pattern and what stands in for it. Lengths are bounded so that no text makes them slow. */
-const PERSONAL: [Exclude<keyof Removed, "characters">, RegExp, string][] = [
-  ["keys", /(:\/\/[^\s:/@]{1,100}:)(?!\[key)[^\s/@]{1,200}@/g, `$1${KEY_MASK}@`],
-  ["keys", /(\b(?:Bearer|Basic) )[\w.~+/=-]{16,}/g, `$1${KEY_MASK}`],
-  [
-    "keys",
-    /((?:secret|token|password|passwd|api[_-]?key|access[_-]?key|private[_-]?key)\w{0,30}\\?["']?\s{0,3}[=:]\s{0,3}\\?["']?)(?!\[key)[^\s"'\\,;&|)]{6,}/gi,
-    `$1${KEY_MASK}`,
-  ],
-  ["emails", /[\p{L}\d._%+-]{1,64}@[\p{L}\d-]{1,63}(?:\.[\p{L}\d-]{1,63}){0,5}\.\p{L}{2,24}/gu, "[e-mail]"],
-  [
-    "homePaths",
-    /(?:\b[A-Z]:)?\\{1,2}Users\\{1,2}[^\\\s"']+|(?:\b[A-Z]:)?\/(?:home|Users)\/[^/\s"'\\:]+|(?<![\w.-])\/root\b/g,
-    "~",
-  ],
-  // Claude Code names a project's folder after its path.
-  ["homePaths", /(?<=\/)-(?:home|Users)-[^-/\s]+/g, "-~"],
-];
-
-/** A transcript as a recording: only what the loop, a proof or an evaluator needs, with personal details masked. */
-export function redact(transcript: Transcript): { text: string; removed: Removed } {
-  const removed: Removed = { keys: 0, homePaths: 0, emails: 0, characters: 0 };
-  const mask = (text: string): string => {
-    let masked = maskKeys(text);
-    removed.keys += masked.split(KEY_MASK).length - text.split(KEY_MASK).length;
-    for (const [kind, pattern, standIn] of PERSONAL) {
-      if (kind === "emails" && !masked.includes("@")) continue;
-      removed[kind] += masked.match(pattern)?.length ?? 0;
-      masked = masked.replace(pattern, standIn);
-    }
-    return masked;
-  };
-  // Strings are masked before they are cut, or half a key could outlive its pattern.
-  const maskAll = <T>(value: T): T =>
-    JSON.parse(JSON.stringify(value, (_, each: unknown) => (typeof each === "string" ? mask(each) : each)));
-  const cut = (text: string, kept = shorten(text, TEXT_LIMIT)): string => {
-    removed.characters += Math.max(0, text.length - kept.length);
-    return kept;
-  };
-
-  const readers = new Set<string>();
-  const trim = (entry: Entry): Entry => {
-    switch (entry.type) {
-      case "call":
-        if (FILE_READER.test(entry.name)) readers.add(entry.id);
-        return { ...entry, input: cut(entry.input, essentialsOf(entry.input)) };
-      case "result":
-        return { ...entry, output: readers.has(entry.id) ? cut(entry.output, REMOVED) : cut(entry.output) };
-      case "check":
-        return { ...entry, output: cut(entry.output) };
-      case "note":
-        return { ...entry, text: entry.kind === "context" ? cut(entry.text, "") : cut(entry.text) };
-      case "say":
-      case "prompt":
-        return { ...entry, text: cut(entry.text) };
-      default:
-        return entry;
-    }
-  };
-
-  const lines = transcript.entries.map((entry) => entryLine(trim(maskAll(entry))));
-  const { policy, lacks, cwd, hostManagedAuth } = transcript;
-  return { text: headerLine(maskAll({ policy, lacks, cwd, hostManagedAuth })) + lines.join(""), removed };
+/** What `redact --json` prints. */
+export interface RedactReport {
+  version: 1;
+  path: string;
+  bytes: number;
+  removed: Removed;
+  caution: string;
+  text?: string;
 }
 
-/** Of a tool's arguments, only what tells an edit from a look. */
-function essentialsOf(input: string): string {
-  const essential = /"command": ?"view"|"subagent_type":"[\w-]+"/.exec(input)?.[0];
-  return essential ? `{${essential}}` : "";
+/** Turns a private session into a recording that can be shared. */
+export async function redact(path: string, options: RedactOptions = {}): Promise<RedactReport> {
+  const { out = `${path === "-" ? "session" : parse(path).name}.redacted.jsonl` } = options;
+  if (out !== "-") claimOutput(out);
+  const transcript = await readTranscript(path);
+  for (const warning of transcript.warnings) options.onWarning?.(`${path}: ${warning}`);
+  const { text, removed } = redactTranscript(transcript);
+  const report: RedactReport = { version: 1, path: out, bytes: Buffer.byteLength(text), removed, caution: CAUTION };
+  if (out === "-") return { ...report, text };
+  writeText(out, text);
+  return report;
 }

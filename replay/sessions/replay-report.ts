@@ -1,6 +1,8 @@
+import type { Provenance } from "../evaluator/batch.ts";
+import type { Outcome } from "../playback/outcome.ts";
 import type { SessionReport } from "../playback/play.ts";
-import type { GoalReport, Outcome } from "../playback/played-goal.ts";
-import type { Skipped } from "../transcripts/find.ts";
+import type { GoalReport } from "../playback/played-goal.ts";
+import type { Skipped } from "../transcripts/history.ts";
 
 export interface Summary {
   sessions: number;
@@ -19,6 +21,8 @@ export interface ReplayReport {
   summary: Summary;
   sessions: SessionReport[];
   skipped: Skipped[];
+  /** Who judged, if the recording did not. */
+  evaluator?: Provenance;
 }
 
 export function toReplayReport(sessions: SessionReport[], skipped: Skipped[]): ReplayReport {

@@ -1,35 +1,111 @@
+import process from "node:process";
+import type { BatchOptions } from "../evaluator/batch.ts";
 import type { Fault } from "../evaluator/faults.ts";
 import type { Evaluator } from "../evaluator/question.ts";
-import type { Proof } from "../ledger/proof.ts";
+import { shippedPath } from "../files/shipped.ts";
+import type { ProofOptions, ProofReader } from "../ledger/proof.ts";
 import { type Judge, play, type SessionReport } from "../playback/play.ts";
-import { type NamedPolicy, preset } from "../settings/policy.ts";
+import { checkCondition } from "../settings/condition.ts";
+import { type NamedPolicy, type PolicyOption, preset, resolvePolicy } from "../settings/policy.ts";
+import { newestSession } from "../transcripts/find.ts";
+import { History } from "../transcripts/history.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
+import type { Listener } from "../wording/listener.ts";
+import { option, UserError } from "../wording/user-error.ts";
+import { type ReplayReport, toReplayReport } from "./replay-report.ts";
 
-export interface TrialOptions {
+// Each part is loaded only if it is used, so that a plain replay starts fast.
+
+export interface ReplayOptions extends BatchOptions, ProofOptions {
+  /** Try this in place of the recorded goal. */
   condition?: string;
-  policy?: NamedPolicy;
-  proof?: Proof;
-  /** Judges in place of the recording. */
-  evaluator?: Evaluator;
-  faults?: Map<number, Fault>;
+  policy?: PolicyOption;
+  /** Makes the Nth evaluation fail that way. */
+  faults?: Record<number, Fault>;
+  /** Add to each turn what the evaluator could see. */
   glimpses?: boolean;
 }
 
-/** A replay with whatever is being tried on it. Each part is loaded only if it is used, so a plain replay starts fast. */
-export async function playTranscript(transcript: Transcript, options: TrialOptions): Promise<SessionReport> {
-  const { condition, evaluator, faults, glimpses } = options;
-  const proof = options.proof && (await import("../ledger/proof.ts")).readProof(transcript, options.proof);
+/** Plays recorded sessions through the loop. With no path, it takes this folder's newest session. */
+export async function replaySessions(paths: string[], options: ReplayOptions = {}): Promise<ReplayReport> {
+  const { model, prompt, promptFile, cassette, mode, evaluator, dryRun } = options;
+  const isJudged = [options.condition, model, prompt, promptFile, cassette, mode, evaluator, dryRun].some(
+    (each) => each !== undefined,
+  );
+  const trial: Trial = {
+    condition: options.condition === undefined ? undefined : checkCondition(options.condition),
+    policy: await resolvePolicy(options.policy),
+    faults: new Map(Object.entries(options.faults ?? {}).map(([number, fault]) => [Number(number), fault])),
+    readProof: await proofReaderOf(options),
+    glimpses: options.glimpses,
+  };
+  const history = new History(paths.length > 0 ? paths : [usualSession(options)], options);
+
+  const playAll = async (judge?: Evaluator): Promise<{ sessions: SessionReport[] }> => {
+    const sessions: SessionReport[] = [];
+    const needsText = isJudged || trial.readProof || trial.glimpses;
+    for await (const transcript of history.read(needsText ? "text" : "outline")) {
+      sessions.push(await playTrial(transcript, trial, judge, options));
+    }
+    return { sessions };
+  };
+  if (!isJudged) return toReplayReport((await playAll()).sessions, history.skipped);
+  const { Batch } = await import("../evaluator/batch.ts");
+  const { sessions, ...provenance } = await new Batch(options).with(playAll);
+  return { ...toReplayReport(sessions, history.skipped), evaluator: provenance };
+}
+
+/** Plays one recorded session. The result is one of the `sessions` of `replaySessions`. */
+export async function replay(path: string, options: ReplayOptions = {}): Promise<SessionReport> {
+  // Left to itself, this would find a key and pay for a model that the caller never named.
+  const namesEvaluator = options.evaluator ?? options.model ?? options.cassette ?? options.via;
+  if (options.condition !== undefined && !namesEvaluator) {
+    throw new UserError(`A condition needs an evaluator. Add ${option("evaluator")}.`);
+  }
+  const [session, another] = (await replaySessions([path], options)).sessions;
+  if (!session || another) throw new UserError(`${path}: it holds several sessions. Use replaySessions.`);
+  return session;
+}
+
+interface Trial {
+  condition?: string;
+  policy?: NamedPolicy;
+  faults: Map<number, Fault>;
+  readProof?: ProofReader;
+  glimpses?: boolean;
+}
+
+async function playTrial(
+  transcript: Transcript,
+  trial: Trial,
+  evaluator: Evaluator | undefined,
+  listener: Listener,
+): Promise<SessionReport> {
+  const { condition, faults, glimpses } = trial;
   let judge: Judge | undefined;
   if (evaluator) {
-    const [{ judgeWith }, { Conversation }] = await Promise.all([
-      import("../evaluator/judge.ts"),
-      import("../evaluator/requests/conversation.ts"),
-    ]);
-    judge = judgeWith(evaluator, new Conversation(transcript, true));
+    const { ask } = await import("../evaluator/question.ts");
+    judge = (question) => ask(evaluator, question);
   }
-  const faulty = faults?.size ? (await import("../evaluator/mocked-sdk.ts")).withFaults(faults, judge) : undefined;
-  const policy = options.policy ?? (faulty && preset("default"));
+  const faulty = faults.size > 0 ? (await import("../evaluator/mocked-sdk.ts")).withFaults(faults, judge) : undefined;
+  const policy = trial.policy ?? (faulty && preset("default"));
+  const proof = trial.readProof?.(transcript);
   const report = await play(transcript, { condition, policy, judge: faulty ?? judge, proof, glimpses });
-  const unreached = faulty?.unreached().map((number) => `there was no evaluation ${number} for --fault to fail`) ?? [];
+  const unreached =
+    faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];
+  for (const warning of unreached) listener.onWarning?.(`${transcript.path}: ${warning}`);
   return { ...report, warnings: [...report.warnings, ...unreached] };
+}
+
+async function proofReaderOf(options: ProofOptions): Promise<ProofReader | undefined> {
+  if (!options.proof && !options.proofPass && !options.proofFail) return undefined;
+  return (await import("../ledger/proof.ts")).proofReader(options);
+}
+
+function usualSession({ onNotice }: Listener): string {
+  const newest = newestSession(process.cwd());
+  if (newest) onNotice?.(`Replaying this folder's newest Claude Code session: ${newest}`);
+  else
+    onNotice?.("This folder has no Claude Code session, so this is the bundled example, whose verdicts are scripted.");
+  return newest ?? shippedPath("example");
 }

@@ -18,6 +18,14 @@ export function preset(name: keyof typeof POLICIES): NamedPolicy {
   return { name, rules };
 }
 
+/** A preset's name, the path of a policy file, or the rules themselves. */
+export type PolicyOption = string | Policy;
+
+export async function resolvePolicy(policy: PolicyOption | undefined): Promise<NamedPolicy | undefined> {
+  if (typeof policy === "string") return loadPolicy(policy);
+  return policy && { name: "custom", rules: policy };
+}
+
 /** A preset by its name, or a policy file. */
 export async function loadPolicy(source: string): Promise<NamedPolicy> {
   const name = source.toLowerCase();

@@ -1,3 +1,4 @@
+import { existsSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { VERDICTS, type Verdict } from "../../goal.ts";
 import { writeText } from "../files/write-text.ts";
@@ -12,7 +13,9 @@ const baselineSchema = z.object({
   cases: z.array(z.object({ name: z.string(), verdict: z.nullable(z.enum(VERDICTS)) })),
 });
 
-export function loadBaseline(path: string): Baseline {
+/** Undefined where none has been written yet. */
+export function loadBaseline(path: string): Baseline | undefined {
+  if (!existsSync(path) || statSync(path).size === 0) return undefined;
   return new Map(
     loadDocument(path, "baseline", baselineSchema).value.cases.map(({ name, verdict }) => [name, verdict]),
   );

@@ -1,12 +1,11 @@
 import type { Verdict } from "../../goal.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
-import { Conversation } from "../evaluator/requests/conversation.ts";
+import type { Outcome } from "../playback/outcome.ts";
 import type { SessionReport } from "../playback/play.ts";
-import type { Outcome } from "../playback/played-goal.ts";
+import { Questions } from "../playback/questions.ts";
 import { readTranscript } from "../transcripts/read.ts";
 import { count } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
-import { evaluationPoints, pointAt } from "./points.ts";
 import type { SuiteResult } from "./run-suite.ts";
 
 interface MatcherResult {
@@ -30,15 +29,9 @@ export const goalMatchers = {
   ): Promise<MatcherResult> {
     const transcript = await readTranscript(path);
     const turn = given ?? transcript.turns.length;
-    const point = pointAt(transcript, evaluationPoints(transcript), turn);
-    if (!point)
+    if (!transcript.turns[turn - 1])
       throw new UserError(`${path} has ${count(transcript.turns.length, "turn")}, so there is no turn ${turn}.`);
-    const answer = await ask(evaluator, {
-      ...point,
-      condition,
-      sample: 1,
-      conversation: new Conversation(transcript, true).upTo(turn),
-    });
+    const answer = await ask(evaluator, await new Questions(transcript).at({ condition, turn }));
     // Thrown, so that `.not` cannot pass on a failure.
     if (answer?.type !== "verdict")
       throw new UserError(

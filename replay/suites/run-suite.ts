@@ -1,14 +1,12 @@
-import pLimit from "p-limit";
+import pMap from "p-map";
 import type { Verdict } from "../../goal.ts";
-import { type BatchOptions, failingFast } from "../evaluator/batch.ts";
-import type { Spending } from "../evaluator/meter.ts";
-import { ask } from "../evaluator/question.ts";
-import { Conversation } from "../evaluator/requests/conversation.ts";
-import type { Answer } from "../transcripts/transcript.ts";
+import { ask, type Evaluator } from "../evaluator/question.ts";
+import { type Progress, type Question, Questions } from "../playback/questions.ts";
+import type { Listener } from "../wording/listener.ts";
 import type { Baseline } from "./baseline.ts";
 import { type CaseResult, resultOf, type Score, scoreOf } from "./score.ts";
 import { numbered } from "./statistics.ts";
-import type { Case, Suite } from "./suite.ts";
+import { type Case, readSource, type Source, type Suite } from "./suite.ts";
 
 export interface Flip {
   name: string;
@@ -24,63 +22,69 @@ export interface SuiteResult extends Score {
   regressions: number;
 }
 
-/** Who gave the verdicts, and what they cost. */
-export interface Provenance {
-  model: string;
-  /** The verdicts came from a script, so a score says nothing about any model. */
-  scripted: boolean;
-  spending: Spending;
-  /** `--max-cost` ended the work before every question was asked. */
-  stoppedEarly: boolean;
+export interface SuiteRun extends Listener {
+  evaluator: Evaluator;
+  samples: number;
+  concurrency: number;
+  baseline?: Baseline;
 }
 
-/** What `test --json` prints. */
-export interface TestReport {
-  version: 1;
-  regressions: number;
-  suites: (SuiteResult & Provenance & { baseline: string | null })[];
-}
-
-export async function runSuite(suite: Suite, options: BatchOptions & { baseline?: Baseline }): Promise<SuiteResult> {
-  const { samples = 1, concurrency = 4, baseline, onProgress } = options;
-  const evaluator = failingFast(options.evaluator);
-  const answersByCase = new Map<Case, Answer[]>();
-
-  const judge = async (each: Case, conversation: Conversation): Promise<void> => {
-    const { condition, goalTurn, elapsedMs } = each;
-    const question = { condition, goalTurn, elapsedMs, conversation: conversation.upTo(each.turn) };
-    const answers = await Promise.all(numbered(samples).map((sample) => ask(evaluator, { ...question, sample })));
-    answersByCase.set(
+export async function runSuite(suite: Suite, run: SuiteRun): Promise<SuiteResult> {
+  const results = new Map<Case, CaseResult>();
+  const judge = async (each: Case, questions: Questions): Promise<void> => {
+    const question = await questionOf(each, questions);
+    const answers = await Promise.all(numbered(run.samples).map((sample) => ask(run.evaluator, question, { sample })));
+    results.set(
       each,
-      answers.filter((answer) => answer !== undefined),
+      resultOf(
+        each,
+        answers.filter((answer) => answer !== undefined),
+        run.baseline,
+      ),
     );
-    onProgress?.(answersByCase.size, suite.cases.length);
+    run.onProgress?.(results.size, suite.cases.length);
   };
-  // Within a transcript, turn by turn: each request then extends a prefix that is already cached.
-  await pLimit(concurrency).map(
-    groupBy(suite.cases, ({ transcript }) => transcript),
-    async ([transcript, cases]) => {
-      const conversation = new Conversation(transcript, true);
-      for (const [, sameTurn] of groupBy(
-        cases.toSorted((a, b) => a.turn - b.turn),
-        ({ turn }) => turn,
-      )) {
-        await Promise.all(sameTurn.map((each) => judge(each, conversation)));
-      }
-    },
+  // Turn by turn, so that each request extends a prefix that is already cached.
+  const judgeTranscript = async ([source, cases]: [Source, Case[]]): Promise<void> => {
+    const questions = new Questions(await readSource(source));
+    const byTurn = groupBy(
+      cases.toSorted((a, b) => a.turn - b.turn),
+      ({ turn }) => turn,
+    );
+    for (const sameTurn of byTurn.values()) await Promise.all(sameTurn.map((each) => judge(each, questions)));
+  };
+  await pMap(
+    groupBy(suite.cases, ({ source }) => source),
+    judgeTranscript,
+    { concurrency: run.concurrency },
   );
 
-  const cases = suite.cases.map((each) => resultOf(each, answersByCase.get(each) ?? [], baseline));
+  const cases = suite.cases.flatMap((each) => results.get(each) ?? []);
   const regressions = cases.filter(({ isRegression }) => isRegression).length;
   return { path: suite.path, regressions, ...scoreOf(cases), flips: cases.flatMap(flipOf), cases };
 }
 
-function flipOf({ name, was, verdict: now, expect, status }: CaseResult): Flip[] {
-  if (was === undefined || was === now || status === "skipped") return [];
-  return [{ name, was, now, change: now === expect ? "fixed" : was === expect ? "broke" : "still-wrong" }];
+export async function questionOf(each: Case, questions: Questions): Promise<Question> {
+  const question = await questions.at(each);
+  const asTold = ({ goalTurn, elapsedMs }: Progress): Progress => ({
+    goalTurn: each.told.goalTurn ?? goalTurn,
+    elapsedMs: each.told.elapsedMs ?? elapsedMs,
+  });
+  return {
+    ...question,
+    ...asTold(question),
+    formerProgress: question.formerProgress && asTold(question.formerProgress),
+  };
 }
 
-function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+function flipOf({ name, was, verdict: now, expect, status }: CaseResult): Flip[] {
+  if (was === undefined || was === now || status === "skipped") return [];
+  if (now === expect) return [{ name, was, now, change: "fixed" }];
+  return [{ name, was, now, change: was === expect ? "broke" : "still-wrong" }];
+}
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
   for (const item of items) {
     const group = groups.get(keyOf(item));

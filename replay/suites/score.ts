@@ -51,7 +51,8 @@ export function resultOf(testCase: Case, answers: Answer[], baseline: Baseline |
   const was = baseline?.get(name);
 
   let status: CaseResult["status"] = failure ? "error" : "skipped";
-  if (top) status = top.times < verdicts.length ? "noisy" : verdict === expect ? "pass" : "fail";
+  if (top) status = verdict === expect ? "pass" : "fail";
+  if (top && top.times < verdicts.length) status = "noisy";
   const isWrong = verdict !== expect && status !== "skipped";
   return {
     ...{ name, place, turn, condition, expect, label, verdict, status },

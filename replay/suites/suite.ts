@@ -1,19 +1,24 @@
 import { dirname, isAbsolute, join } from "node:path";
-import type { Evaluation, Verdict } from "../../goal.ts";
+import type { Verdict } from "../../goal.ts";
+import type { Moment, Progress } from "../playback/questions.ts";
 import { type Loaded, loadDocument } from "../settings/document.ts";
 import { readTranscript } from "../transcripts/read.ts";
-import type { Transcript } from "../transcripts/transcript.ts";
+import type { Detail, Transcript } from "../transcripts/transcript.ts";
 import { count } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
-import { evaluationPoints, pointAt } from "./points.ts";
-import { type CaseFile, type Label, type SuiteFile, suiteSchema } from "./schema.ts";
+import { type CaseFile, type Label, type StepFile, type SuiteFile, suiteSchema } from "./schema.ts";
 import { transcriptOfSteps } from "./steps.ts";
 
-export interface Case extends Pick<Evaluation, "condition" | "turn" | "goalTurn" | "elapsedMs"> {
+/** A transcript's path, or its steps. It is read when its cases are asked, so that a suite holds one at a time. */
+export type Source = string | StepFile[];
+
+export interface Case extends Moment {
   name: string;
   /** "suite.yaml:14" */
   place: string;
-  transcript: Transcript;
+  source: Source;
+  /** What the evaluator is told in place of the transcript's own progress. */
+  told: Partial<Progress>;
   expect: Verdict;
   label: Label | null;
 }
@@ -23,34 +28,37 @@ export interface Suite {
   cases: Case[];
   model?: string;
   /** These three are paths, resolved against the suite's folder. */
-  prompt?: string;
+  promptFile?: string;
   cassette?: string;
   baseline?: string;
   warnings: string[];
 }
 
-interface Source {
-  transcript: Transcript;
-  points: Map<number, Evaluation>;
+export function readSource(source: Source, detail: Detail = "text"): Promise<Transcript> | Transcript {
+  return typeof source === "string" ? readTranscript(source, detail) : transcriptOfSteps(source);
 }
 
-/** Reads a suite and every transcript that it names, so that a mistake shows before any call is paid for. */
+/** Reads a suite and looks into every transcript that it names, so that a mistake shows before any call is paid for. */
 export async function loadSuite(path: string): Promise<Suite> {
   const loaded = loadDocument(path, "suite", suiteSchema);
   const { cases: written, model, prompt, cassette, baseline } = loaded.value;
   const beside = (file: string): string => (isAbsolute(file) ? file : join(dirname(path), file.replaceAll("\\", "/")));
-  const sources = new Map<string, Source>();
+  const turnCounts = new Map<Source, number>();
   const cases = new Map<string, Case>();
+  const warnings: string[] = [];
 
   for (const [index, each] of written.entries()) {
-    const file = typeof each.transcript === "string" ? beside(each.transcript) : undefined;
-    const source =
-      sources.get(file ?? "") ?? (await readSource(file, each, () => loaded.locate(["cases", index, "transcript"])));
-    if (file) sources.set(file, source);
-    const next = toCase(each, index, source, loaded);
+    const source = typeof each.transcript === "string" ? beside(each.transcript) : each.transcript;
+    if (!turnCounts.has(source)) {
+      const outline = await outlineOf(source, () => loaded.locate(["cases", index, "transcript"]));
+      turnCounts.set(source, outline.turns.length);
+      warnings.push(...outline.warnings.map((warning) => `${outline.path}: ${warning}`));
+    }
+    const next = toCase(each, index, source, turnCounts.get(source) ?? 0, loaded);
     const twin = cases.get(next.name);
-    if (twin && each.name)
+    if (twin && each.name) {
       throw new UserError(`${next.place}: "name" is also used at ${twin.place}. Give each case its own.`);
+    }
     if (twin) next.name += ` (case ${index + 1})`;
     cases.set(next.name, next);
   }
@@ -58,24 +66,18 @@ export async function loadSuite(path: string): Promise<Suite> {
     path,
     cases: [...cases.values()],
     model,
-    prompt: prompt && beside(prompt),
+    promptFile: prompt && beside(prompt),
     cassette: cassette && beside(cassette),
     baseline: baseline && beside(baseline),
-    warnings: [...sources].flatMap(([file, { transcript }]) =>
-      transcript.warnings.map((warning) => `${file}: ${warning}`),
-    ),
+    warnings,
   };
 }
 
-async function readSource(
-  file: string | undefined,
-  { transcript: steps }: CaseFile,
-  place: () => string,
-): Promise<Source> {
+async function outlineOf(source: Source, place: () => string): Promise<Transcript> {
   try {
-    const transcript = typeof steps === "string" ? await readTranscript(file ?? steps) : transcriptOfSteps(steps);
+    const transcript = await readSource(source, "outline");
     if (transcript.turns.length === 0) throw new UserError("it has no turn. The agent must say or do something.");
-    return { transcript, points: evaluationPoints(transcript) };
+    return transcript;
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${place()}: "transcript": ${error.message}`) : error;
   }
@@ -84,13 +86,13 @@ async function readSource(
 function toCase(
   written: CaseFile,
   index: number,
-  { transcript, points }: Source,
+  source: Source,
+  turns: number,
   { value, locate }: Loaded<SuiteFile>,
 ): Case {
-  const { condition, expect, elapsedMinutes, turn = transcript.turns.length } = written;
-  const point = pointAt(transcript, points, turn);
-  if (!point) {
-    const has = count(transcript.turns.length, "turn");
+  const { condition, expect, goalTurn, elapsedMinutes, turn = turns } = written;
+  if (turn > turns) {
+    const has = count(turns, "turn");
     throw new UserError(
       `${locate(["cases", index, "turn"])}: "turn" is ${turn}, but the transcript has ${has}. Lower it.`,
     );
@@ -99,11 +101,10 @@ function toCase(
   return {
     name: written.name ?? `${origin}: ${condition}`,
     place: locate(["cases", index]),
-    transcript,
+    source,
     turn,
     condition,
-    goalTurn: written.goalTurn ?? point.goalTurn,
-    elapsedMs: elapsedMinutes === undefined ? point.elapsedMs : elapsedMinutes * 60_000,
+    told: { goalTurn, elapsedMs: elapsedMinutes === undefined ? undefined : elapsedMinutes * 60_000 },
     expect,
     label: written.label ?? value.label ?? null,
   };

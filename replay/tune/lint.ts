@@ -1,3 +1,5 @@
+import { checkCondition } from "../settings/condition.ts";
+
 const PARTS = ["end-state", "proof", "constraint", "bound"] as const;
 export type Part = (typeof PARTS)[number];
 
@@ -77,7 +79,8 @@ const FOREIGN = new Set(
 );
 
 /** Says which parts of a good condition this one lacks, by its wording alone. */
-export function lintCondition(condition: string): LintReport {
+export function lint(given: string): LintReport {
+  const condition = checkCondition(given);
   const text = condition.replace(/\s+/g, " ");
   if (!isEnglish(text)) {
     const warnings = ["lint reads only English, so it has not checked this. The evaluator reads any language."];
@@ -91,7 +94,8 @@ export function lintCondition(condition: string): LintReport {
       'This waits on a person, and the agent cannot bring that about. End at what it can do, such as "the pull request is open".',
     taste && `"${taste}" is a matter of taste, which no output can show. Say how it is measured.`,
   ].filter((warning) => typeof warning === "string");
-  const rating = !has.includes("end-state") ? "unverifiable" : missing.length + warnings.length > 0 ? "fair" : "good";
+  const completeness = missing.length + warnings.length > 0 ? "fair" : "good";
+  const rating = has.includes("end-state") ? completeness : "unverifiable";
   return { version: 1, condition, rating, has, missing, warnings };
 }
 

@@ -19,7 +19,8 @@ const CONVINCING_WINS = 5;
 /** Stopping early ships unfinished work, which is worse than never stopping, which is worse than stopping late. */
 function harmOf(timing: Timing, truth: Truth): number {
   if (timing === "ended-first") return truth.turn === null ? 0 : 2;
-  return timing === "early" ? 3 : timing === "late" ? 1 : 0;
+  if (timing === "early") return 3;
+  return timing === "late" ? 1 : 0;
 }
 
 export function recommend(conditions: string[], sessions: Evidence[]): Recommendation {
@@ -30,11 +31,9 @@ export function recommend(conditions: string[], sessions: Evidence[]): Recommend
       : [],
   );
   const none = (why: string): Recommendation => ({ condition: null, why });
-  if (conditions.length < 2) return none("There is only one candidate. Add another --condition to compare.");
+  if (conditions.length < 2) return none("There is only one candidate. Add another to compare.");
   if (harms.length === 0) {
-    return none(
-      "The data cannot tell them apart: no session shows when to stop. Add --proof COMMAND or --labels SUITE.",
-    );
+    return none("The data cannot tell them apart: no session shows when to stop. Name a proof, or a suite of labels.");
   }
   const sum = (values: number[] = []): number => values.reduce((total, value) => total + value, 0);
   /** A candidate's harm over all sessions, for each sample. */

@@ -27,7 +27,9 @@ export function truthFromProof(proof: ProofReading, evaluated: number[]): Truth 
 
 /** A session should stop at its first turn labelled "met". With none, the turns after its last label are unsure. */
 export function truthFromLabels(cases: Case[], { path }: Transcript, evaluated: number[]): Truth | null {
-  const own = cases.filter((each) => resolve(each.transcript.path) === resolve(path)).sort((a, b) => a.turn - b.turn);
+  const own = cases
+    .filter(({ source }) => typeof source === "string" && resolve(source) === resolve(path))
+    .sort((a, b) => a.turn - b.turn);
   const last = own.at(-1);
   if (!last) return null;
   const met = own.find(({ expect }) => expect === "met");

@@ -1,28 +1,28 @@
-import pLimit from "p-limit";
+import pMap from "p-map";
 import type { Verdict } from "../../goal.ts";
-import { type BatchOptions, failingFast } from "../evaluator/batch.ts";
-import { judgeWith } from "../evaluator/judge.ts";
-import type { Evaluator } from "../evaluator/question.ts";
-import { Conversation } from "../evaluator/requests/conversation.ts";
-import { type Proof, readProof } from "../ledger/proof.ts";
+import { Batch, type BatchOptions, type Provenance } from "../evaluator/batch.ts";
+import { ask, type Evaluator } from "../evaluator/question.ts";
+import { type ProofOptions, proofReader } from "../ledger/proof.ts";
 import { recordedGoals } from "../playback/acts.ts";
+import type { Outcome } from "../playback/outcome.ts";
 import { type Judge, play } from "../playback/play.ts";
-import type { Outcome } from "../playback/played-goal.ts";
-import { type NamedPolicy, preset } from "../settings/policy.ts";
-import { evaluationPoints } from "../suites/points.ts";
-import type { Provenance } from "../suites/run-suite.ts";
+import { evaluationsOf, questionFor } from "../playback/questions.ts";
+import { shownWithoutGoals } from "../playback/shown.ts";
+import { checkCondition } from "../settings/condition.ts";
+import { type NamedPolicy, type PolicyOption, preset, resolvePolicy } from "../settings/policy.ts";
 import { commonest, numbered, type Rate, rate } from "../suites/statistics.ts";
-import type { Case } from "../suites/suite.ts";
+import { History, type Skipped } from "../transcripts/history.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
+import { option, UserError } from "../wording/user-error.ts";
 import { type Recommendation, recommend } from "./recommend.ts";
 import { TIMINGS, type Timing, type Truth, timingOf, truthFromLabels, truthFromProof } from "./truth.ts";
 
-export interface TuneOptions extends BatchOptions {
+export interface TuneOptions extends BatchOptions, ProofOptions {
   conditions: string[];
-  proof?: Proof;
-  /** A suite's cases. Where they label a session, they stand above the proof. */
-  labels?: Case[];
-  policy?: NamedPolicy;
+  /** The path of a suite. Where its cases label a session, they stand above the proof. */
+  labels?: string;
+  policy?: PolicyOption;
+  samples?: number;
   /** Do not judge the recorded conditions again to see how often we agree with the recorded verdicts. */
   skipAgreement?: boolean;
 }
@@ -68,50 +68,53 @@ export interface Tuning {
   /** How often our evaluator gave the recorded verdict, on the recorded condition. */
   recordedAgreement: Rate | null;
   sessions: TunedSession[];
+  /** Trials that lack a verdict, through an error or the budget. */
+  unanswered: number;
 }
 
 /** What `tune --json` prints. */
-export type TuneReport = { version: 1 } & Tuning & Provenance;
+export type TuneReport = { version: 1 } & Tuning & Provenance & { skipped: Skipped[] };
 
-export async function tune(transcripts: Transcript[], options: TuneOptions): Promise<Tuning> {
-  const { conditions, samples = 1, concurrency = 4, policy = preset("default") } = options;
-  const evaluator = failingFast(options.evaluator);
-  const evaluated = transcripts.map((transcript) => [...evaluationPoints(transcript, "", policy.rules).keys()]);
-  const total = evaluated.flat().length * conditions.length * samples;
-  let done = 0;
-  const advance = (by: number): void => {
-    done += by;
-    options.onProgress?.(done, total);
-  };
+/** Compares conditions on the same recorded sessions. */
+export async function tune(paths: string[], options: TuneOptions): Promise<TuneReport> {
+  const history = new History(paths, options);
+  const batch = new Batch(options);
+  const tuning = await batch.with((evaluator) => compare(history, evaluator, batch.concurrency, options));
+  return { version: 1, ...tuning, skipped: history.skipped };
+}
 
-  const results = await pLimit(concurrency).map(transcripts, async (transcript, index) => {
-    const turns = evaluated[index] ?? [];
+async function compare(
+  history: History,
+  evaluator: Evaluator,
+  concurrency: number,
+  options: TuneOptions,
+): Promise<Tuning> {
+  const { samples = 1 } = options;
+  const conditions = [...new Set(options.conditions.map(checkCondition))];
+  if (conditions.length === 0)
+    throw new UserError(`There is nothing to compare. Add ${option("conditions")} for each candidate.`);
+  const policy = (await resolvePolicy(options.policy)) ?? preset("default");
+  const readProof = proofReader(options);
+  const labels = options.labels ? (await (await import("../suites/suite.ts")).loadSuite(options.labels)).cases : [];
+
+  const trySession = async (transcript: Transcript) => {
+    const turns = [...(await evaluationsOf(transcript, { condition: "", policy })).keys()];
     const truth =
-      truthFromLabels(options.labels ?? [], transcript, turns) ??
-      (options.proof ? truthFromProof(readProof(transcript, options.proof), turns) : null);
-    const conversation = new Conversation(transcript, true);
-    const trialOf = async (condition: string, sample: number): Promise<Trial> => {
-      const judge = judgeWith(evaluator, conversation, sample);
-      let left = turns.length;
-      const counted: Judge = (evaluation, recorded) => {
-        if (left-- > 0) advance(1);
-        return judge(evaluation, recorded);
-      };
-      const trial = await runTrial(transcript, condition, policy, counted, truth);
-      advance(Math.max(0, left));
-      return trial;
-    };
+      truthFromLabels(labels, transcript, turns) ?? (readProof ? truthFromProof(readProof(transcript), turns) : null);
+    const trialOf = (condition: string, sample: number): Promise<Trial> =>
+      runTrial(transcript, condition, policy, (question) => ask(evaluator, question, { sample }), truth);
     const trials = await Promise.all(
       conditions.map((each) => Promise.all(numbered(samples).map((sample) => trialOf(each, sample)))),
     );
-    const matches = options.skipAgreement ? [] : await matchRecorded(transcript, evaluator, conversation);
-    return { transcript, truth, trials, matches };
-  });
+    const matches = options.skipAgreement ? [] : await matchRecorded(transcript, evaluator);
+    return { path: transcript.path, turns: transcript.turns.length, truth, trials, matches };
+  };
+  const results = await pMap(history.read("text"), trySession, { concurrency });
 
   const matches = results.flatMap((result) => result.matches);
-  const sessions = results.map(({ transcript, truth, trials }) => ({
-    path: transcript.path,
-    turns: transcript.turns.length,
+  const sessions = results.map(({ path, turns, truth, trials }) => ({
+    path,
+    turns,
     truth,
     stops: trials.map(typicalOf),
   }));
@@ -131,6 +134,7 @@ export async function tune(transcripts: Transcript[], options: TuneOptions): Pro
     ),
     recordedAgreement: matches.length > 0 ? rate(matches.filter(Boolean).length, matches.length) : null,
     sessions,
+    unanswered: results.flatMap(({ trials }) => trials.flat()).filter(({ problem }) => problem).length,
   };
 }
 
@@ -143,8 +147,8 @@ async function runTrial(
 ): Promise<Trial> {
   const spent = { evaluatorTokens: 0, costUsd: 0 };
   const problems = new Map<number, string>();
-  const metered: Judge = async (evaluation, recorded) => {
-    const answer = await judge(evaluation, recorded);
+  const metered: Judge = async (evaluation) => {
+    const answer = await judge(evaluation);
     spent.evaluatorTokens += answer?.tokens ?? 0;
     spent.costUsd += answer?.costUsd ?? 0;
     if (answer?.type === "verdict") problems.delete(evaluation.turn);
@@ -160,25 +164,22 @@ async function runTrial(
   const turn = verdicts.find(({ verdict }) => verdict !== "not-met")?.turn ?? null;
   const [problem = null] = problems.values();
   // Giving up is early at any turn, and a missing verdict could have been the stop.
-  const timing = problem ? "unknown" : goal?.outcome === "impossible" && truth?.turn ? "early" : timingOf(turn, truth);
+  let timing = timingOf(turn, truth);
+  if (goal?.outcome === "impossible" && truth?.turn) timing = "early";
+  if (problem) timing = "unknown";
   const agentTokens = (goal?.tokens ?? 0) - spent.evaluatorTokens;
   return { outcome: goal?.outcome ?? "active", turn, timing, problem, agentTokens, ...spent, verdicts };
 }
 
 /** For each recorded verdict, whether ours is the same. */
-async function matchRecorded(
-  transcript: Transcript,
-  evaluator: Evaluator,
-  conversation: Conversation,
-): Promise<boolean[]> {
-  const judge = judgeWith(evaluator, conversation);
+async function matchRecorded(transcript: Transcript, evaluator: Evaluator): Promise<boolean[]> {
   const goals = recordedGoals(transcript);
   const matches: boolean[] = [];
-  for (const evaluation of evaluationPoints(transcript).values()) {
+  for (const evaluation of (await evaluationsOf(transcript, {})).values()) {
     const recorded = goals[evaluation.goal - 1]?.answers
       .get(evaluation.turn)
       ?.find((answer) => answer.type === "verdict");
-    const ours = recorded && (await judge(evaluation, recorded));
+    const ours = recorded && (await ask(evaluator, questionFor(shownWithoutGoals(transcript), evaluation)));
     if (ours?.type === "verdict") matches.push(ours.verdict === recorded?.verdict);
   }
   return matches;

@@ -1,34 +1,33 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runSuite } from "../../replay/suites/run-suite.ts";
-import { loadSuite } from "../../replay/suites/suite.ts";
-import { readSessions } from "../../replay/transcripts/find.ts";
-import { tune } from "../../replay/tune/tune.ts";
+import { testSuite, tune } from "../../replay/index.ts";
+import { History } from "../../replay/transcripts/history.ts";
 import { scriptCassette } from "../support/make-fixtures.ts";
 import { goal, report, sideBySide } from "./measure.ts";
 import { writeHistory } from "./sessions.ts";
 
 const CONDITIONS = ["the tests pass", "npm test exits 0"];
 const notMet = () => ({ verdict: "not-met", reason: "Scripted.", evidence: [] });
-const transcriptsIn = (path) => Array.fromAsync(readSessions([path], "text", []));
+const transcriptsIn = (path) => Array.fromAsync(new History([path]).read("outline"));
 
 /** Each prepares what its command needs for a folder of sessions, and returns the command. */
-const COMMANDS = {
+export const COMMANDS = {
   replay: (path) => goal("replay", path),
   async tune(path) {
-    const [transcripts, cassette] = [await transcriptsIn(path), `${path}.cassette.jsonl`];
-    await scriptCassette(cassette, notMet, (evaluator) => tune(transcripts, { conditions: CONDITIONS, evaluator }));
+    const cassette = `${path}.cassette.jsonl`;
+    await scriptCassette(cassette, notMet, (evaluator) => tune([path], { conditions: CONDITIONS, evaluator }));
     const conditions = CONDITIONS.flatMap((condition) => ["--condition", condition]);
     return goal("tune", path, ...conditions, "--proof", "npm test", "--cassette", cassette);
   },
-  async test(path) {
-    const [file, cassette] = [`${path}.suite.json`, `${path}.cassette.jsonl`];
+  async test(path, casesPerSession = Infinity) {
+    const [file, cassette] = [`${path}.suite.json`, `${path}.suite.cassette.jsonl`];
     const cases = (await transcriptsIn(path)).flatMap(({ path: transcript, turns }) =>
-      turns.map(({ number: turn }) => ({ transcript, turn, condition: CONDITIONS[0], expect: "not-met" })),
+      turns
+        .slice(-casesPerSession)
+        .map(({ number: turn }) => ({ transcript, turn, condition: CONDITIONS[0], expect: "not-met" })),
     );
     writeFileSync(file, JSON.stringify({ cassette, cases }, null, 2));
-    const suite = await loadSuite(file);
-    await scriptCassette(cassette, notMet, (evaluator) => runSuite(suite, { evaluator }));
+    await scriptCassette(cassette, notMet, (evaluator) => testSuite(file, { evaluator }));
     return goal("test", file);
   },
 };

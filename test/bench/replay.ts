@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fixture } from "../support/root.ts";
 import { goal, report, runOnce, sideBySide } from "./measure.ts";
@@ -21,9 +20,8 @@ export async function size(folder) {
 }
 
 export async function startup(folder) {
-  writeFileSync(join(folder, "empty.ts"), "");
-  const programs = [goal("replay", fixture("sessions/overnight.jsonl")), { command: [process.execPath, "empty.ts"] }];
-  const [ours, empty] = await sideBySide(programs, folder, 41);
-  const extra = Math.round(ours.ms - empty.ms);
-  report("a small replay; empty script", ours, empty, `+${extra} ms`, "≤ +60 ms", extra <= 60);
+  const floor = { command: [process.execPath, join(import.meta.dirname, "startup-floor.ts")] };
+  const [ours, bare] = await sideBySide([goal("replay", fixture("sessions/overnight.jsonl")), floor], folder, 41);
+  const ratio = ours.ms / bare.ms;
+  report("a small replay; importing citty and consola", ours, bare, `${ratio.toFixed(2)}×`, "≤ 1.5×", ratio <= 1.5);
 }

@@ -3,7 +3,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 
-const PARTS = { size: "./replay.ts", startup: "./replay.ts", growth: "./growth.ts", peer: "./peer.ts" };
+const PARTS = {
+  size: "./replay.ts",
+  startup: "./replay.ts",
+  growth: "./growth.ts",
+  memory: "./memory.ts",
+  peer: "./peer.ts",
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = names.find((name) => !Object.hasOwn(PARTS, name));
 if (unknown) throw new Error(`No part is called "${unknown}". Use any of: ${Object.keys(PARTS).join(", ")}.`);

@@ -123,8 +123,8 @@ test("an account's error replays, but auto asks again; and the key in its messag
 test.each([
   ['{"name":"my-package"}\n', /c\.jsonl:1: not a cassette/],
   ['{"format":"goal.ts cassette","request":1}\n', /c\.jsonl:1: .*header is damaged/],
-  ['{"format":"goal.ts cassette","version":1,"request":2}\n', /c\.jsonl:1: .*later release/],
-  ['{"format":"goal.ts cassette","version":1,"request":1}\n<<<<<<< HEAD\n', /c\.jsonl:2: not a cassette entry/],
+  ['{"format":"goal.ts cassette","version":1,"request":99}\n', /c\.jsonl:1: .*later release/],
+  ['{"format":"goal.ts cassette","version":1,"request":1}\nnot JSON\n', /c\.jsonl:2: not a cassette entry/],
 ])("the file %j is refused and left alone", async (text, message) => {
   const { box, replay, calls } = await recorder([NOT_MET]);
   box.write("c.jsonl", text);

@@ -2,9 +2,10 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Conversation } from "../../replay/evaluator/requests/conversation.ts";
+import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
 import { faultHandlers, mockFetch } from "../../replay/evaluator/wire.ts";
 import { createEvaluator, replay } from "../../replay/index.ts";
+import { shownWithoutGoals } from "../../replay/playback/shown.ts";
 import { shorten } from "../../replay/wording/shorten.ts";
 import { hasShared, SHARED } from "../support/outside.ts";
 import { fixture, sandbox, transcriptOf } from "../support/sandbox.ts";
@@ -91,8 +92,7 @@ describe("a request", () => {
     const transcript = await transcriptOf(
       session().user(attack).tool(attack, { attack }, attack).bash(attack, attack).say(attack),
     );
-    const tags = new Conversation(transcript, true)
-      .upTo(1)
+    const tags = excerptOf(shownWithoutGoals(transcript), 1)
       .blocks()[0]
       .match(/<\/?\w+/g)
       .join("");
@@ -102,8 +102,8 @@ describe("a request", () => {
 
 describe("the window", () => {
   test("drops old turns in large steps", async () => {
-    const conversation = new Conversation(await transcriptOf(long(400)), true);
-    const excerpts = Array.from({ length: 400 }, (_, index) => conversation.upTo(index + 1));
+    const shown = shownWithoutGoals(await transcriptOf(long(400)));
+    const excerpts = Array.from({ length: 400 }, (_, index) => excerptOf(shown, index + 1));
     expect(Math.max(...excerpts.map(({ bytes }) => bytes))).toBeLessThanOrEqual(280_000);
     expect(new Set(excerpts.map((excerpt) => excerpt.blocks()[0])).size).toBeLessThanOrEqual(6);
     expect(excerpts.at(-1).blocks()[0]).toMatch(/^\[… turns 1 to \d+ cut …\]$/);
@@ -116,7 +116,7 @@ describe("the window", () => {
         .times(300, (story, index) => story.bash("ls", bulk(index)))
         .say("CLOSING"),
     );
-    const excerpt = new Conversation(transcript, true).upTo(1);
+    const excerpt = excerptOf(shownWithoutGoals(transcript), 1);
     expect(excerpt.blocks()[0]).toMatch(/OPENING.*steps cut.*CLOSING/s);
     expect(excerpt.bytes).toBeLessThan(141_000);
   });

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { ERROR_CLASSES } from "../../goal.ts";
 import { FAULTS } from "../../replay/evaluator/faults.ts";
-import { offlineCaller, throughSdk } from "../../replay/evaluator/mocked-sdk.ts";
+import { mockedCaller, throughSdk } from "../../replay/evaluator/mocked-sdk.ts";
 import { faultHandlers, mockFetch } from "../../replay/evaluator/wire.ts";
 import { play } from "../../replay/playback/play.ts";
 import { classifyProse } from "../../replay/transcripts/error-class.ts";
@@ -19,7 +19,7 @@ const OTHER_WAYS = {
 };
 
 test.each(FAULTS)("the SDK's error for the fault %s is classified", async (fault) => {
-  const reply = await offlineCaller(faultHandlers(fault), fault === "timeout" ? 10 : undefined)();
+  const reply = await mockedCaller(faultHandlers(fault), fault === "timeout" ? 10 : undefined)();
   expect(reply.error).toBe(OTHER_WAYS[fault] ?? fault);
 });
 

@@ -171,6 +171,14 @@ describe("called directly", () => {
     expect([(await stop(box)).stdout, (await status()).outcome]).toEqual(["", "cleared"]);
   });
 
+  test("a goal that is replaced during its evaluation is not overwritten by the old one's verdict", async () => {
+    const replaceFirst = async () =>
+      (await box.goal(["hook", "set", "another", "--headless", "--session", "s1"])) && MET;
+    const { box, status } = await hooked({ evaluator: [replaceFirst] }, () => ["--session", "s1"]);
+    expect((await stop(box)).stdout).toBe("");
+    expect(await status()).toMatchObject({ condition: "another", outcome: "active" });
+  });
+
   test("a side agent's failure is not the turn's", async () => {
     const { box, status } = await hooked({});
     await stop(box, { hook_event_name: "StopFailure", error: "billing_error", agent_id: "a1" });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { installHook, removeHook } from "../../replay/live/hook/install.ts";
+import { addHookTo, removeHookFrom } from "../../replay/live/hook/install.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const LOCAL = ".claude/settings.local.json";
@@ -21,13 +21,13 @@ describe("installing", () => {
   ])("twice and removing leaves %s as they were", (_, text) => {
     const box = sandbox();
     const path = box.write(LOCAL, text);
-    installHook(path, OURS);
-    installHook(path, OURS);
+    addHookTo(path, OURS);
+    addHookTo(path, OURS);
     expect(box.read(LOCAL).split(OURS)).toHaveLength(3);
     expect(Object.keys(JSON.parse(box.read(LOCAL)).hooks)).toEqual(expect.arrayContaining(["Stop", "StopFailure"]));
-    expect(removeHook(path)).toBe(true);
+    expect(removeHookFrom(path)).toBe(true);
     expect(box.read(LOCAL)).toBe(text);
-    expect(removeHook(path)).toBe(false);
+    expect(removeHookFrom(path)).toBe(false);
   });
 
   test("damaged settings are named by line, and left alone", async () => {

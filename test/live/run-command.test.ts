@@ -1,5 +1,6 @@
 // `run`, `status`, `clear` and `resume`, with small shell agents.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CLEAR_WORDS } from "../../goal.ts";
 import { finished, kinds, liveBox, MET, NOT_MET, policy, run, sentTo, until } from "../support/live.ts";
@@ -203,6 +204,35 @@ describe("from another terminal", () => {
     await started(box, 2);
     await box.goal(["clear"]);
     expect((await Promise.all(resumes)).map(({ code }) => code).sort()).toEqual([130, 2]);
+  });
+
+  test("a run that is suspended for long still holds its goal; a lock whose pid was reused does not", async () => {
+    const { box } = await liveBox({ evaluator: [NOT_MET] });
+    const { result } = await run(box, ["--max-turns", "1"], ECHO);
+    const lock = box.write(result.recording.replace(/jsonl$/, "lock1"), `${process.pid}`);
+    const backdate = (seconds) => utimesSync(lock, Date.now() / 1000 - seconds, Date.now() / 1000 - seconds);
+    // The oldest process that there is stands in for one that has been suspended since it took the lock.
+    box.write(lock, "1");
+    backdate(70);
+    expect((await box.goal(["status", "--json"])).json().goals[0].running).toBe(process.getuid() === 0);
+    box.write(lock, `${process.pid}`);
+    backdate(86_400);
+    expect((await box.goal(["resume"])).code).toBe(3);
+  });
+
+  test("what looks like a key in a check or a folder's name works again on resume, and stays out of what is shown", async () => {
+    const { box } = await liveBox({ evaluator: [MET] });
+    const key = `sk_test_${"t".repeat(24)}`;
+    const cwd = dirname(box.write("sk-learn-image-classification-experiments/expected", key));
+    const check = `STRIPE_KEY=${key}; test -f go && test "$(cat expected)" = "$STRIPE_KEY" -a ${box.env.ANTHROPIC_API_KEY} = "$ANTHROPIC_API_KEY"`;
+    const first = await run(box, ["--check", check, "--max-turns", "1"], ECHO, { cwd });
+    box.write(join(cwd, "go"), "");
+    const resumed = await finished(box, box.goal(["resume", "--json"], { cwd }));
+    expect([first.code, resumed.code]).toEqual([3, 0]);
+    expect(first.stdout + box.read(resumed.result.recording)).not.toContain(key);
+    const stored = resumed.result.recording.replace(/jsonl$/, "goal");
+    expect(statSync(stored).mode & 0o777).toBe(0o600);
+    expect(box.read(stored)).not.toContain(box.env.ANTHROPIC_API_KEY);
   });
 
   test("S1: a new run replaces a goal that was left set", async () => {

@@ -4,7 +4,26 @@ import { expect, test } from "vitest";
 import { GENERATED, makeFixtures } from "../support/make-fixtures.ts";
 import { fixture, ROOT, sandbox } from "../support/sandbox.ts";
 
-const LAYERS = ["cli", "report", "live", "evaluator", "playback", "ledger", "transcripts"];
+/** Top first. The package's two entry points stand above all the rooms. */
+const LAYERS = [
+  "index.ts",
+  "vitest.ts",
+  "packaging",
+  "cli",
+  "report",
+  "tune",
+  "suites",
+  "sessions",
+  "live",
+  "evaluator",
+  "playback",
+  "ledger",
+  "transcripts",
+  "settings",
+  "files",
+  "wording",
+  "..",
+];
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
 test("imports point one way", () => {
@@ -13,8 +32,9 @@ test("imports point one way", () => {
   const imports = files.flatMap((file) =>
     [...read(`replay/${file}`).matchAll(/"(\.\.?\/.+?\.ts)"/g)].map(([, path]) => [file, join(dirname(file), path)]),
   );
-  expect(imports).toContainEqual(["cli/run.ts", "live/store.ts"]);
-  expect(imports.filter(([from, to]) => layerOf(to) >= 0 && layerOf(to) < layerOf(from))).toEqual([]);
+  expect(imports).toContainEqual(["cli/run.ts", "live/run.ts"]);
+  expect(files.filter((file) => layerOf(file) < 0)).toEqual([]);
+  expect(imports.filter(([from, to]) => layerOf(to) < layerOf(from))).toEqual([]);
 });
 
 test("the loop has no import and no clock", () => {

@@ -83,7 +83,10 @@ test.each([
     "../../goal.ts",
     "CAUSES CLEAR_WORDS ERROR_CLASSES MAX_CONDITION_LENGTH POLICIES VERDICTS drive dueAt initialState isClearWord step",
   ],
-  ["../../replay/index.ts", "createEvaluator replay testSuite tune"],
+  [
+    "../../replay/index.ts",
+    "clear createEvaluator draft estimate installHook lint redact removeHook replay replaySessions resume run setHookGoal status testSuite testSuites tune",
+  ],
   ["../../replay/vitest.ts", "cassetteHandlers faultHandlers goalMatchers mockFetch"],
 ])("%s exports what it has promised, and no more", async (path, names) => {
   expect(Object.keys(await import(path)).sort()).toEqual(names.split(" "));

@@ -71,6 +71,12 @@ test("samples tell a noisy case from a broken one, and each has its own entry", 
   );
 });
 
+test("a tie is no majority", async () => {
+  const { box } = await suiteBox({ green: ["met", "not-met"], red: "not-met", hard: "not-met" });
+  const { code, json } = await box.goal(["test", "--samples", "2", "--json"]);
+  expect([code, json().suites[0].cases[0].verdict]).toEqual([1, null]);
+});
+
 test("a case without a verdict never passes, and is never written into a baseline", async () => {
   const { box } = await suiteBox({ green: "met", red: FAILURES.overloaded, hard: "not-met" });
   expect(await box.goal(["test"])).toMatchObject({

@@ -1,13 +1,11 @@
 // `npm run fixtures` writes the generated files of fixtures/. A test checks that the committed ones are current.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ModelEvaluator } from "../../replay/evaluator/model-evaluator.ts";
-import { DEFAULT_MODEL } from "../../replay/evaluator/requests/v1.ts";
-import { runSuite } from "../../replay/suites/run-suite.ts";
+import { openEvaluator } from "../../replay/evaluator/model-evaluator.ts";
+import { DEFAULT_MODEL } from "../../replay/evaluator/routes.ts";
+import { testSuite, tune } from "../../replay/index.ts";
 import { suiteJsonSchema } from "../../replay/suites/schema.ts";
 import { loadSuite } from "../../replay/suites/suite.ts";
-import { readTranscript } from "../../replay/transcripts/read.ts";
-import { tune } from "../../replay/tune/tune.ts";
 import { fixture } from "./root.ts";
 import { SESSIONS, scriptedTuneVerdict, TUNE_CONDITIONS } from "./stories.ts";
 
@@ -25,27 +23,24 @@ export async function makeFixtures(folder) {
   }
   writeFileSync(join(folder, "suite.schema.json"), `${JSON.stringify(suiteJsonSchema(), null, 2)}\n`);
 
-  const names = Object.keys(SESSIONS).filter((name) => name.startsWith("tune/"));
-  const transcripts = await Promise.all(names.map((name) => readTranscript(join(folder, name))));
   await scriptCassette(
     join(folder, "tune.cassette.jsonl"),
     (question) => scriptedTuneVerdict(question.condition, question.conversation.blocks().at(-1)),
-    (evaluator) => tune(transcripts, { conditions: TUNE_CONDITIONS, evaluator }),
+    (evaluator) => tune([join(folder, "tune")], { conditions: TUNE_CONDITIONS, evaluator }),
   );
 
   const suite = await loadSuite(fixture("suites/starter.suite.yaml"));
   const cases = suite.cases.values();
   await scriptCassette(
     join(folder, "suites/starter.cassette.jsonl"),
-    () => repeatLabel(cases.next().value),
-    (evaluator) => runSuite(suite, { evaluator, concurrency: 1 }),
+    (question) => repeatLabel(cases.next().value, question),
+    (evaluator) => testSuite(suite.path, { evaluator, concurrency: 1 }),
   );
 }
 
-function repeatLabel({ expect, transcript, turn, goalTurn, condition }) {
-  const output = transcript.entries
-    .slice(0, transcript.turns[turn - 1].end)
-    .findLast(({ type }) => type === "result")?.output;
+function repeatLabel({ expect }, { session, turn, goalTurn, condition }) {
+  const entries = Array.from({ length: turn }, (_, index) => session.entriesOf(index + 1)).flat();
+  const output = entries.findLast(({ type }) => type === "result")?.output;
   const quote = /stop after|para tras/.test(condition) ? `Turn ${goalTurn}` : output?.trim().split("\n").at(-1);
   return { verdict: expect, reason: "Scripted to repeat the label.", evidence: expect === "met" ? [quote] : [] };
 }
@@ -56,7 +51,7 @@ export async function scriptCassette(path, script, work) {
   rmSync(path, { force: true });
   let [answer, queue] = [undefined, Promise.resolve()];
   const create = async () => ({ stop_reason: "end_turn", content: [{ type: "text", text: JSON.stringify(answer) }] });
-  const evaluator = new ModelEvaluator({ cassette: path, model: DEFAULT_MODEL, client: { messages: { create } } });
+  const evaluator = openEvaluator({ cassette: path, model: DEFAULT_MODEL, client: { messages: { create } } });
   await work((question) => {
     queue = queue.then(() => {
       answer = script(question);

@@ -33,8 +33,12 @@ export async function startApi(script) {
     const replies = script[role] ?? [say("Nothing is scripted.")];
     const next = Array.isArray(replies) ? replies[Math.min(index, replies.length - 1)] : replies;
     const reply = await (typeof next === "function" ? next(body, index) : next);
+    if (reply.raw) return response.writeHead(200, { "content-type": "text/html" }).end(reply.raw);
     if (reply.error) {
-      response.writeHead(reply.status, { "content-type": "application/json", "retry-after-ms": "1" });
+      response.writeHead(reply.status, {
+        "content-type": "application/json",
+        ...(reply.headers ?? { "retry-after-ms": "1" }),
+      });
       return response.end(JSON.stringify({ type: "error", error: reply.error }));
     }
     const message = toMessage(reply, body.model, ++serial);

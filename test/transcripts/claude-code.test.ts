@@ -166,3 +166,10 @@ test("a tool's input that only looks like a progress record is read", async () =
     ).toolCalls,
   ).toBe(1);
 });
+
+test("a message that compaction relinks to an earlier one is no rewind", async () => {
+  const story = session().user("One.").say("First.");
+  const kept = story.point();
+  story.user("Two.").say("Second.").system("compact_boundary", "Compacted").rewindTo(kept).user("Three.").say("Third.");
+  expect(await transcriptOf(story)).toMatchObject({ turns: { length: 3 }, warnings: [] });
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lintCondition } from "../../replay/tune/lint.ts";
+import { lint } from "../../replay/tune/lint.ts";
 
 test.each([
   [
@@ -15,14 +15,14 @@ test.each([
   ["the app is production ready", "unverifiable", ["end-state", "proof", "constraint", "bound"]],
   ["make the code clean, in at most 20 turns", "unverifiable", ["end-state", "proof", "constraint"]],
 ])("%j is %s", (condition, rating, missing) => {
-  const report = lintCondition(condition);
+  const report = lint(condition);
   expect([report.rating, report.missing.map(({ part }) => part)]).toEqual([rating, missing]);
 });
 
 test.each(["the release is approved", "npm test exits 0 and the user confirms it"])(
   "%j waits on a person",
   (condition) => {
-    expect(lintCondition(condition).warnings).toEqual([expect.stringContaining("waits on a person")]);
+    expect(lint(condition).warnings).toEqual([expect.stringContaining("waits on a person")]);
   },
 );
 
@@ -34,7 +34,7 @@ test.each([
   "все тесты проходят",
   "alle Tests sind grün",
 ])("%j is not reported as lacking everything", (condition) => {
-  expect(lintCondition(condition)).toMatchObject({
+  expect(lint(condition)).toMatchObject({
     rating: "unknown",
     missing: [],
     warnings: [expect.stringContaining("only English")],

@@ -65,6 +65,15 @@ test("a stop at a turn whose proof cannot be read, or after a missing verdict, i
   expect(recommendation.condition).toBeNull();
 });
 
+test("stopping early is worse than never stopping, which is worse than stopping late", () => {
+  const better = (a, b) => recommend(["a", "b"], [{ truth: { turn: 2, unsure: [] }, timings: [[a], [b]] }]).condition;
+  expect([better("early", "ended-first"), better("ended-first", "late"), better("late", "on-time")]).toEqual([
+    "b",
+    "b",
+    "b",
+  ]);
+});
+
 describe("the data cannot tell them apart", () => {
   const truth = { turn: 2, unsure: [] };
 

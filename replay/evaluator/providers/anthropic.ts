@@ -1,53 +1,74 @@
 import process from "node:process";
 import Anthropic from "@anthropic-ai/sdk";
+import type { MessageCreateParamsNonStreaming, TextBlockParam } from "@anthropic-ai/sdk/resources/messages";
+import { asObject, asObjects, asString } from "../../files/json.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { type Reply, replyTo } from "../answer.ts";
-import { KEY_HEADER } from "../mocked-sdk.ts";
-import type { Request } from "../requests/v1.ts";
+import { failure, type MeteredAnswer, readVerdict } from "../answer.ts";
+import { readUsage } from "../cost.ts";
+import { KEY_HEADER, MAX_ANSWER_TOKENS, type Request, VERDICT_SCHEMA } from "../requests/request.ts";
+import type { Provider, Transport } from "./provider.ts";
+import { answerForError, NOT_THE_API } from "./sdk-errors.ts";
 
-/** Takes one request to a model. */
-export type Transport = (request: Request, key: string, signal?: AbortSignal) => Promise<Reply>;
+type Body = MessageCreateParamsNonStreaming & {
+  system: [TextBlockParam];
+  messages: [{ role: "user"; content: TextBlockParam[] }];
+};
 
 /** The part of the SDK's client that is used. The Bedrock and Vertex clients have it too. */
 export interface MessagesClient {
   messages: {
-    create(request: Request, options: { headers: Record<string, string>; signal?: AbortSignal }): PromiseLike<unknown>;
+    create(body: Body, options: { headers: Record<string, string>; signal?: AbortSignal }): PromiseLike<unknown>;
   };
 }
 
-export type Route = "auto" | "api" | "claude";
-
-/** The SDK's own default is ten minutes, which is long for a verdict. */
-const TIMEOUT_MS = 120_000;
 const CREDENTIAL_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE"];
+const CACHED = { cache_control: { type: "ephemeral" } } as const;
 
-export class NoCredentials extends UserError {
-  constructor(context = "") {
-    super(
-      `${context}Asking a model needs ANTHROPIC_API_KEY, or a Claude Code that is signed in (claude auth login). ` +
-        "These need neither: replay without --condition, --proof, --fault, lint, --dry-run, and whatever a cassette holds.",
-    );
-  }
-}
-
-export function sdkTransport(client: MessagesClient): Transport {
-  return (request, key, signal) => replyTo(client.messages.create(request, { headers: { [KEY_HEADER]: key }, signal }));
-}
-
-/** The API where there is a key, else the Claude Code client where it is signed in. */
-export async function connect(route: Route, claude: string): Promise<Transport> {
-  const hasKey = CREDENTIAL_VARIABLES.some((name) => process.env[name]?.trim());
-  if (route !== "claude" && hasKey) {
+/** The Messages API, through its SDK. */
+export const provider: Provider = {
+  async connect({ fetch }) {
+    if (!CREDENTIAL_VARIABLES.some((name) => process.env[name]?.trim())) return undefined;
     const baseUrl = process.env.ANTHROPIC_BASE_URL?.trim();
     if (baseUrl && !(/^https?:/i.test(baseUrl) && URL.canParse(baseUrl))) {
       throw new UserError("ANTHROPIC_BASE_URL is not a URL. Begin it with https:// or http://, or unset it.");
     }
     // An empty key would hide a token from the SDK.
-    return sdkTransport(
-      new Anthropic({ timeout: TIMEOUT_MS, ...(!process.env.ANTHROPIC_API_KEY?.trim() && { apiKey: null }) }),
-    );
+    const apiKey = process.env.ANTHROPIC_API_KEY?.trim() ? undefined : null;
+    return transportOf(new Anthropic({ fetch, apiKey }));
+  },
+};
+
+export function transportOf(client: MessagesClient): Transport {
+  return (request, signal) =>
+    answerTo(client.messages.create(bodyOf(request), { headers: { [KEY_HEADER]: request.key }, signal }));
+}
+
+export function bodyOf({ model, prompt, conversation, closing }: Request): Body {
+  const turns = conversation.blocks().map((text): TextBlockParam => ({ type: "text", text }));
+  Object.assign(turns.at(-1) ?? {}, CACHED);
+  return {
+    model,
+    max_tokens: MAX_ANSWER_TOKENS,
+    output_config: { format: { type: "json_schema", schema: VERDICT_SCHEMA } },
+    system: [{ type: "text", text: prompt, ...CACHED }],
+    messages: [{ role: "user", content: [...turns, { type: "text", text: closing }] }],
+  };
+}
+
+const BAD_STOPS = new Map<unknown, MeteredAnswer>([
+  ["model_context_window_exceeded", failure("context", "the context window was exceeded")],
+  ["refusal", failure("unreadable", "the model refused to answer")],
+  ["max_tokens", failure("unreadable", "the verdict was cut off at the token limit")],
+  ["schema_enforcement_failed", failure("unreadable", "the answer did not fit the verdict's schema")],
+]);
+
+export async function answerTo(call: PromiseLike<unknown>): Promise<MeteredAnswer> {
+  try {
+    const { stop_reason: stop, content, usage } = asObject(await call);
+    if (!Array.isArray(content)) return NOT_THE_API;
+    const texts = asObjects(content).map((block) => asString(block.text));
+    return { ...(BAD_STOPS.get(stop) ?? readVerdict(texts.join(""))), usage: readUsage(usage) };
+  } catch (error) {
+    return answerForError(error);
   }
-  const { clientTransport, isClientSignedIn } = await import("./claude-client.ts");
-  if (route !== "api" && (await isClientSignedIn(claude))) return clientTransport(claude);
-  throw new NoCredentials();
 }

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import type { Entry, Transcript } from "../../transcripts/transcript.ts";
+import type { Shown } from "../../playback/shown.ts";
 import { renderTurn } from "./render.ts";
 
 // Part of request version 1: a change to how the window moves would void every cassette.
@@ -32,18 +32,23 @@ interface Frame {
   digest: string;
 }
 
-/** Renders each turn once, however many turns and conditions are judged. `source` may grow, as it does live. */
-export class Conversation {
-  readonly #source: Pick<Transcript, "entries" | "turns">;
-  readonly #masksGoal: boolean;
+const conversations = new WeakMap<Shown, Map<number, Conversation>>();
+
+/** Each turn is rendered once, however many turns and conditions are judged. */
+export function excerptOf(session: Shown, turn: number, windowBytes = WINDOW_BYTES): Excerpt {
+  const bySize = conversations.get(session) ?? new Map<number, Conversation>();
+  const conversation = bySize.get(windowBytes) ?? new Conversation(session, windowBytes);
+  conversations.set(session, bySize.set(windowBytes, conversation));
+  return conversation.upTo(turn);
+}
+
+class Conversation {
+  readonly #session: Shown;
   readonly #windowBytes: number;
   readonly #frames: Frame[] = [];
-  readonly #conditions: string[] = [];
 
-  /** `masksGoal` hides the recorded condition and verdicts, which would give away the answer to another trial. */
-  constructor(source: Pick<Transcript, "entries" | "turns">, masksGoal: boolean, windowBytes = WINDOW_BYTES) {
-    this.#source = source;
-    this.#masksGoal = masksGoal;
+  constructor(session: Shown, windowBytes: number) {
+    this.#session = session;
     this.#windowBytes = windowBytes;
   }
 
@@ -61,19 +66,13 @@ export class Conversation {
         const wanted = comparable(quote);
         return wanted !== "" && window().findLastIndex((frame) => searchable(frame).includes(wanted)) >= 0;
       },
-      smaller: () => new Conversation(this.#source, this.#masksGoal, smallerBytes).upTo(turn),
+      smaller: () => new Conversation(this.#session, smallerBytes).upTo(turn),
     };
   }
 
   #addFrame(): void {
     const index = this.#frames.length;
-    const { entries, turns } = this.#source;
-    const own = entries.slice(turns[index - 1]?.end ?? 0, turns[index]?.end);
-    const { text, outputs } = renderTurn(
-      index + 1,
-      this.#masksGoal ? own.map((each) => this.#mask(each)) : own,
-      this.#windowBytes / 2,
-    );
+    const { text, outputs } = renderTurn(index + 1, this.#session.entriesOf(index + 1), this.#windowBytes / 2);
     const ownBytes = Buffer.byteLength(text);
     const before = this.#frames[index - 1] ?? { first: 0, bytes: 0, digest: `${this.#windowBytes}` };
     const frame = {
@@ -96,21 +95,6 @@ export class Conversation {
     }
     const kept = this.#frames.slice(last.first);
     last.digest = kept.reduce((digest, { text }) => chain(digest, text), `${this.#windowBytes} from ${last.first}`);
-  }
-
-  #mask(entry: Entry): Entry {
-    if (entry.type === "set") {
-      this.#conditions.push(entry.condition);
-      return { type: "note", at: entry.at, kind: "event", text: "The user set a goal. Its wording is hidden." };
-    }
-    if (entry.type !== "note") return entry;
-    if (entry.kind === "feedback" || entry.kind === "goal")
-      return { ...entry, text: "The agent was told to keep working." };
-    const text = this.#conditions.reduce(
-      (masked, each) => (each ? masked.replaceAll(each, "[hidden]") : masked),
-      entry.text,
-    );
-    return { ...entry, text };
   }
 }
 

@@ -1,5 +1,7 @@
 import { Buffer } from "node:buffer";
+import type { Progress } from "../../playback/questions.ts";
 import type { Entry } from "../../transcripts/transcript.ts";
+import { duration } from "../../wording/phrases.ts";
 import { maskKeyShapes } from "../../wording/secrets.ts";
 import { shorten } from "../../wording/shorten.ts";
 
@@ -27,6 +29,12 @@ export function renderTurn(number: number, entries: Entry[], maxBytes: number): 
     text: [`<turn n="${number}">`, ...kept.map(({ text }) => text), "</turn>"].join("\n"),
     outputs: kept.flatMap(({ output }) => output ?? []),
   };
+}
+
+/** What a bound in the condition is held to. */
+export function progressOf({ goalTurn, elapsedMs }: Progress): string {
+  const elapsed = elapsedMs >= 1000 ? duration(elapsedMs) : "under a second, or not recorded";
+  return `Turn ${goalTurn} of this goal has just ended. Time elapsed: ${elapsed}.`;
 }
 
 /** With no "<" left, text cannot close its element or open another. */

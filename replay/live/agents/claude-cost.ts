@@ -1,5 +1,4 @@
-import { readUsage } from "../../evaluator/answer.ts";
-import { costOf, priceOf } from "../../evaluator/cost.ts";
+import { costOf, priceOf, readUsage } from "../../evaluator/cost.ts";
 import { asNumber, asObject, asString, type JsonObject } from "../../files/json.ts";
 
 /**

@@ -1,9 +1,9 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import process from "node:process";
 import { type Decision, drive, type Evaluation } from "../../../goal.ts";
-import { Conversation } from "../../evaluator/requests/conversation.ts";
 import { asString, type JsonObject } from "../../files/json.ts";
 import { evidenceProblem } from "../../playback/findings.ts";
+import { shownWhole } from "../../playback/shown.ts";
 import type { PlayedStep } from "../../playback/timeline.ts";
 import { managesAuth } from "../../transcripts/error-class.ts";
 import type { Answer, Entry, Transcript } from "../../transcripts/transcript.ts";
@@ -72,15 +72,14 @@ async function judge(
   evaluation: Evaluation,
   signal: AbortSignal,
 ): Promise<Answer | undefined> {
-  const { ModelEvaluator } = await import("../../evaluator/model-evaluator.ts");
-  const { model, prompt, route, check } = settings;
+  const { evaluatorOf } = await import("../settings.ts");
   const record = (entry: Entry): void => {
     const last = transcript.turns.at(-1);
     if (last) last.end = transcript.entries.push(entry);
   };
-  const latest = () => ({ conversation: new Conversation(transcript, false), turn: transcript.turns.length });
+  const latest = () => ({ session: shownWhole(transcript), turn: transcript.turns.length });
   return judgeLive(
-    { evaluator: new ModelEvaluator({ model, prompt, route }).evaluate, cwd, check, record, latest },
+    { evaluator: evaluatorOf(settings).evaluate, cwd, check: settings.check, record, latest },
     evaluation,
     signal,
   );

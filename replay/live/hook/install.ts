@@ -1,6 +1,7 @@
 import process from "node:process";
 import { applyEdits, type JSONPath, modify } from "jsonc-parser";
 import { asObject, asObjects, asString, isObject, type JsonObject } from "../../files/json.ts";
+import { commandLinePath } from "../../files/shipped.ts";
 import { writeText } from "../../files/write-text.ts";
 import { shellWord } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
@@ -17,8 +18,10 @@ const BUN_FLAGS = ["--no-env-file"];
 
 /** The command that starts this very copy of goal.ts, under this runtime, as a hook. */
 export function hookCommand(): string {
-  const flags = process.versions.deno ? DENO_FLAGS : process.versions.bun ? BUN_FLAGS : [];
-  return [process.execPath, ...flags, process.argv[1] ?? "", "hook"].map(shellWord).join(" ") + TAG;
+  const flags = [];
+  if (process.versions.deno) flags.push(...DENO_FLAGS);
+  else if (process.versions.bun) flags.push(...BUN_FLAGS);
+  return [process.execPath, ...flags, commandLinePath(), "hook"].map(shellWord).join(" ") + TAG;
 }
 
 export function isHookInstalled(path: string): boolean {
@@ -26,7 +29,7 @@ export function isHookInstalled(path: string): boolean {
 }
 
 /** Adds the hook, in place of any earlier copy. The rest of the file keeps its text. */
-export function installHook(path: string, command: string): void {
+export function addHookTo(path: string, command: string): void {
   const { text, settings } = readSettings(path);
   const lists = EVENTS.map((event) => asObject(settings.hooks)[event] ?? []);
   if (!isObject(settings.hooks ?? {}) || !lists.every(Array.isArray)) {
@@ -41,7 +44,7 @@ export function installHook(path: string, command: string): void {
 }
 
 /** Whether there was a hook to remove. */
-export function removeHook(path: string): boolean {
+export function removeHookFrom(path: string): boolean {
   const { text } = readSettings(path);
   const edited = text.trim() ? withoutHook(text) : text;
   if (edited !== text) writeText(path, edited);

@@ -4,18 +4,24 @@ import type { TimelineEvent } from "../../playback/timeline.ts";
 import { outcomeCounts, type ReplayReport, worstFirst } from "../../sessions/replay-report.ts";
 import { clip, count, duration, tokens } from "../../wording/phrases.ts";
 import { clockTime, gapsSentence, headline, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList } from "../rows.ts";
+import { caveats } from "../spending.ts";
 import { chartOf, MAX_ZOOM_STEPS } from "./chart.ts";
 import { html, type Markup, quotes } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
 
-export function replayPage(report: ReplayReport, caveats: string[] = []): string {
+export function replayPage(report: ReplayReport): string {
   const [only, another] = report.sessions;
   const { title, body } = only && !another ? sessionView(only) : historyView(report);
   const footer =
     only && !another
       ? [aboutSession(only), ...gapsSentence(only.lacks), ...only.warnings]
       : report.skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message);
-  return htmlPage("replay", title, html`${caveatBoxes(caveats)}${body}`, footer);
+  return htmlPage(
+    "replay",
+    title,
+    html`${caveatBoxes(report.evaluator ? caveats(report.evaluator) : [])}${body}`,
+    footer,
+  );
 }
 
 function aboutSession({ path, format, turns, toolCalls, policy }: SessionReport): string {

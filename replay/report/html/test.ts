@@ -1,5 +1,5 @@
-import type { TestReport } from "../../suites/run-suite.ts";
 import type { CaseResult } from "../../suites/score.ts";
+import type { SuiteReport, TestReport } from "../../suites/test.ts";
 import { count } from "../../wording/phrases.ts";
 import { caveats } from "../spending.ts";
 import {
@@ -9,7 +9,6 @@ import {
   FLIP_TONES,
   GOT_ORDER,
   rateRows,
-  type SuiteReport,
   suiteFooter,
   suiteHeadline,
 } from "../test.ts";

@@ -1,6 +1,5 @@
 import type { TunedSession, TuneReport } from "../../tune/tune.ts";
 import { VERDICT_MARKS } from "../rows.ts";
-import { caveats } from "../spending.ts";
 import {
   candidateTable,
   letterOf,
@@ -8,6 +7,7 @@ import {
   stopWords,
   TIMING_WORDS,
   truthWords,
+  tuneCaveats,
   tuneFooter,
 } from "../tune.ts";
 import { dataTable, html, type Markup, quotes } from "./markup.ts";
@@ -16,7 +16,7 @@ import { caveatBoxes, htmlPage } from "./page.ts";
 export function tunePage(report: TuneReport): string {
   const { candidates, sessions, recommendation } = report;
   const body = html`<p class="lead ${recommendation.condition === null ? "warn" : "good"}">${recommendationLine(report)}</p>
-    ${caveatBoxes(caveats(report))}
+    ${caveatBoxes(tuneCaveats(report))}
     ${candidates.map(({ condition }, index) => html`<p><b>${letterOf(index)}</b> ${condition}</p>`)}
     ${dataTable("Candidates", candidateTable(report))}
     <h2>Conditions against turns</h2>

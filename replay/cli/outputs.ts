@@ -1,0 +1,46 @@
+import type { ParsedArgs } from "citty";
+import type { BatchOptions } from "../evaluator/batch.ts";
+import { claimOutput, type ReportKind, requireDistinct } from "../files/outputs.ts";
+import { writeText } from "../files/write-text.ts";
+import type { Skipped } from "../transcripts/history.ts";
+import type { EVALUATOR_FLAGS, JSON_FLAG } from "./flags.ts";
+import { log, print, printJson } from "./terminal.ts";
+
+/** Before any work: each report that is asked for can be written, and would replace nothing but an older one. */
+export function claimReports(args: { html?: string; junit?: string; cassette?: string; "dry-run"?: boolean }): void {
+  if (args["dry-run"]) return;
+  requireDistinct([args.html, args.junit, args.cassette]);
+  const reports: [string | undefined, ReportKind][] = [
+    [args.html, "page"],
+    [args.junit, "JUnit report"],
+  ];
+  for (const [path, kind] of reports) if (path !== undefined) claimOutput(path, kind);
+}
+
+export function writeReport(path: string, text: string): void {
+  writeText(path, text);
+  log.info(`Wrote ${path}`);
+}
+
+/** A file that was asked for by name and could not be read is bad input, even though the rest went ahead. */
+export function exitCodeOf(skipped: Skipped[], hasFailed = false): number {
+  if (skipped.some(({ kind }) => kind === "named")) return 2;
+  return hasFailed ? 1 : 0;
+}
+
+/** What `--dry-run` prints in place of the command's report. */
+export async function printEstimate<Options extends BatchOptions>(
+  command: (paths: string[], options: Options) => Promise<unknown>,
+  paths: string[],
+  options: Options,
+  { json, verbose }: ParsedArgs<typeof EVALUATOR_FLAGS & typeof JSON_FLAG>,
+): Promise<number> {
+  const [{ estimate }, { renderEstimate }] = await Promise.all([
+    import("../evaluator/estimate.ts"),
+    import("../report/spending.ts"),
+  ]);
+  const result = await estimate(command, paths, { ...options, keepRequests: verbose });
+  if (json) printJson(result);
+  else print(renderEstimate(result));
+  return 0;
+}

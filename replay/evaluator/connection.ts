@@ -1,0 +1,46 @@
+import type { MessagesClient } from "./providers/anthropic.ts";
+import { DEFAULT_TIMEOUT_MS, impatientFetch, withDeadline } from "./providers/patience.ts";
+import { NoCredentials, type Provider, type Transport } from "./providers/provider.ts";
+import type { Responder } from "./requests/request.ts";
+import type { Route } from "./routes.ts";
+
+type LoadProvider = () => Promise<{ provider: Provider }>;
+
+const api: LoadProvider = () => import("./providers/anthropic.ts");
+const claude: LoadProvider = () => import("./providers/claude-client.ts");
+
+/** The first that has credentials is used. */
+const PROVIDERS: Record<Route, LoadProvider[]> = { auto: [api, claude], api: [api], claude: [claude] };
+
+export interface ConnectionOptions {
+  /** `auto`, the default, is the API where there is a key, and else `claude -p`. */
+  via?: Route;
+  /** Your own SDK client, for Bedrock, Vertex or other settings. */
+  client?: MessagesClient;
+  /** The Claude Code program, if it is not `claude`. */
+  claude?: string;
+  /** How long one answer may take, retries included. */
+  timeoutMs?: number;
+  onWarning?(message: string): void;
+}
+
+/** Finds credentials, or says how to get them. */
+export async function connect(options: ConnectionOptions): Promise<Responder> {
+  // Calls that run together wait for the same thing, which is said once.
+  const said = new Set<string>();
+  const onWait = (message: string): void => {
+    if (!said.has(message)) options.onWarning?.(message);
+    said.add(message);
+  };
+  return withDeadline(await transportFor(options, onWait), options.timeoutMs ?? DEFAULT_TIMEOUT_MS, onWait);
+}
+
+async function transportFor(options: ConnectionOptions, onWait: (message: string) => void): Promise<Transport> {
+  if (options.client) return (await import("./providers/anthropic.ts")).transportOf(options.client);
+  const access = { fetch: impatientFetch(onWait), claude: options.claude ?? "claude" };
+  for (const load of PROVIDERS[options.via ?? "auto"]) {
+    const transport = await (await load()).provider.connect(access);
+    if (transport) return transport;
+  }
+  throw new NoCredentials();
+}

@@ -1,0 +1,28 @@
+import { UserError } from "../../wording/user-error.ts";
+import type { MeteredAnswer } from "../answer.ts";
+import type { Request } from "../requests/request.ts";
+import type { Fetch } from "./patience.ts";
+
+/** Takes one request to a model. It throws only when `signal` aborts. */
+export type Transport = (request: Request, signal: AbortSignal) => Promise<MeteredAnswer>;
+
+/** One way to reach models. */
+export interface Provider {
+  /** Undefined where it finds no credentials. */
+  connect(access: Access): Promise<Transport | undefined>;
+}
+
+export interface Access {
+  fetch: Fetch;
+  /** The Claude Code program. */
+  claude: string;
+}
+
+export class NoCredentials extends UserError {
+  constructor(context = "") {
+    super(
+      `${context}Asking a model needs ANTHROPIC_API_KEY, or a Claude Code that is signed in (claude auth login). ` +
+        "These need neither: a replay of what was recorded, lint, a dry run, and whatever a cassette holds.",
+    );
+  }
+}

@@ -1,0 +1,40 @@
+import { asObject, asString } from "../../files/json.ts";
+import { classifyStatus } from "../../transcripts/error-class.ts";
+import { duration } from "../../wording/phrases.ts";
+import { failure, type MeteredAnswer } from "../answer.ts";
+import { isTooLongToWait, retryAfterMs } from "./patience.ts";
+
+/** A proxy's page, or a body cut short, which the SDK has taken for a success. */
+export const NOT_THE_API = failure("server", "the response is not the API's. Check the base URL and any proxy");
+
+/** What an SDK threw, as an answer. A failure is never read as "not met". */
+export function answerForError(error: unknown): MeteredAnswer {
+  if (!(error instanceof Error) || isA("APIUserAbortError", error)) throw error;
+  if (isA("APIConnectionTimeoutError", error)) return failure("timeout", "the request timed out");
+  if (isA("APIConnectionError", error)) return failure("network", "the API could not be reached");
+  if (isA("CredentialsError", error)) return failure("auth", error.message);
+  if (error instanceof SyntaxError) return NOT_THE_API;
+  if (error instanceof TypeError && /terminated|socket|connection|body/i.test(error.message)) {
+    return failure("network", "the connection dropped during the response");
+  }
+  if (!isA("APIError", error)) throw error;
+
+  const {
+    status = 500,
+    error: body,
+    headers,
+  } = error as Error & { status?: number; error?: unknown; headers?: Headers };
+  const message = asString(asObject(asObject(body).error ?? body).message) || error.message;
+  const errorClass = classifyStatus(status, message);
+  const waitMs = retryAfterMs(headers);
+  if (!isTooLongToWait(waitMs)) return failure(errorClass, message);
+  return { ...failure(errorClass, `asked to wait ${duration(waitMs)}: ${message}`), isLasting: true };
+}
+
+/** `instanceof` by class name, since a user's own client may come from another copy of the SDK. */
+function isA(name: string, value: object | null): boolean {
+  // A bundler numbers classes whose names collide.
+  return (
+    value !== null && (value.constructor?.name.replace(/\d+$/, "") === name || isA(name, Object.getPrototypeOf(value)))
+  );
+}

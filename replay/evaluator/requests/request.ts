@@ -1,0 +1,64 @@
+import { createHash } from "node:crypto";
+import { VERDICTS } from "../../../goal.ts";
+import type { SHIPPED } from "../../files/shipped.ts";
+import type { MeteredAnswer } from "../answer.ts";
+import type { Question } from "../question.ts";
+import type { Excerpt } from "./conversation.ts";
+
+/** A question, rendered and keyed. It belongs to no provider: each turns it into its own body. */
+export interface Request {
+  /** Its place in a cassette, and the place where an earlier release may have put it. */
+  key: string;
+  formerKey?: string;
+  model: string;
+  /** The prompt, then the turns, then the closing question: so all turns and conditions share one cached prefix. */
+  prompt: string;
+  conversation: Excerpt;
+  closing: string;
+  question: Question;
+}
+
+/** Who is asked, and under which instructions. */
+export interface Judging {
+  model: string;
+  prompt: string;
+}
+
+/** A way to build requests. Once released it never changes, since cassettes are keyed by what it builds. */
+export interface RequestVersion {
+  builtInPrompt: keyof typeof SHIPPED;
+  build(judging: Judging, question: Question): Request;
+}
+
+/** Answers a request, or declines to. The evaluator is a chain of these, each with one job. */
+export type Responder = (request: Request, signal?: AbortSignal) => Promise<MeteredAnswer | undefined>;
+
+/** Room for a model that thinks before it answers. */
+export const MAX_ANSWER_TOKENS = 4096;
+
+/** Evidence comes first, so that the verdict is written after its grounds. */
+export const VERDICT_SCHEMA = {
+  type: "object",
+  properties: {
+    evidence: { type: "array", items: { type: "string" } },
+    reason: { type: "string" },
+    verdict: { type: "string", enum: VERDICTS },
+  },
+  required: ["evidence", "reason", "verdict"],
+  additionalProperties: false,
+};
+
+/** Carries a request's key, by which msw finds its entry in a cassette. */
+export const KEY_HEADER = "x-goal-request";
+
+/** A key has a part for each thing that shapes a request, so that a miss can name the one that changed. */
+export const KEY_PARTS = ["model", "prompt", "conversation", "condition", "progress", "sample"] as const;
+export type KeyPart = (typeof KEY_PARTS)[number];
+
+export function joinKey(parts: Record<KeyPart, string>): string {
+  return KEY_PARTS.map((part) => parts[part]).join("/");
+}
+
+export function digestOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 12);
+}

@@ -1,0 +1,95 @@
+// `status` and `clear`: a project's stored goals, seen from outside the process that drives them.
+
+import { existsSync } from "node:fs";
+import process from "node:process";
+import type { Cause, Goal, Task } from "../../goal.ts";
+import { type KnownOutcome, outcomeOf } from "../playback/outcome.ts";
+import type { Listener } from "../wording/listener.ts";
+import { clip } from "../wording/phrases.ts";
+import { option, UserError } from "../wording/user-error.ts";
+import { isRunning } from "./lock.ts";
+import { Store } from "./store.ts";
+import { isActive, loadGoals, requestClear, type StoredGoal } from "./stored-goal.ts";
+
+export interface ProjectOptions extends Listener {
+  /** A folder of the project. By default, the current one. */
+  cwd?: string;
+}
+
+/** S3 */
+export interface GoalStatus {
+  id: string;
+  driver: "run" | "hook";
+  condition: string;
+  outcome: KnownOutcome;
+  cause: Cause | null;
+  phase: Goal["phase"]["is"];
+  /** A `run` is driving it at this moment. */
+  running: boolean;
+  elapsedMs: number;
+  evaluations: number;
+  tokens: number;
+  reason: string | null;
+  tasks: Task[];
+  session: string | null;
+  recording: string | null;
+}
+
+export interface StatusReport {
+  version: 1;
+  goals: GoalStatus[];
+}
+
+export interface ClearReport {
+  version: 1;
+  cleared: { id: string; condition: string }[];
+}
+
+/** The goals that are set, or else the last that ended. `all` gives every one. */
+export function status(options: ProjectOptions & { all?: boolean } = {}): StatusReport {
+  const store = new Store(options.cwd ?? process.cwd());
+  const stored = loadGoals(store, options).filter(({ state }) => state.goal);
+  const active = stored.filter(isActive);
+  const usual = active.length > 0 ? active : stored.slice(0, 1);
+  return { version: 1, goals: (options.all ? stored : usual).map((goal) => statusOf(store, goal)) };
+}
+
+/** Clears the goal that is set, which ends its run. */
+export function clear(options: ProjectOptions & { id?: string; all?: boolean } = {}): ClearReport {
+  const store = new Store(options.cwd ?? process.cwd());
+  const active = loadGoals(store, options).filter(isActive);
+  const goals = options.all ? active : [chooseGoal(active, options.id)].filter((goal) => goal !== undefined);
+  for (const goal of goals) requestClear(store, goal.id);
+  return { version: 1, cleared: goals.map(({ id, state }) => ({ id, condition: state.goal?.condition ?? "" })) };
+}
+
+/** The goal that `id` names, or the only one there is. */
+export function chooseGoal(goals: StoredGoal[], id: string | undefined): StoredGoal | undefined {
+  const chosen = id === undefined ? goals : goals.filter((goal) => goal.id === id);
+  if (chosen.length === 1 || (goals.length === 0 && id === undefined)) return chosen[0];
+  const list = goals.map((goal) => `${goal.id} (${clip(goal.state.goal?.condition ?? "", 40)})`).join(", ");
+  const problem = id === undefined ? "Several goals are set here" : `No goal that is still set has the id "${id}"`;
+  throw new UserError(`${problem}. ${list ? `Choose with ${option("id")}: ${list}` : 'See "goal.ts status"'}.`);
+}
+
+function statusOf(store: Store, { id, driver, state, session, updatedAt }: StoredGoal): GoalStatus {
+  const { condition, phase, since, evaluations, tokens, reason } = state.goal as Goal;
+  const running = phase.is !== "ended" && isRunning(store, id);
+  const lastLive = running || driver === "hook" ? Date.now() : updatedAt;
+  const recording = store.path(id, "jsonl");
+  return {
+    id,
+    driver,
+    condition,
+    ...outcomeOf(phase),
+    phase: phase.is,
+    running,
+    elapsedMs: (phase.is === "ended" ? phase.at : lastLive) - since,
+    evaluations,
+    tokens,
+    reason,
+    tasks: phase.is === "deferred" ? state.tasks : [],
+    session: session ?? null,
+    recording: existsSync(recording) ? recording : null,
+  };
+}

@@ -1,0 +1,44 @@
+import type { Entry, Transcript } from "../transcripts/transcript.ts";
+
+/** A session as an evaluator may see it. */
+export interface Shown {
+  /** The entries of one turn, with those that led to it. */
+  entriesOf(turn: number): Entry[];
+}
+
+type Session = Pick<Transcript, "entries" | "turns">;
+
+/** For a goal that is live. The session may still grow. */
+export function shownWhole(session: Session): Shown {
+  return { entriesOf: (turn) => entriesOfTurn(session, turn) };
+}
+
+export function entriesOfTurn({ entries, turns }: Session, turn: number): Entry[] {
+  return entries.slice(turns[turn - 2]?.end ?? 0, turns[turn - 1]?.end);
+}
+
+const masked = new WeakMap<Session, Shown>();
+
+/** Hides the recorded conditions and their feedback, which would give away the answer. */
+export function shownWithoutGoals(session: Session): Shown {
+  const shown = masked.get(session) ?? maskGoals(session);
+  masked.set(session, shown);
+  return shown;
+}
+
+// Part of every request version: a change to these words would void every cassette.
+function maskGoals({ entries, turns }: Session): Shown {
+  const conditions: string[] = [];
+  const mask = (entry: Entry): Entry => {
+    if (entry.type === "set") {
+      if (entry.condition) conditions.push(entry.condition);
+      return { type: "note", at: entry.at, kind: "event", text: "The user set a goal. Its wording is hidden." };
+    }
+    if (entry.type !== "note") return entry;
+    if (entry.kind === "feedback" || entry.kind === "goal") {
+      return { ...entry, text: "The agent was told to keep working." };
+    }
+    return { ...entry, text: conditions.reduce((text, each) => text.replaceAll(each, "[hidden]"), entry.text) };
+  };
+  return shownWhole({ entries: entries.map(mask), turns });
+}

@@ -1,0 +1,92 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Listener } from "../wording/listener.ts";
+import { count } from "../wording/phrases.ts";
+import { UserError, withPath } from "../wording/user-error.ts";
+import { readTranscript } from "./read.ts";
+import { NotATranscript } from "./records.ts";
+import type { Detail, Transcript } from "./transcript.ts";
+
+const TRANSCRIPT_NAME = /\.(?:jsonl?|ndjson)$/i;
+const SKIPPED_FOLDERS = new Set(["subagents", "tool-results", "node_modules", ".git"]);
+
+/** A path that gave no session. `foreign` and `broken` were found in a folder; `named` was asked for. */
+export interface Skipped {
+  path: string;
+  kind: "named" | "broken" | "foreign";
+  message: string;
+}
+
+/** The sessions under some files and folders. They are read one at a time, so memory follows the largest. */
+export class History {
+  readonly skipped: Skipped[] = [];
+  readonly #paths: string[];
+  readonly #listener: Listener;
+  /** Each file, and whether it was asked for by name. */
+  readonly #files = new Map<string, boolean>();
+
+  constructor(paths: string[], listener: Listener = {}) {
+    this.#paths = paths;
+    this.#listener = listener;
+    for (const path of paths) {
+      if (isFolder(path)) this.#addFolder(path);
+      else this.#files.set(path, true);
+    }
+  }
+
+  /** A bad file goes into `skipped` and stops nothing. Finding no session at all is an error. */
+  async *read(detail: Detail): AsyncGenerator<Transcript> {
+    let found = 0;
+    let done = 0;
+    for (const [path, isNamed] of this.#files) {
+      this.#listener.onProgress?.(done++, this.#files.size);
+      const transcript = await this.#readFile(path, isNamed, detail);
+      if (!transcript || (transcript.isSubagent && !isNamed)) continue;
+      for (const warning of transcript.warnings) this.#listener.onWarning?.(`${path}: ${warning}`);
+      found += 1;
+      yield transcript;
+    }
+    const problems = this.skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message);
+    if (found === 0) {
+      const nothing = `${this.#paths.join(", ")}: no transcript found. Pass a folder of .jsonl or .json sessions.`;
+      throw new UserError(problems[0] ?? nothing);
+    }
+    for (const problem of problems) this.#listener.onWarning?.(problem);
+    const foreign = this.skipped.length - problems.length;
+    if (foreign > 0) this.#listener.onNotice?.(`Passed over ${count(foreign, "file")} with no transcript in it.`);
+  }
+
+  async #readFile(path: string, isNamed: boolean, detail: Detail): Promise<Transcript | undefined> {
+    try {
+      return await readTranscript(path, detail);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      const found = error instanceof NotATranscript ? "foreign" : "broken";
+      this.skipped.push({ path, kind: isNamed ? "named" : found, message: error.message });
+      return undefined;
+    }
+  }
+
+  #addFolder(folder: string): void {
+    try {
+      const children = withPath(folder, () => readdirSync(folder, { withFileTypes: true }));
+      for (const child of children.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+        const path = join(folder, child.name);
+        const isTranscript = (child.isFile() || child.isSymbolicLink()) && TRANSCRIPT_NAME.test(child.name);
+        if (child.isDirectory() && !SKIPPED_FOLDERS.has(child.name)) this.#addFolder(path);
+        else if (isTranscript && !this.#files.has(path)) this.#files.set(path, false);
+      }
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.skipped.push({ path: folder, kind: "broken", message: error.message });
+    }
+  }
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return path !== "-" && statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
