@@ -1,5 +1,5 @@
 import { parseArgs, stripVTControlCharacters } from "node:util";
-import { type ArgDef, type ArgsDef, type CommandDef, defineCommand, type ParsedArgs, renderUsage } from "citty";
+import type { ArgDef, ArgsDef, CommandDef, ParsedArgs } from "citty";
 import { either } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { hasColour, print } from "./terminal.ts";
@@ -33,12 +33,13 @@ export interface Command {
 /** citty holds the definition and writes the help. Its parser would drop a repeated flag and accept a mistyped one. */
 export function command<const Args extends ArgsDef>(specification: Specification<Args>): Command {
   const { name, description, args, examples, takesRest } = specification;
-  const definition = defineCommand<ArgsDef>({ meta: { name, description }, args });
+  const definition: CommandDef = { meta: { name, description }, args };
   const execute = async (argv: string[]): Promise<number> => {
     const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
     const own = argv.slice(0, split);
     const rest = argv.slice(split + 1);
     if (own.includes("--help") || own.includes("-h")) {
+      const { renderUsage } = await import("citty");
       const usage = await renderUsage(definition, { meta: { name: "goal.ts" } });
       print(forTerminal(`${usage}\nEXAMPLES\n\n${examples.map((example) => `  goal.ts ${example}\n`).join("")}`));
       return 0;

@@ -1,7 +1,5 @@
 import process from "node:process";
-import { defineCommand, renderUsage } from "citty";
 import { CLEAR_WORDS, isClearWord } from "../../goal.ts";
-import manifest from "../../package.json" with { type: "json" };
 import { either } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { type Command, forTerminal } from "./command.ts";
@@ -29,7 +27,7 @@ const BUG_EXIT_CODE = 70;
 
 async function main(argv: string[]): Promise<number> {
   const [first = "--help", second = ""] = argv;
-  if (first === "--version" || first === "-v") print(`${manifest.version}\n`);
+  if (first === "--version" || first === "-v") print(`${(await loadManifest()).version}\n`);
   else if (first === "help" && second) return main([...argv.slice(1), "--help"]);
   else if (["--help", "-h", "help"].includes(first)) print(await overview());
   else {
@@ -44,10 +42,15 @@ async function main(argv: string[]): Promise<number> {
   return 0;
 }
 
+async function loadManifest(): Promise<{ version: string; description: string }> {
+  return (await import("../../package.json", { with: { type: "json" } })).default;
+}
+
 async function overview(): Promise<string> {
   const loaded = await Promise.all(
     Object.entries(COMMANDS).map(async ([name, load]) => [name, (await load()).default.definition]),
   );
+  const [{ defineCommand, renderUsage }, manifest] = await Promise.all([import("citty"), loadManifest()]);
   const meta = { name: "goal.ts", version: manifest.version, description: manifest.description };
   const usage = await renderUsage(defineCommand({ meta, subCommands: Object.fromEntries(loaded) }));
   return forTerminal(`${usage}\n${either(CLEAR_WORDS.slice(1))} also mean clear. To begin, try: goal.ts replay\n`);

@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import process from "node:process";
-import { createConsola, LogLevels } from "consola";
+import type { ConsolaInstance } from "consola";
 import { writeAll } from "../files/write-text.ts";
 import { plain, plainLine, toJson } from "../report/plain.ts";
 import { screenOf } from "../report/screen.ts";
@@ -9,44 +9,53 @@ import { errorCode, respellOptions, withPath } from "../wording/user-error.ts";
 
 // Results go to stdout; progress and warnings to stderr.
 
-const { stdout, stderr, env } = process;
+const { env } = process;
+const [STDOUT, STDERR] = [1, 2];
 const PIPED_WIDTH = 160;
 const BAR_WIDTH = 24;
 
-const isInteractive = stderr.isTTY === true && env.TERM !== "dumb";
+/** The runtime's streams are slow to set up, so they are not asked about a pipe or a file. */
+function terminalOf(file: typeof STDOUT | typeof STDERR): NodeJS.WriteStream | undefined {
+  if (!fstatSync(file).isCharacterDevice()) return undefined;
+  const stream = file === STDOUT ? process.stdout : process.stderr;
+  // A terminal that has been closed must not end a run before it has saved its state.
+  return stream.isTTY ? stream.on("error", () => {}) : undefined;
+}
+
+const terminal = terminalOf(STDOUT);
+const statusLine = env.TERM === "dumb" ? undefined : terminalOf(STDERR);
 export const hasColour =
-  !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : stdout.isTTY === true && env.TERM !== "dumb");
-export const screen = screenOf(stdout.columns || PIPED_WIDTH, hasColour);
-
-// The runtimes' own streams pass over a short write to a file.
-const destination = fstatSync(stdout.fd);
-const isRedirectedToFile = destination.isFile() || (destination.isCharacterDevice() && !stdout.isTTY);
-
-// A reader that has seen enough, such as `head`, is no error, and does not change the exit code.
-stdout.on("error", (error) => {
-  if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
-});
-// A warning that cannot be written has nowhere else to go, and must not cost the result.
-stderr.on("error", () => {});
+  !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : terminal !== undefined && env.TERM !== "dumb");
+export const screen = screenOf(terminal?.columns || PIPED_WIDTH, hasColour);
 
 let isStatusShown = false;
 
 /** Rewrites one line at the foot of a terminal. In a log it does nothing. */
 export function showStatus(text: string): void {
-  if (!isInteractive || (!text && !isStatusShown)) return;
-  stderr.write(`\r\u001b[2K${plainLine(text, (stderr.columns || 80) - 1)}`);
+  if (!statusLine || (!text && !isStatusShown)) return;
+  statusLine.write(`\r\u001b[2K${plainLine(text, (statusLine.columns || 80) - 1)}`);
   isStatusShown = text !== "";
 }
 
 export function showProgress(done: number, total: number): void {
   const filled = Math.round((BAR_WIDTH * done) / Math.max(1, total));
-  if (isInteractive) showStatus(`${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${done} of ${total}`);
+  if (statusLine) showStatus(`${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${done} of ${total}`);
 }
 
 export function print(text: string): void {
   showStatus("");
-  if (isRedirectedToFile) withPath("standard output", () => writeAll(stdout.fd, text));
-  else if (!stdout.destroyed) stdout.write(text);
+  if (terminal) terminal.write(text);
+  // The runtimes' own streams pass over a short write to a file.
+  else withPath("standard output", () => writeUnlessClosed(text));
+}
+
+/** A reader that has seen enough, such as `head`, is no error, and does not change the exit code. */
+function writeUnlessClosed(text: string): void {
+  try {
+    writeAll(STDOUT, text);
+  } catch (error) {
+    if (errorCode(error) !== "EPIPE" && errorCode(error) !== "ECONNRESET") throw error;
+  }
 }
 
 export function show<T>(json: boolean | undefined, report: T, render: (report: T) => string): void {
@@ -58,14 +67,23 @@ export function printJson(value: unknown): void {
   print(toJson(value, 2));
 }
 
-// Left alone, consola would hide notices when NODE_ENV is "test", and write them to stdout.
-const consola = createConsola({
-  level: Number(env.CONSOLA_LEVEL ?? LogLevels.info),
-  fancy: isInteractive,
-  stdout: stderr,
-  stderr,
-  formatOptions: { date: false },
-});
+let consola: Promise<ConsolaInstance> | undefined;
+
+/** Loaded with the first message, since it takes as long as a small replay. */
+async function loadConsola(): Promise<ConsolaInstance> {
+  const { createConsola, LogLevels } = await import("consola");
+  // Left alone, it would hide notices when NODE_ENV is "test", and write them to stdout.
+  const level = Number(env.CONSOLA_LEVEL ?? LogLevels.info);
+  // A warning that cannot be written has nowhere else to go, and must not cost the result.
+  const stderr = process.stderr.on("error", () => {});
+  return createConsola({
+    level,
+    fancy: statusLine !== undefined,
+    stdout: stderr,
+    stderr,
+    formatOptions: { date: false },
+  });
+}
 
 /** The library's options whose flag has another name. */
 const FLAGS: Record<string, string> = {
@@ -82,8 +100,11 @@ export function withFlags(text: string): string {
 
 function logger(type: "info" | "warn" | "error"): (message: string) => void {
   return (message) => {
-    showStatus("");
-    consola[type]({ message: plain(withFlags(message)), badge: false });
+    consola ??= loadConsola();
+    void consola.then((loaded) => {
+      showStatus("");
+      loaded[type]({ message: plain(withFlags(message)), badge: false });
+    });
   };
 }
 

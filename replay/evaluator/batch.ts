@@ -71,7 +71,7 @@ export class Batch {
     const { cassette, evaluate } = opened.parts;
     for (const warning of cassette?.warnings ?? []) this.#options.onWarning?.(warning);
     try {
-      const result = await work(failingFast(evaluate), opened.parts);
+      const result = await work(evaluate, opened.parts);
       cassette?.tidy();
       return { ...result, ...provenanceOf(opened) };
     } finally {
@@ -115,7 +115,7 @@ async function withUsersEvaluator<T>(
     else stoppedEarly = true;
     return answer;
   };
-  const result = await work(failingFast(counted));
+  const result = await work(counted);
   return {
     ...result,
     model: "your evaluator",
@@ -127,8 +127,8 @@ async function withUsersEvaluator<T>(
   };
 }
 
-/** Stops a batch at an error that every later question would meet too. */
-function failingFast(evaluator: Evaluator): Evaluator {
+/** Stops at an error that every later question would meet too. A replay does not: there the error is the story. */
+export function failingFast(evaluator: Evaluator): Evaluator {
   let fatal: unknown;
   let networkFailures = 0;
   return async (question, signal) => {

@@ -1,17 +1,17 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode, withPath } from "../wording/user-error.ts";
+import { pause } from "./write-text.ts";
 
 /** The lock is held for one write, so one this old was left by a process that died. */
 const ABANDONED_MS = 20_000;
-const RETRY_MS = 5;
 
 /** Runs a short, synchronous change to a file that other processes change too. */
 export function withFileLock<T>(path: string, change: () => T): T {
   const lock = `${path}.lock`;
   withPath(path, () => {
     mkdirSync(dirname(path), { recursive: true });
-    while (!take(lock)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+    while (!take(lock)) pause();
   });
   try {
     return change();

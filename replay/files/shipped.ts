@@ -1,4 +1,4 @@
-import { fileURLToPath } from "node:url";
+import { extname, join } from "node:path";
 
 /** The single-file build defines this, as it has no folder of fixtures beside it. */
 declare const EMBEDDED_FILES: Record<string, string> | undefined;
@@ -16,7 +16,7 @@ export const SHIPPED = {
 
 export function shippedPath(name: keyof typeof SHIPPED): string {
   if (embedded) return EMBEDDED_FOLDER + SHIPPED[name];
-  return fileURLToPath(new URL(`../../fixtures/${SHIPPED[name]}`, import.meta.url));
+  return join(import.meta.dirname, "../../fixtures", SHIPPED[name]);
 }
 
 export function embeddedText(path: string): string | undefined {
@@ -26,6 +26,6 @@ export function embeddedText(path: string): string | undefined {
 
 /** The script that starts this copy's command line: the bundle itself, or the source or its build. */
 export function commandLinePath(): string {
-  const extension = import.meta.url.endsWith(".ts") ? "ts" : "js";
-  return fileURLToPath(embedded ? import.meta.url : new URL(`../cli/main.${extension}`, import.meta.url));
+  const { dirname, filename } = import.meta;
+  return embedded ? filename : join(dirname, `../cli/main${extname(filename)}`);
 }

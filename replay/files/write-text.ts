@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import process from "node:process";
-import { withPath } from "../wording/user-error.ts";
+import { errorCode, withPath } from "../wording/user-error.ts";
 
 /** For what may hold a key or private work. */
 export const OWNER_ONLY = 0o600;
@@ -12,7 +12,20 @@ export const OWNER_ONLY = 0o600;
 /** Writes all of `text` to an open file, or throws. */
 export function writeAll(file: number, text: string): void {
   const bytes = Buffer.from(text);
-  for (let done = 0; done < bytes.length; ) done += fs.writeSync(file, bytes, done);
+  for (let done = 0; done < bytes.length; ) {
+    try {
+      done += fs.writeSync(file, bytes, done);
+    } catch (error) {
+      // A pipe is full until its reader catches up.
+      if (errorCode(error) !== "EAGAIN") throw error;
+      pause();
+    }
+  }
+}
+
+/** Blocks for a moment. */
+export function pause(): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
 }
 
 /** Replaces a file in one step, so that a reader, a crash or a full disk never leaves half of it. */

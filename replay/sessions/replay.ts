@@ -7,7 +7,6 @@ import type { ProofOptions, ProofReader } from "../ledger/proof.ts";
 import { type Judge, play, type SessionReport } from "../playback/play.ts";
 import { checkCondition } from "../settings/condition.ts";
 import { type NamedPolicy, type PolicyOption, preset, resolvePolicy } from "../settings/policy.ts";
-import { newestSession } from "../transcripts/find.ts";
 import { History } from "../transcripts/history.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import type { Listener } from "../wording/listener.ts";
@@ -39,7 +38,7 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
     readProof: await proofReaderOf(options),
     glimpses: options.glimpses,
   };
-  const history = new History(paths.length > 0 ? paths : [usualSession(options)], options);
+  const history = new History(paths.length > 0 ? paths : [await usualSession(options)], options);
 
   const playAll = async (judge?: Evaluator): Promise<{ sessions: SessionReport[] }> => {
     const sessions: SessionReport[] = [];
@@ -102,7 +101,8 @@ async function proofReaderOf(options: ProofOptions): Promise<ProofReader | undef
   return (await import("../ledger/proof.ts")).proofReader(options);
 }
 
-function usualSession({ onNotice }: Listener): string {
+async function usualSession({ onNotice }: Listener): Promise<string> {
+  const { newestSession } = await import("../transcripts/find.ts");
   const newest = newestSession(process.cwd());
   if (newest) onNotice?.(`Replaying this folder's newest Claude Code session: ${newest}`);
   else

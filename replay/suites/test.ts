@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { Batch, type BatchOptions, type Provenance } from "../evaluator/batch.ts";
+import { Batch, type BatchOptions, failingFast, type Provenance } from "../evaluator/batch.ts";
 import { requireDistinct } from "../files/outputs.ts";
 import { shippedPath } from "../files/shipped.ts";
 import { requireWritable } from "../files/write-text.ts";
@@ -62,7 +62,10 @@ export async function testSuites(paths: string[], options: TestOptions = {}): Pr
       onProgress: options.onProgress,
       baseline,
     };
-    const result = await batch.with((evaluator) => runSuite(suite, { ...run, evaluator }), suite);
+    const result = await batch.with(
+      (evaluator) => runSuite(suite, { ...run, evaluator: failingFast(evaluator) }),
+      suite,
+    );
     reports.push({ baseline: (baseline && suite.baseline) ?? null, ...result });
   }
   const regressions = reports.reduce((sum, each) => sum + each.regressions, 0);

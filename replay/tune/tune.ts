@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import type { Verdict } from "../../goal.ts";
-import { Batch, type BatchOptions, type Provenance } from "../evaluator/batch.ts";
+import { Batch, type BatchOptions, failingFast, type Provenance } from "../evaluator/batch.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
 import { type ProofOptions, proofReader } from "../ledger/proof.ts";
 import { recordedGoals } from "../playback/acts.ts";
@@ -79,7 +79,7 @@ export type TuneReport = { version: 1 } & Tuning & Provenance & { skipped: Skipp
 export async function tune(paths: string[], options: TuneOptions): Promise<TuneReport> {
   const history = new History(paths, options);
   const batch = new Batch(options);
-  const tuning = await batch.with((evaluator) => compare(history, evaluator, batch.concurrency, options));
+  const tuning = await batch.with((evaluator) => compare(history, failingFast(evaluator), batch.concurrency, options));
   return { version: 1, ...tuning, skipped: history.skipped };
 }
 

@@ -35,7 +35,7 @@ describe("bad input gets one clear line and exit 2", () => {
     [["replay", "--mode", "live"], /must be replay, auto or record/],
     [
       ["replay", OVERNIGHT, "--condition", "x"],
-      /needs ANTHROPIC_API_KEY.*These need neither: replay without --condition/,
+      /needs ANTHROPIC_API_KEY.*These need neither: a replay of what was recorded/,
     ],
     [["tune", OVERNIGHT], /Add --condition/],
     [["lint"], /CONDITION is missing/],

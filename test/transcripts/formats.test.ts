@@ -1,13 +1,14 @@
 import { closeSync, openSync, truncateSync, writeSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Conversation } from "../../replay/evaluator/requests/conversation.ts";
+import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
 import { readProof } from "../../replay/ledger/proof.ts";
 import { play } from "../../replay/playback/play.ts";
+import { shownWithoutGoals } from "../../replay/playback/shown.ts";
 import { replayPage } from "../../replay/report/html/replay.ts";
 import { renderReplay } from "../../replay/report/replay.ts";
 import { screenOf } from "../../replay/report/screen.ts";
-import { redact } from "../../replay/sessions/redact.ts";
+import { redactTranscript } from "../../replay/sessions/redaction.ts";
 import { toReplayReport } from "../../replay/sessions/replay-report.ts";
 import { readTranscript } from "../../replay/transcripts/read.ts";
 import { UserError } from "../../replay/wording/user-error.ts";
@@ -99,7 +100,7 @@ describe("limits", () => {
 });
 
 describe("under fuzzing, every format gives a report or a clear error", async () => {
-  const recording = redact(await readTranscript(fixture("sessions/overnight.jsonl"))).text;
+  const recording = redactTranscript(await readTranscript(fixture("sessions/overnight.jsonl"))).text;
   const seeds = fc.constantFrom(...Object.values(SAMPLES), ...Object.values(SESSIONS).map(String), recording);
   const oddValues = fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),
@@ -116,8 +117,8 @@ describe("under fuzzing, every format gives a report or a clear error", async ()
       expect(
         renderReplay(report, { screen: screenOf(100, false), verbose: false, flags: [] }) + replayPage(report),
       ).not.toContain("NaN");
-      if (transcript.turns.length > 0) new Conversation(transcript, true).upTo(transcript.turns.length).blocks();
-      expect((await readTranscript(box.write("redacted", redact(transcript).text))).warnings).toEqual([]);
+      if (transcript.turns.length > 0) excerptOf(shownWithoutGoals(transcript), transcript.turns.length).blocks();
+      expect((await readTranscript(box.write("redacted", redactTranscript(transcript).text))).warnings).toEqual([]);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       expect(error.message).toMatch(/^\S+fuzzed(?::\d+)?: [^\n]+$/);
