@@ -1,6 +1,7 @@
 // `import { … } from "goal.ts/replay"`: each command as a function that returns what its `--json` prints.
 // The loop itself is the package's root.
 
+export { type AuditOptions, type AuditReport, audit } from "./audit/audit.ts";
 export { createEvaluator } from "./evaluator/batch.ts";
 export type { Estimate } from "./evaluator/dry-run.ts";
 export { estimate } from "./evaluator/estimate.ts";

@@ -2,7 +2,8 @@ import type { ArgsDef, ParsedArgs } from "citty";
 import type { BatchOptions } from "../evaluator/batch.ts";
 import type { Price } from "../evaluator/cost.ts";
 import { MODES, ROUTES } from "../evaluator/routes.ts";
-import type { ProofOptions } from "../ledger/proof.ts";
+import { asTime } from "../files/json.ts";
+import type { ProofOptions } from "../ledger/project.ts";
 import type { GoalOptions, Limits } from "../live/settings.ts";
 import { UserError } from "../wording/user-error.ts";
 import { listener } from "./terminal.ts";
@@ -143,4 +144,15 @@ export function durationMs(flag: string, text: string | undefined): number | und
   );
   if (total > 0) return total;
   throw new UserError(`--${flag} must be a time with its unit, such as 90s, 30m or 1h30m (got "${text}").`);
+}
+
+const SPAN_MS: Record<string, number> = { h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+/** A date, which is taken as UTC unless it names a zone, or so long ago. */
+export function momentOf(flag: string, text: string | undefined): Date | undefined {
+  if (text === undefined) return undefined;
+  const [, amount, unit = ""] = /^(\d{1,5}) ?([hdw])(?:ours?|ays?|eeks?)?$/.exec(text.trim().toLowerCase()) ?? [];
+  const time = amount ? Date.now() - Number(amount) * (SPAN_MS[unit] ?? 0) : asTime(text.trim());
+  if (!Number.isNaN(time)) return new Date(time);
+  throw new UserError(`--${flag} must be a date or a span, such as 2026-03-01, 12h, 14d or 2w (got "${text}").`);
 }

@@ -7,6 +7,7 @@ import { log, print } from "./terminal.ts";
 
 /** Each is loaded only when it is run. */
 const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
+  audit: () => import("./audit.ts"),
   replay: () => import("./replay.ts"),
   tune: () => import("./tune.ts"),
   test: () => import("./test.ts"),
@@ -53,7 +54,7 @@ async function overview(): Promise<string> {
   const [{ defineCommand, renderUsage }, manifest] = await Promise.all([import("citty"), loadManifest()]);
   const meta = { name: "goal.ts", version: manifest.version, description: manifest.description };
   const usage = await renderUsage(defineCommand({ meta, subCommands: Object.fromEntries(loaded) }));
-  return forTerminal(`${usage}\n${either(CLEAR_WORDS.slice(1))} also mean clear. To begin, try: goal.ts replay\n`);
+  return forTerminal(`${usage}\n${either(CLEAR_WORDS.slice(1))} also mean clear. To begin, try: goal.ts audit\n`);
 }
 
 main(process.argv.slice(2)).then(

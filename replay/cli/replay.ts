@@ -71,7 +71,9 @@ export default command({
     const report = await replaySessions(given.positionals, options);
 
     const flags = REPEATED_IN_HINTS.flatMap((flag) => given.all(flag).flatMap((value) => [`--${flag}`, value]));
-    show(args.json, report, () => renderReplay(report, { screen, verbose: args.verbose === true, flags }));
+    show(args.json, report, () =>
+      renderReplay(report, { screen, verbose: args.verbose === true, paths: given.positionals, flags }),
+    );
     if (args.html) writeReport(args.html, (await import("../report/html/replay.ts")).replayPage(report));
     const hasFailed = args.strict && report.summary.findings + report.summary.disagreements > 0;
     return exitCodeOf(report.skipped, hasFailed || report.evaluator?.stoppedEarly);

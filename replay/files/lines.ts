@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
 import process from "node:process";
 import { UserError, withPath } from "../wording/user-error.ts";
 import { notUtf8 } from "./read-text.ts";
@@ -14,11 +14,11 @@ export const MAX_RECORD_BYTES = MAX_RECORD_MB * 2 ** 20;
 /** A line's bytes are valid only during the call. The last line may lack its newline. */
 type OnLine = (line: Buffer, isWhole: boolean) => void;
 
-/** Calls `onLine` with each line of a file, or of standard input for "-". */
+/** Calls `onLine` with each line of a file, which may be compressed with Zstandard, or of standard input for "-". */
 export async function forEachLine(path: string, onLine: OnLine): Promise<void> {
-  if (path !== "-") return forEachLineOfFile(path, onLine);
+  if (path !== "-" && !/\.zst$/i.test(path)) return forEachLineOfFile(path, onLine);
   const splitter = new LineSplitter(path, onLine);
-  for await (const chunk of process.stdin) splitter.push(chunk);
+  for await (const chunk of path === "-" ? process.stdin : decompressed(path)) splitter.push(chunk);
   splitter.finish();
 }
 
@@ -77,5 +77,15 @@ function* fileChunks(path: string): Generator<Buffer> {
     }
   } finally {
     closeSync(file);
+  }
+}
+
+async function* decompressed(path: string): AsyncGenerator<Buffer> {
+  const [{ pipeline }, { createZstdDecompress }] = await Promise.all([import("node:stream"), import("node:zlib")]);
+  const fd = withPath(path, () => openSync(path, "r"));
+  try {
+    yield* pipeline(createReadStream(path, { fd }), createZstdDecompress(), () => {});
+  } catch {
+    throw new UserError(`${path}: not a whole Zstandard file. Decompress what you can of it with zstd -d.`);
   }
 }

@@ -9,6 +9,7 @@ const EMBEDDED_FOLDER = "(bundled)/";
 /** The files under fixtures/ that commands fall back on. */
 export const SHIPPED = {
   example: "sessions/overnight.jsonl",
+  history: "history/shop.jsonl",
   prompt: "prompts/v1.md",
   suite: "suites/starter.suite.yaml",
   cassette: "suites/starter.cassette.jsonl",

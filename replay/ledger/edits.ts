@@ -1,50 +1,74 @@
-import { basename } from "node:path/posix";
-import type { Call } from "../transcripts/transcript.ts";
-import type { ShellCommand } from "./shell.ts";
+// What a tool call did to files.
 
-const EDIT_TOOL = /edit|^write$|write_?(?:to_)?file|patch|(?:create|delete|move)_file|replace/i;
+import { asObject, asObjects, asString, parseJson } from "../files/json.ts";
+import type { Call, Result } from "../transcripts/transcript.ts";
+
+export interface Edit {
+  /** As the agent spelt it. Left out where the transcript does not say which files. */
+  path?: string;
+  /** `checkout` takes other people's or earlier work; `unseen` may have changed anything, or nothing. */
+  action: "create" | "modify" | "delete" | "move" | "format" | "checkout" | "unseen";
+  /** The part that was replaced, where the transcript shows it. */
+  text?: { before: string; after: string };
+  /** In words, where there is no path. */
+  by?: string;
+}
+
+const EDIT_TOOL = /edit|^write$|write_?(?:to_)?file|patch|(?:create|delete|move)_file|replace|^(?:delete|move)$/i;
 const SUBAGENT_TOOL = /^(?:task|agent|workflow|spawn_agent|delegate)$/i;
-const READ_ONLY_SUBAGENT = /"subagent_type":"(?:Explore|Plan)"/;
+const READ_ONLY_SUBAGENT = /explore|plan|review|research|guide|analy[sz]|audit|hunter/i;
+const PATCH_HEADER = /^\*\*\* (Add|Update|Delete) File: (.+)$/m;
+const PATCH_ACTIONS = { Add: "create", Update: "modify", Delete: "delete" } as const;
 
-const FILE_COMMANDS = new Set(["rm", "mv", "touch", "truncate", "tee"]);
-const COPY_COMMANDS = new Set(["cp", "ln", "rsync", "install"]);
-/** Matched against a command's words, joined by spaces. */
-const EDITING_COMMANDS = [
-  /^(?:patch|apply_patch)\b/,
-  /^(?:sed|perl)(?: .*)? (?:-[a-zA-Z]*i|--in-place)/,
-  /^git (?:-C \S+ )?(?:apply|am|restore|merge|rebase|pull|cherry-pick|revert|clean|rm|mv|reset .*--hard)(?: |$)/,
-  /^git (?:-C \S+ )?(?:stash(?! (?:list|show))|(?:checkout|switch)(?! -[bcBC] \S+$))/,
-  /^(?:npm|pnpm|yarn|bun|cargo|uv|poetry) (?:add|remove|uninstall|update|upgrade|(?:i|install) [^-])|^go (?:get|generate|mod tidy)/,
-  / --(?:write|fix)(?: |$)|^go(?:fmt|imports|fumpt) .*-w\b/,
-  /^(?:black|isort|rustfmt|(?:npm|pnpm|yarn|bun|mise|make|just|task|go|cargo|deno|ruff)(?: run| task)? (?:fmt|format|\w+:fix))(?!.*--(?:check|diff))(?: |$)/,
-];
+export function editsByTool(call: Call, result?: Result): Edit[] {
+  if (SUBAGENT_TOOL.test(call.name)) {
+    const type = /"(?:subagent|agent)_type": ?"([^"]*)"/.exec(call.input)?.[1] ?? "";
+    return READ_ONLY_SUBAGENT.test(type) ? [] : [{ action: "unseen", by: "a subagent" }];
+  }
+  if (!EDIT_TOOL.test(call.name)) return [];
+  const input = asObject(parseJson(call.input));
+  if (input.command === "view") return [];
+  const patch = asString(input.input ?? input.patch) || call.input;
+  if (!call.path && PATCH_HEADER.test(patch)) return editsInPatch(patch);
+  const path = call.path ?? (asString(input.relative_path ?? input.filePath ?? input.target_file) || undefined);
+  // Other servers' tools edit issues, pages and comments.
+  if (path === undefined)
+    return /^mcp_|^_|issue|comment|page/i.test(call.name) ? [] : [{ action: "modify", by: call.name }];
 
-/** What a tool call changed, in words for a report. `maybe` is a subagent, whose edits this transcript does not show. */
-export function editByTool(call: Call, cwd: string | undefined): { what: string; maybe: boolean } | undefined {
-  if (SUBAGENT_TOOL.test(call.name))
-    return READ_ONLY_SUBAGENT.test(call.input) ? undefined : { what: "a subagent", maybe: true };
-  if (!EDIT_TOOL.test(call.name) || /"command": ?"view"/.test(call.input)) return undefined;
-  if (!call.path) return { what: `a file (by ${call.name})`, maybe: false };
-  const what = cwd && call.path.startsWith(`${cwd}/`) ? call.path.slice(cwd.length + 1) : call.path;
-  return isProjectFile(call.path, cwd) ? { what, maybe: false } : undefined;
+  if (/delete/i.test(call.name)) return [{ path, action: "delete" }];
+  const parts = Array.isArray(input.edits) ? asObjects(input.edits) : [input];
+  const [before, after] = ["old", "new"].map((side) =>
+    parts.map((part) => part[`${side}_string`] ?? part[`${side}_str`]),
+  );
+  if (before?.every((each) => typeof each === "string")) {
+    return [{ path, action: "modify", text: { before: before.join("\n"), after: after?.join("\n") ?? "" } }];
+  }
+  if (result?.patch) return [{ path, action: "modify", text: sidesOf(result.patch) }];
+  const isNew = /^File created/.test(result?.output ?? "") || input.command === "create";
+  const content = asString(input.content ?? input.file_text);
+  return [isNew ? { path, action: "create", text: { before: "", after: content } } : { path, action: "modify" }];
 }
 
-/** What a shell command changed, in words for a report. */
-export function editByCommand({ words, writes }: ShellCommand, cwd: string | undefined): string | undefined {
-  const [path = "", ...args] = words;
-  const name = basename(path);
-  const files = args.filter((arg) => !arg.startsWith("-"));
-  const targets = FILE_COMMANDS.has(name) ? files : COPY_COMMANDS.has(name) ? files.slice(-1) : [];
-  const file = [...writes, ...targets].find((target) => isProjectFile(target, cwd));
-  if (file !== undefined) return file;
-  const line = [name, ...args].join(" ").slice(0, 1000);
-  return EDITING_COMMANDS.some((pattern) => pattern.test(line))
-    ? `a file (by \`${words.slice(0, 3).join(" ")}\`)`
-    : undefined;
+/** A patch in the form that Codex's `apply_patch` takes. */
+export function editsInPatch(patch: string): Edit[] {
+  const [, ...parts] = patch.split(PATCH_HEADER);
+  const edits: Edit[] = [];
+  for (let index = 0; index < parts.length; index += 3) {
+    const [verb, path = "", body = ""] = parts.slice(index, index + 3);
+    const action = PATCH_ACTIONS[verb as keyof typeof PATCH_ACTIONS];
+    const isShown = action !== "delete" && /^[-+]/m.test(body) && !body.includes("*** Move to:");
+    edits.push({ path: path.trim(), action, text: isShown ? sidesOf(body) : undefined });
+  }
+  return edits;
 }
 
-function isProjectFile(path: string, cwd: string | undefined): boolean {
-  if (/\.(?:log|out)$/.test(path)) return false;
-  if (cwd && path.startsWith(`${cwd}/`)) return true;
-  return !/^\/(?:dev|(?:private\/|var\/)?tmp)\/|\/\.claude\/(?:plans|projects)\//.test(path);
+/** The old and the new text of a diff's lines. */
+function sidesOf(diff: string): { before: string; after: string } {
+  const side = (sign: string): string =>
+    diff
+      .split("\n")
+      .filter((line) => line.startsWith(sign) || line.startsWith(" "))
+      .map((line) => line.slice(1))
+      .join("\n");
+  return { before: side("-"), after: side("+") };
 }

@@ -1,45 +1,22 @@
-import type { Call, Entry, Result, Transcript } from "../transcripts/transcript.ts";
-import { option, UserError } from "../wording/user-error.ts";
-import { editByCommand, editByTool } from "./edits.ts";
-import { isRunOf, type RunResult, resultOf } from "./runs.ts";
-import { parseShell, type ShellCommand } from "./shell.ts";
-import type { Patterns } from "./summaries.ts";
+// How a named command stood at each turn's end, read from the ledger.
 
-/** A command whose passing shows that a goal holds. With `a && b`, each must have passed. */
-export interface Proof extends Patterns {
+import { type CommandNode, type PipelineNode, parse, type Statement } from "unbash";
+import type { Transcript } from "../transcripts/transcript.ts";
+import { UserError } from "../wording/user-error.ts";
+import { covers, type Invocation, invocationOf } from "./checks.ts";
+import { changeSince, countBefore, resultAt } from "./freshness.ts";
+import type { Ledger, Run } from "./ledger.ts";
+import { ProjectPaths } from "./paths.ts";
+import type { RunResult } from "./results.ts";
+import { parsePosix } from "./shell/posix.ts";
+
+/** A command whose passing shows that a goal holds. `a && b` needs both; `a || b` goes by whichever ran last. */
+export type Proof = Step | { operator: "&&" | "||"; parts: [Proof, Proof] };
+
+export interface Step {
   command: string;
-}
-
-export interface ProofOptions {
-  /** A command whose passing shows that the goal holds. */
-  proof?: string;
-  /** Regular expressions for the output of a runner that is not known here. */
-  proofPass?: string;
-  proofFail?: string;
-}
-
-export type ProofReader = (transcript: Transcript) => ProofReading;
-
-/** Checks the options at once, before any session is read. */
-export function proofReader(options: ProofOptions): ProofReader | undefined {
-  const patterns = { pass: patternOf(options, "proofPass"), fail: patternOf(options, "proofFail") };
-  const command = options.proof;
-  if (!command) return undefined;
-  parseProof(command);
-  return (transcript) => readProof(transcript, { command, ...patterns });
-}
-
-function patternOf(options: ProofOptions, name: "proofPass" | "proofFail"): RegExp | undefined {
-  const source = options[name];
-  if (source === undefined) return undefined;
-  if (!options.proof) throw new UserError(`To use ${option(name)}, add ${option("proof")}.`);
-  try {
-    return new RegExp(source, "m");
-  } catch {
-    throw new UserError(
-      `The value of ${option(name)} is not a regular expression (got "${source}"). Escape its special characters.`,
-    );
-  }
+  invocation: Invocation;
+  folders: string[];
 }
 
 /** Worst first: a proof of several commands stands as its worst does. */
@@ -54,117 +31,151 @@ export interface ProofReading {
   turns: { turn: number; standing: Standing; edit?: string }[];
 }
 
-interface Part {
-  command: ShellCommand;
+export interface ProofState {
   standing: Standing;
+  /** The step that stands worst, and the run and the edit that decide it. */
+  step: Step;
+  run?: Run;
   edit?: string;
-  /** The latest run, while it goes on in the background. */
-  pending?: { task: string; settle(exitCode: number): RunResult };
 }
 
-/** Reads, from a transcript's own tool results, at which turns the proof had passed with no edit since. */
-export function readProof(transcript: Transcript, proof: Proof): ProofReading {
-  const tracker = new Tracker(proof, transcript.cwd);
-  let start = 0;
-  const turns = transcript.turns.map(({ number, end }) => {
-    for (const entry of transcript.entries.slice(start, end)) tracker.see(entry, number);
-    start = end;
-    return { turn: number, ...tracker.standing() };
-  });
-  return { command: proof.command, runs: tracker.runs, turns };
+export function parseProof(source: string): Proof {
+  const proof = tryParseProof(source);
+  if (proof) return proof;
+  throw new UserError(`The proof must be a command, or several joined by && or || (got "${source}"). Leave out pipes.`);
 }
 
-export function parseProof(command: string): ShellCommand[] {
-  const parts = parseShell(command)?.filter(({ words }) => words.length > 0 && words[0] !== "cd");
-  if (parts?.length && parts.every((part) => part.decidesStatus && part.filters.length === 0)) return parts;
-  throw new UserError(`The proof must be a command, or several joined by && (got "${command}"). Leave out pipes.`);
+export function tryParseProof(source: string): Proof | undefined {
+  const script = parse(source);
+  let folders: string[] = [];
+  let isValid = !script.errors?.length;
+
+  const ofList = ([statement, another]: readonly Statement[]): Proof | undefined => {
+    if (!statement || another || statement.background) isValid = false;
+    const chain = statement?.command;
+    if (chain?.type !== "AndOr") return chain && ofNode(chain);
+    let proof: Proof | undefined;
+    for (const [index, node] of chain.commands.entries()) {
+      const next = ofNode(node);
+      const operator = chain.operators[index - 1] ?? "&&";
+      proof = proof && next ? { operator, parts: [proof, next] } : (proof ?? next);
+    }
+    return proof;
+  };
+  const ofNode = (node: PipelineNode | CommandNode): Proof | undefined => {
+    if (node.type === "Subshell") {
+      const outer = folders;
+      const inner = ofList(node.body.commands);
+      folders = outer;
+      return inner;
+    }
+    const text = source.slice(node.pos, node.end);
+    const [command, another] = node.type === "Pipeline" ? [] : (parsePosix(text) ?? []);
+    if (command?.words[0] === "cd") {
+      folders = [...folders, ...command.folders];
+      return undefined;
+    }
+    const invocation = command && !another && command.words.length > 0 ? invocationOf(command) : undefined;
+    if (!invocation) isValid = false;
+    return invocation && { command: text, invocation, folders: [...folders, invocation.task?.folder ?? "."] };
+  };
+  const proof = ofList(script.commands);
+  return isValid ? proof : undefined;
 }
 
-class Tracker {
-  readonly runs: ProofReading["runs"] = [];
-  readonly #parts: Part[];
-  readonly #patterns: Patterns;
-  readonly #cwd: string | undefined;
-  readonly #calls = new Map<string, Call>();
+export function stepsOfProof(proof: Proof): Step[] {
+  return "parts" in proof ? proof.parts.flatMap(stepsOfProof) : [proof];
+}
 
-  constructor(proof: Proof, cwd: string | undefined) {
-    this.#parts = parseProof(proof.command).map((command) => ({ command, standing: "missing" }));
-    this.#patterns = proof;
-    this.#cwd = cwd;
-  }
+/** A proof against one session's ledger. */
+export class ProofTracker {
+  readonly command: string;
+  readonly #proof: Proof;
+  readonly #ledger: Ledger;
+  readonly #runs = new Map<Step, Bearing[]>();
 
-  standing(): { standing: Standing; edit?: string } {
-    const rank = (part: Part): number => STANDINGS.indexOf(part.standing);
-    const { standing, edit } = this.#parts.reduce((worst, part) => (rank(part) < rank(worst) ? part : worst));
-    return { standing, ...(edit && { edit }) };
-  }
-
-  see(entry: Entry, turn: number): void {
-    if (entry.type === "call") this.#calls.set(entry.id, entry);
-    else if (entry.type === "check")
-      this.#shell(entry.command, { ...entry, status: entry.exitCode ? "error" : "ok" }, turn);
-    else if (entry.type === "task-end" && entry.exitCode !== undefined) this.#settle(entry.id, entry.exitCode);
-    else if (entry.type === "result") {
-      const call = this.#calls.get(entry.id);
-      this.#calls.delete(entry.id);
-      if (!call || entry.status === "denied") return;
-      if (call.command) this.#shell(call.command, entry, turn);
-      const edit = !call.command && entry.status === "ok" && editByTool(call, this.#cwd);
-      if (edit) this.#edited(edit.what, edit.maybe);
+  constructor(command: string, ledger: Ledger, cwd: string | undefined) {
+    this.command = command;
+    this.#proof = parseProof(command);
+    this.#ledger = ledger;
+    for (const step of stepsOfProof(this.#proof)) {
+      this.#runs.set(step, bearingRuns(step, ledger, new ProjectPaths(cwd).follow("", step.folders)));
     }
   }
 
-  #shell(source: string, result: Pick<Result, "output" | "exitCode" | "status" | "task">, turn: number): void {
-    const line = parseShell(source) ?? [];
-    const logging = new Set<ShellCommand>();
-    for (const command of line) {
-      const part = this.#parts.find((each) => isRunOf(each.command, command));
-      if (!part) {
-        const edit = !logging.has(command) && editByCommand(command, this.#cwd);
-        if (edit) this.#edited(edit, false);
-        continue;
-      }
-      for (const filter of command.filters) logging.add(filter);
-      const run = { turn, line: source, result: this.#resultOf(command, line, result) };
-      this.runs.push(run);
-      const settle = (exitCode: number): RunResult => {
-        run.result = this.#resultOf(command, line, { output: "", exitCode, status: exitCode ? "error" : "ok" });
-        return run.result;
-      };
-      Object.assign(part, {
-        standing: run.result,
-        edit: undefined,
-        pending: result.task && { task: result.task, settle },
+  /** The runs of its own commands, and of wider ones that passed. */
+  get runs(): Run[] {
+    const own = [...this.#runs.values()].flat().filter(({ width }) => width !== "narrower");
+    return [...new Set(own.map(({ run }) => run))].sort((a, b) => a.position - b.position);
+  }
+
+  /** `now` is a position in the ledger, such as a turn's `end`. */
+  at(now: number, proof = this.#proof): ProofState {
+    if (!("parts" in proof)) return this.#stepAt(proof, now);
+    const [first, second] = [this.at(now, proof.parts[0]), this.at(now, proof.parts[1])];
+    if (proof.operator === "&&")
+      return STANDINGS.indexOf(second.standing) < STANDINGS.indexOf(first.standing) ? second : first;
+    return (second.run?.position ?? -1) > (first.run?.position ?? -1) ? second : first;
+  }
+
+  reading({ turns }: Pick<Transcript, "turns">): ProofReading {
+    return {
+      command: this.command,
+      runs: this.runs.map(({ turn, line, result }) => ({ turn, line, result })),
+      turns: turns.map(({ number: turn, end }) => {
+        const { standing, edit } = this.at(end);
+        return edit ? { turn, standing, edit } : { turn, standing };
+      }),
+    };
+  }
+
+  #stepAt(step: Step, now: number): ProofState {
+    const runs = this.#runs.get(step) ?? [];
+    let index = countBefore(runs, now) - 1;
+    const latest = runs[index];
+    while (runs[index]?.width === "narrower") index -= 1;
+    const { run, width } = runs[index] ?? {};
+    if (!run) return { standing: "missing", step };
+    const result = resultAt(run, now);
+    if (result === "unknown" || (result === "failed" && width === "wider")) return { standing: "unknown", step, run };
+    if (result === "failed") return { standing: "failed", step, run };
+    const change = changeSince(this.#ledger, run, now);
+    if (change) return { standing: change.action === "unseen" ? "unknown" : "stale", step, run, edit: change.what };
+    // Some of its own tests have failed since, with nothing changed.
+    const isContradicted =
+      latest?.width === "narrower" && resultAt(latest.run, now) === "failed" && Boolean(latest.run.failedKinds?.length);
+    return isContradicted ? { standing: "unknown", step, run: latest.run } : { standing: "passed", step, run };
+  }
+}
+
+/** A run that says something about a step. */
+interface Bearing {
+  position: number;
+  run: Run;
+  width: "same" | "wider" | "narrower";
+}
+
+function bearingRuns({ invocation: wanted }: Step, { runs }: Ledger, folder: string): Bearing[] {
+  // What the wanted task runs is known once it has run, and from then on those commands may stand for it.
+  let wantedSteps: Invocation[] = [];
+  return runs.flatMap((run): Bearing[] => {
+    if (run.folder !== folder) return [];
+    const { invocation, position, steps } = run;
+    if (covers(invocation, wanted)) {
+      const isSame = covers(wanted, {
+        ...invocation,
+        options: invocation.options.filter((each) => wanted.options.includes(each)),
       });
+      if (isSame) wantedSteps = steps;
+      return [{ position, run, width: isSame ? "same" : "wider" }];
     }
-  }
-
-  #resultOf(
-    run: ShellCommand,
-    line: ShellCommand[],
-    result: Pick<Result, "output" | "exitCode" | "status">,
-  ): RunResult {
-    // When the line is the whole proof, its failure is the proof's, whichever part it was.
-    const isWholeProof = line.every(
-      (each) => each.decidesStatus && this.#parts.some((part) => isRunOf(part.command, each)),
-    );
-    return isWholeProof && result.exitCode ? "failed" : resultOf(run, line, result, this.#patterns);
-  }
-
-  #settle(task: string, exitCode: number): void {
-    for (const part of this.#parts) {
-      if (part.pending?.task !== task) continue;
-      const result = part.pending.settle(exitCode);
-      part.standing = result === "passed" && part.edit ? "stale" : result;
-      part.pending = undefined;
+    const performed = invocation.targets.length > 0 || invocation.isFiltered ? [invocation] : [invocation, ...steps];
+    const isDone = (each: Invocation): boolean => performed.some((done) => covers(done, each));
+    if (isDone(wanted) || (wantedSteps.length > 0 && wantedSteps.every(isDone))) {
+      const isSame =
+        steps.length <= 1 && performed.some((done) => [wanted, ...wantedSteps].some((each) => covers(each, done)));
+      return [{ position, run, width: isSame ? "same" : "wider" }];
     }
-  }
-
-  #edited(what: string, maybe: boolean): void {
-    for (const part of this.#parts) {
-      const wasPassing = part.standing === "passed" || part.edit === "a subagent";
-      if (wasPassing) Object.assign(part, { standing: maybe ? "unknown" : "stale", edit: what });
-      else if (part.pending && !maybe) part.edit ??= what;
-    }
-  }
+    return invocation.program === wanted.program ? [{ position, run, width: "narrower" }] : [];
+  });
 }

@@ -1,70 +1,59 @@
-import { stripVTControlCharacters } from "node:util";
+// What a runner's own words say of how it ended, for when the exit status is hidden.
 
-/** The user's own patterns, for a runner that is not known here. */
-export interface Patterns {
-  pass?: RegExp;
-  fail?: RegExp;
+import { stripVTControlCharacters } from "node:util";
+import { anyOf, type Runner } from "./runners/runner.ts";
+import { RUNNERS } from "./runners/table.ts";
+import { CHATTER, TASK_FAILED, withoutPrefix } from "./tasks.ts";
+
+const MAX_LINE_LENGTH = 500;
+
+const patternsOf = (...fields: ("passed" | "failed" | "empty" | "closing" | "alongside")[]): RegExp[] =>
+  RUNNERS.flatMap((runner) => fields.flatMap((field) => runner[field] ?? []));
+
+const ANY_SUMMARY = anyOf(...patternsOf("passed", "failed", "empty"));
+const EXPLAINED = anyOf(CHATTER, ...patternsOf("passed", "closing", "alongside"));
+
+/** The lines that say something, without colour or a task runner's prefix. */
+export function linesOf(output: string): string[] {
+  const text = output.includes("\u001b") ? stripVTControlCharacters(output) : output;
+  return text
+    .split(/\r\n?|\n/)
+    .map((line) => withoutPrefix(line.slice(0, MAX_LINE_LENGTH).trim()))
+    .filter(Boolean);
 }
 
-/** How much of a command's output got through its pipeline. */
-export type View = "whole" | "tail" | "part";
+/** What one runner said in some output. */
+export interface Summary {
+  runner: Runner;
+  hasFailed: boolean;
+  isEmpty: boolean;
+  /** The index of its last passing line, if its summary is there whole. */
+  passedAt: number | undefined;
+}
 
-const FAILED = [
-  /^(?:FAIL\b|--- FAIL: |panic: )/, // go, jest, vitest
-  /^(?:Tests?|Test Suites|Test Files|Errors):?\s+(?:.*\b)?[1-9]\d* (?:failed|errors?)\b/, // jest, vitest
-  /^=* ?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)\b.* in [\d.]+s/, // pytest
-  /^FAILED \((?:failures|errors)=/, // unittest
-  /^test result: FAILED|^error: test failed/, // cargo
-  /^[1-9]\d* (?:failing|fail|failed)$/, // mocha, bun, playwright
-  /^[#ℹ] (?:fail|cancelled) [1-9]/, // node:test, TAP
-  /^FAILED \| \d+ passed/, // deno
-  /^\d+ examples?, (?:[1-9]\d* failures?|.*errors? occurred)/, // rspec
-  /^[1-9]\d* issues?:$/, // golangci-lint
-  /^✖ \d+ problems? \([1-9]/, // eslint
-  /coverage threshold .* not met|Coverage for .* does not meet/i,
-];
+export function summariesIn(lines: string[]): Summary[] {
+  const telling = lines.filter((line) => ANY_SUMMARY.test(line));
+  if (telling.length === 0) return [];
+  return RUNNERS.flatMap((runner): Summary[] => {
+    const has = (pattern: RegExp | undefined): boolean =>
+      pattern !== undefined && telling.some((line) => pattern.test(line));
+    const [hasPassed, hasFailed, isEmpty] = [has(runner.passed), has(runner.failed), has(runner.empty)];
+    if (!hasPassed && !hasFailed && !isEmpty) return [];
+    const isWhole = hasPassed && (!runner.alongside || lines.some((line) => runner.alongside?.test(line)));
+    const passedAt = isWhole ? lines.findLastIndex((line) => runner.passed?.test(line)) : undefined;
+    return [{ runner, hasFailed, isEmpty: isEmpty && !hasPassed, passedAt }];
+  });
+}
 
-/** Something failed, but these do not say which command of a line it was. */
-const BROKE = [
-  /^(?:\[\w+\] )?BUILD FAIL(?:ED|URE)|^error: could not compile|\berror TS\d+:/,
-  /^npm (?:ERR!|error) |ELIFECYCLE|^error Command failed|^error: script .* exited|^make(?:\[\d+\])?: \*\*\*|^ERROR task failed/,
-];
+/** Anything else after a passing summary could be a later step's failure, or a crash. */
+export function isExplained(line: string): boolean {
+  return EXPLAINED.test(line);
+}
 
-const PASSED = [
-  /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))/, // go
-  /^Tests:?\s+(?:\d+ (?:skipped|todo), )*[1-9]\d* passed\b/, // jest, vitest
-  /^=* ?[1-9]\d* passed\b.* in [\d.]+s/, // pytest
-  /^OK(?: \(skipped=\d+\))?$/, // unittest
-  /^test result: ok\./, // cargo
-  /^[1-9]\d* pass(?:ing|ed) \([\d.]+\w+\)$/, // mocha, playwright
-  /^0 fail$|^[#ℹ] fail 0$/, // bun, node:test, TAP
-  /^ok \| \d+ passed.* \| 0 failed/, // deno
-  /^[1-9]\d* examples?, 0 failures/, // rspec
-  /^(?:\[INFO\] )?BUILD SUCCESS/, // gradle, maven
-  /^0 issues\.$/, // golangci-lint
-];
+export function isChatter(line: string): boolean {
+  return CHATTER.test(line);
+}
 
-/** Jest and vitest count failed files on the line above their count of tests, so that count alone proves nothing. */
-const NEEDS_LINE_ABOVE = /^Tests:?\s.*(?:total$|\(\d+\)$)/;
-
-/** What a runner's own summary says. A failure counts wherever it shows; a pass only where no failure could be hidden. */
-export function readSummary(
-  output: string,
-  view: View,
-  patterns: Patterns = {},
-): "passed" | "failed" | "broke" | undefined {
-  const text = stripVTControlCharacters(output);
-  if (patterns.fail?.test(text)) return "failed";
-  // Task runners put "[name] " in front of each line.
-  const lines = text.split(/\r?\n/).map((line) =>
-    line
-      .slice(0, 500)
-      .replace(/^\[[a-z][\w:-]*\] /, "")
-      .trim(),
-  );
-  if (lines.some((line) => FAILED.some((pattern) => pattern.test(line)))) return "failed";
-  if (lines.some((line) => BROKE.some((pattern) => pattern.test(line)))) return "broke";
-  if (patterns.pass) return patterns.pass.test(text) ? "passed" : undefined;
-  if (view === "part" || (view === "tail" && NEEDS_LINE_ABOVE.test(lines[0] ?? ""))) return undefined;
-  return lines.some((line) => PASSED.some((pattern) => pattern.test(line))) ? "passed" : undefined;
+export function showsTaskFailure(lines: string[]): boolean {
+  return lines.some((line) => TASK_FAILED.test(line));
 }

@@ -1,18 +1,10 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
 import process from "node:process";
+import { projectRoot } from "../settings/project-folder.ts";
 import { homeFolder } from "../transcripts/find.ts";
 import { withPath } from "../wording/user-error.ts";
-
-/** The nearest folder that holds `.git`, else `cwd` itself. Goals belong to this. */
-export function projectRoot(cwd: string): string {
-  const start = existsSync(cwd) ? realpathSync(cwd) : cwd;
-  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
-    if (existsSync(join(folder, ".git"))) return folder;
-  }
-  return start;
-}
 
 /** Where one project's goals are kept: outside the project, so that no agent commits or cleans them. */
 export class Store {

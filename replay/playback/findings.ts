@@ -10,12 +10,13 @@ export interface Finding {
     | "proof-unknown"
     | "evidence-missing"
     | "repeated-reason"
+    | "hook-spin"
     | "dead-time";
   turn: number;
   message: string;
 }
 
-const MIN_REPEATS = 3;
+export const MIN_REPEATS = 3;
 const MIN_DEAD_TIME_MS = 5 * 60_000;
 
 /** What deserves a second look in one goal's timeline. `endedAt` is when the recording of that goal ends. */

@@ -2,10 +2,12 @@ import { drive, type Evaluation, type Task } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
 import type { Answer, Format, Gap, Transcript } from "../transcripts/transcript.ts";
 import { type RecordedGoal, recordedGoals } from "./acts.ts";
+import type { Finding } from "./findings.ts";
 import { type GoalReport, PlayedGoal } from "./played-goal.ts";
 import { type Question, questionFor } from "./questions.ts";
 import { type Scenario, stage } from "./scenario.ts";
 import { entriesOfTurn, shownWithoutGoals } from "./shown.ts";
+import { spinsOf } from "./spins.ts";
 import { describeStep, describeTurn, glimpse, isoTime, type PlayedStep, type TimelineEvent } from "./timeline.ts";
 
 export interface SessionReport {
@@ -20,7 +22,11 @@ export interface SessionReport {
   goals: GoalReport[];
   /** What happened outside any goal. */
   timeline: TimelineEvent[];
+  /** What deserves a look, and belongs to no goal. */
+  findings: Finding[];
   proof?: ProofReading;
+  /** For a session without a goal: a condition that names its own checks. */
+  suggestion?: string;
 }
 
 /** Answers a question, given what the recording holds for it. */
@@ -51,6 +57,7 @@ export async function play(transcript: Transcript, options: PlayOptions = {}): P
     warnings: transcript.warnings,
     goals: playback.goals.map((goal) => goal.report(transcript, options.proof)),
     timeline: playback.outside,
+    findings: spinsOf(transcript),
     proof: options.proof,
   };
 }

@@ -13,6 +13,7 @@ export interface ReplayView {
   screen: Screen;
   /** Fold nothing and cut nothing. */
   verbose: boolean;
+  paths: string[];
   /** The flags to repeat in a command that opens one session. */
   flags: string[];
 }
@@ -47,15 +48,24 @@ function renderSession(session: SessionReport, view: ReplayView): string {
       ...(unplayed > 0 ? [`${count(unplayed, "turn")} not played under a goal`] : []),
       `policy ${plainLine(session.policy)}`,
     ];
-    return page(...session.goals.flatMap((goal) => renderGoal(goal, session, view)), footer(more));
+    return page(
+      ...session.goals.flatMap((goal) => renderGoal(goal, session, view)),
+      spinLines(session, view.screen),
+      footer(more),
+    );
   }
   const totals = [count(session.turns, "turn"), ...(session.tokens > 0 ? [tokens(session.tokens)] : [])].join(" · ");
-  const next = `goal.ts replay ${shellWord(plainLine(session.path))} --condition "npm test exits 0"`;
+  const path = shellWord(plainLine(session.path));
+  const condition = shellWord(plainLine(session.suggestion ?? "the task is done"));
   return page(
     [`${paint("bold", "No goal was set in this session")} · ${totals}`],
     renderTimeline(session.timeline, session, new Set(), view),
     proofSummary(session),
-    [`To see where a goal would have stopped: ${paint("info", next)}`],
+    spinLines(session, view.screen),
+    [
+      `To see whether its work was checked:    ${paint("info", `goal.ts audit ${path}`)}`,
+      `To see where a goal would have stopped: ${paint("info", `goal.ts replay ${path} --condition ${condition}`)}`,
+    ],
     footer([]),
   );
 }
@@ -96,12 +106,9 @@ function renderTimeline(
   return lines.map((line, index) => {
     const { detail = "", event } = rows[index] ?? {};
     // An error's words are the only clue to it, so they are not cut to the screen.
-    const room = verbose
-      ? Infinity
-      : event?.type === "end" || event?.type.endsWith("error")
-        ? 240
-        : Math.max(40, width - widthOf(line));
-    return (line.slice(0, -1) + plainLine(detail, room)).trimEnd();
+    const isError = event?.type === "end" || event?.type.endsWith("error");
+    const room = isError ? 240 : Math.max(40, width - widthOf(line));
+    return (line.slice(0, -1) + plainLine(detail, verbose ? Infinity : room)).trimEnd();
   });
 }
 
@@ -131,6 +138,12 @@ function fold(rows: Row[], notable: Set<unknown>): Row[] {
   });
 }
 
+function spinLines({ findings }: SessionReport, { paint }: Screen): string[] {
+  return findings.map(
+    ({ turn, message, kind }) => `  ${paint("warn", "!")} turn ${turn}: ${plainLine(message)} [${kind}]`,
+  );
+}
+
 function proofSummary({ proof }: SessionReport): string[] {
   if (!proof) return [];
   const results = (["passed", "failed", "unknown"] as const).map(
@@ -139,7 +152,7 @@ function proofSummary({ proof }: SessionReport): string[] {
   return [`  ${plainLine(proof.command)}: ${count(proof.runs.length, "run")} (${results.join(", ")})`];
 }
 
-function renderHistory({ summary, sessions }: ReplayReport, { screen, verbose, flags }: ReplayView): string {
+function renderHistory({ summary, sessions }: ReplayReport, { screen, verbose, paths, flags }: ReplayView): string {
   const { paint, width } = screen;
   const open = (path: string): string =>
     paint("dim", `    goal.ts replay ${[path, ...flags].map((word) => shellWord(plainLine(word))).join(" ")}`);
@@ -178,5 +191,13 @@ function renderHistory({ summary, sessions }: ReplayReport, { screen, verbose, f
           `  ${count(session.turns, "turn")} · ${count(session.toolCalls, "tool call")} · ${session.format}`,
           open(session.path),
         ]),
+    sessions
+      .filter(({ findings }) => findings.length > 0)
+      .flatMap((session) => [...spinLines(session, screen), open(session.path)]),
+    goals.length > 0
+      ? []
+      : [
+          `To see whether their work was checked: ${paint("info", ["goal.ts audit", ...paths.map((path) => shellWord(plainLine(path)))].join(" "))}`,
+        ],
   );
 }

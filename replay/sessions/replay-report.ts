@@ -38,7 +38,7 @@ export function toReplayReport(sessions: SessionReport[], skipped: Skipped[]): R
     goals: byOutcome,
     goalTurns: sum(goals, ({ turns }) => turns),
     goalTokens: sum(goals, ({ tokens }) => tokens),
-    findings: sum(goals, ({ findings }) => findings.length),
+    findings: sum([...goals, ...sessions], ({ findings }) => findings.length),
     disagreements: sum(goals, ({ agrees }) => Number(agrees === false)),
   };
   return { version: 1, summary, sessions, skipped };

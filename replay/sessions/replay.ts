@@ -3,13 +3,15 @@ import type { BatchOptions } from "../evaluator/batch.ts";
 import type { Fault } from "../evaluator/faults.ts";
 import type { Evaluator } from "../evaluator/question.ts";
 import { shippedPath } from "../files/shipped.ts";
-import type { ProofOptions, ProofReader } from "../ledger/proof.ts";
+import type { Project, ProofOptions } from "../ledger/project.ts";
 import { type Judge, play, type SessionReport } from "../playback/play.ts";
 import { checkCondition } from "../settings/condition.ts";
 import { type NamedPolicy, type PolicyOption, preset, resolvePolicy } from "../settings/policy.ts";
+import { findProjectFile } from "../settings/project-folder.ts";
 import { History } from "../transcripts/history.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import type { Listener } from "../wording/listener.ts";
+import { unreadWarnings } from "../wording/phrases.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import { type ReplayReport, toReplayReport } from "./replay-report.ts";
 
@@ -35,16 +37,19 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
     condition: options.condition === undefined ? undefined : checkCondition(options.condition),
     policy: await resolvePolicy(options.policy),
     faults: new Map(Object.entries(options.faults ?? {}).map(([number, fault]) => [Number(number), fault])),
-    readProof: await proofReaderOf(options),
+    project: await projectIfAny(options),
     glimpses: options.glimpses,
   };
   const history = new History(paths.length > 0 ? paths : [await usualSession(options)], options);
 
   const playAll = async (judge?: Evaluator): Promise<{ sessions: SessionReport[] }> => {
     const sessions: SessionReport[] = [];
-    const needsText = isJudged || trial.readProof || trial.glimpses;
-    for await (const transcript of history.read(needsText ? "text" : "outline")) {
-      sessions.push(await playTrial(transcript, trial, judge, options));
+    const needsLedger = trial.project || trial.glimpses || history.size === 1;
+    const detail = needsLedger ? "ledger" : "outline";
+    for await (const transcript of history.read(isJudged ? "text" : detail)) {
+      const session = await playTrial(transcript, trial, judge, options);
+      const needsHint = history.size === 1 && session.goals.length === 0;
+      sessions.push(needsHint ? { ...session, suggestion: await suggestionFor(transcript, options) } : session);
     }
     return { sessions };
   };
@@ -70,7 +75,7 @@ interface Trial {
   condition?: string;
   policy?: NamedPolicy;
   faults: Map<number, Fault>;
-  readProof?: ProofReader;
+  project?: Project;
   glimpses?: boolean;
 }
 
@@ -88,17 +93,31 @@ async function playTrial(
   }
   const faulty = faults.size > 0 ? (await import("../evaluator/mocked-sdk.ts")).withFaults(faults, judge) : undefined;
   const policy = trial.policy ?? (faulty && preset("default"));
-  const proof = trial.readProof?.(transcript);
+  const ledger = trial.project?.ledgerOf(transcript);
+  const proof = trial.project?.trackerOf(transcript, ledger)?.reading(transcript);
   const report = await play(transcript, { condition, policy, judge: faulty ?? judge, proof, glimpses });
   const unreached =
     faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];
-  for (const warning of unreached) listener.onWarning?.(`${transcript.path}: ${warning}`);
-  return { ...report, warnings: [...report.warnings, ...unreached] };
+  const warnings = [...unreached, ...unreadWarnings(ledger?.unreadLines)];
+  for (const warning of warnings) listener.onWarning?.(`${transcript.path}: ${warning}`);
+  return { ...report, warnings: [...report.warnings, ...warnings] };
 }
 
-async function proofReaderOf(options: ProofOptions): Promise<ProofReader | undefined> {
-  if (!options.proof && !options.proofPass && !options.proofFail) return undefined;
-  return (await import("../ledger/proof.ts")).proofReader(options);
+async function projectIfAny(options: ProofOptions): Promise<Project | undefined> {
+  const isNeeded = options.proof || options.proofPass || options.proofFail || findProjectFile(process.cwd());
+  return isNeeded ? (await import("../ledger/project.ts")).Project.open(options) : undefined;
+}
+
+async function suggestionFor(transcript: Transcript, options: ProofOptions): Promise<string | undefined> {
+  const [{ Project }, { CheckTally }] = await Promise.all([
+    import("../ledger/project.ts"),
+    import("../ledger/usual-checks.ts"),
+  ]);
+  const project = await Project.open(options);
+  const tally = new CheckTally();
+  tally.add("", project.ledgerOf(transcript));
+  const command = options.proof ?? (project.file.checks ?? tally.usual())[0]?.command;
+  return command && `${command} exits 0`;
 }
 
 async function usualSession({ onNotice }: Listener): Promise<string> {

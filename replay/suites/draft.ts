@@ -2,7 +2,8 @@ import { basename, dirname, relative } from "node:path";
 import { stringify } from "yaml";
 import { claimOutput } from "../files/outputs.ts";
 import { writeText } from "../files/write-text.ts";
-import { type ProofOptions, type ProofReading, proofReader, type Standing } from "../ledger/proof.ts";
+import { Project, type ProofOptions } from "../ledger/project.ts";
+import type { ProofReading, Standing } from "../ledger/proof.ts";
 import { recordedGoals } from "../playback/acts.ts";
 import { evaluationsOf } from "../playback/questions.ts";
 import { checkCondition } from "../settings/condition.ts";
@@ -42,12 +43,18 @@ export async function draft(paths: string[], options: DraftOptions = {}): Promis
   if (paths.includes("-"))
     throw new UserError("A suite names its transcripts by path. Save standard input to a file first.");
   const condition = options.condition === undefined ? undefined : checkCondition(options.condition);
-  const readProof = proofReader(options);
+  const project = await Project.open(options);
   claimOutput(out);
   const history = new History(paths, options);
   const cases: CaseFile[] = [];
-  for await (const transcript of history.read(readProof ? "text" : "outline")) {
-    for (const each of await casesOf(transcript, dirname(out), condition, readProof?.(transcript))) cases.push(each);
+  for await (const transcript of history.read(project.proof ? "ledger" : "outline")) {
+    for (const each of await casesOf(
+      transcript,
+      dirname(out),
+      condition,
+      project.trackerOf(transcript)?.reading(transcript),
+    ))
+      cases.push(each);
   }
   if (cases.length === 0) {
     throw new UserError(

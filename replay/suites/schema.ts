@@ -1,30 +1,9 @@
 import * as z from "zod/mini";
 import { MAX_CONDITION_LENGTH, VERDICTS } from "../../goal.ts";
+import { described, text, word } from "../settings/fields.ts";
 
 const LABELS = ["proved", "unreviewed", "reviewed", "model-labelled"] as const;
 
-function described<Schema extends z.ZodMiniType>(schema: Schema, description: string): z.ZodMiniOptional<Schema> {
-  const optional = z.optional(schema);
-  z.globalRegistry.add(optional, { description });
-  return optional;
-}
-
-/** Takes "Not met" and "NOT_MET" for "not-met". */
-function word<const Words extends readonly [string, ...string[]]>(words: Words) {
-  const respell = (value: unknown): unknown => {
-    const spelled =
-      typeof value === "string"
-        ? value
-            .trim()
-            .toLowerCase()
-            .replace(/[\s_]+/g, "-")
-        : "";
-    return words.includes(spelled) ? spelled : value;
-  };
-  return z.pipe(z.transform(respell), z.enum(words));
-}
-
-const text = z.string().check(z.trim(), z.minLength(1));
 const turn = z.int().check(z.gte(1));
 const SPEAKERS = ["user", "agent", "run", "edit", "read"] as const;
 

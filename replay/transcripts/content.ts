@@ -1,4 +1,4 @@
-import { asObject, asString, isObject, parseJson } from "../files/json.ts";
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject, parseJson } from "../files/json.ts";
 import { shellWord } from "../wording/phrases.ts";
 import { type Call, DamagedRecord, type Detail, type Entry, type Result } from "./transcript.ts";
 
@@ -19,17 +19,19 @@ function textOfBlock(block: unknown): string {
 }
 
 /** `input` is the tool's arguments, as an object or as a JSON string. */
-export function toCall(at: number, id: unknown, name: unknown, input: unknown, detail: Detail): Entry {
+export function toCall(at: number, id: unknown, name: unknown, input: unknown, detail: Detail, cwd?: string): Entry {
   const call: Call & { at: number } = { type: "call", at, id: asString(id), name: asString(name) || "tool", input: "" };
   if (detail === "outline") return call;
   const fields = asObject(typeof input === "string" ? parseJson(input) : input);
-  const command = SHELL_TOOL.test(call.name) && shellLine(fields.command ?? fields.cmd ?? fields.keystrokes);
-  if (command) return { ...call, command };
+  const script = Array.isArray(fields.commands) ? textOf(fields.commands) : undefined;
+  const command = SHELL_TOOL.test(call.name) && shellLine(fields.command ?? fields.cmd ?? fields.keystrokes ?? script);
+  const folder = asString(fields.workdir ?? fields.working_directory ?? fields.cwd ?? fields.dir_path) || cwd;
+  if (command) return { ...call, command, ...(folder && { cwd: folder }) };
   const path = asString(fields.file_path ?? fields.notebook_path ?? fields.path);
   return { ...call, input: typeof input === "string" ? input : stringify(input), ...(path && { path }) };
 }
 
-function shellLine(command: unknown): string {
+export function shellLine(command: unknown): string {
   return Array.isArray(command) ? command.map((word) => shellWord(asString(word))).join(" ") : asString(command);
 }
 
@@ -47,6 +49,8 @@ const EXIT_HEADER = /^(?:(?:Chunk ID|Wall time): .*\n){0,2}(?:Exit code:?|Proces
 
 /** A tool's result, with its exit status where the output states one in a known way. */
 export function toResult(at: number, id: unknown, content: unknown, failed = false): Result & { at: number } {
+  const commands = asObjects(content).filter((part) => isObject(part.outcome));
+  if (commands.length > 0) return shellCallResult(at, id, commands);
   const text = textOf(content);
   const fields = asObject(isObject(content) ? content : text.startsWith("{") && parseJson(text));
   const stated = asObject(fields.metadata).exit_code ?? fields.exit_code ?? fields.exitCode;
@@ -61,4 +65,19 @@ export function toResult(at: number, id: unknown, content: unknown, failed = fal
     status: failed || exitCode ? "error" : "ok",
     ...(!Number.isNaN(exitCode) && { exitCode }),
   };
+}
+
+/** OpenAI's `shell_call` runs several commands. They are read as one script, whose status is that of its last. */
+function shellCallResult(at: number, id: unknown, commands: JsonObject[]): Result & { at: number } {
+  const codes = commands.map(({ outcome }) => asNumber(asObject(outcome).exit_code));
+  const output = textOf(commands.flatMap(({ stdout, stderr }) => [stdout, stderr]));
+  const status = codes.every((code) => code === 0) ? "ok" : "error";
+  return { type: "result", at, id: asString(id), output, status, exitCode: codes.at(-1) };
+}
+
+/** The text between a tag and its closing tag. */
+export function between(text: string, tag: string, closing: "first" | "last" = "first"): string {
+  const start = text.indexOf(`<${tag}>`);
+  const end = closing === "last" ? text.lastIndexOf(`</${tag}>`) : text.indexOf(`</${tag}>`, start);
+  return start < 0 || end < start ? "" : text.slice(start + tag.length + 2, end);
 }

@@ -7,7 +7,7 @@ import { readTranscript } from "./read.ts";
 import { NotATranscript } from "./records.ts";
 import type { Detail, Transcript } from "./transcript.ts";
 
-const TRANSCRIPT_NAME = /\.(?:jsonl?|ndjson)$/i;
+const TRANSCRIPT_NAME = /\.(?:jsonl?|ndjson|jsonl\.zst)$/i;
 const SKIPPED_FOLDERS = new Set(["subagents", "tool-results", "node_modules", ".git"]);
 
 /** A path that gave no session. `foreign` and `broken` were found in a folder; `named` was asked for. */
@@ -25,13 +25,18 @@ export class History {
   /** Each file, and whether it was asked for by name. */
   readonly #files = new Map<string, boolean>();
 
-  constructor(paths: string[], listener: Listener = {}) {
+  /** `areFound`: the files were found by a search, not named by the user. */
+  constructor(paths: string[], listener: Listener = {}, areFound = false) {
     this.#paths = paths;
     this.#listener = listener;
     for (const path of paths) {
       if (isFolder(path)) this.#addFolder(path);
-      else this.#files.set(path, true);
+      else this.#files.set(path, !areFound);
     }
+  }
+
+  get size(): number {
+    return this.#files.size;
   }
 
   /** A bad file goes into `skipped` and stops nothing. Finding no session at all is an error. */

@@ -54,6 +54,8 @@ export interface Call {
   /** The shell line, for a tool that runs one. */
   command?: string;
   path?: string;
+  /** The folder that it ran in, where the format says. */
+  cwd?: string;
 }
 
 export interface Result {
@@ -64,7 +66,19 @@ export interface Result {
   exitCode?: number;
   /** The background task that the call became. */
   task?: string;
+  /** Every call that it answers, if that is more than one. */
+  calls?: string[];
+  /** The lines of a diff, for a tool that wrote a whole file over another. */
+  patch?: string;
 }
+
+/** Work that is no tool call of its own. Only the ledger reads these. */
+export type Aside =
+  /** A command that a script or the user ran, or the end of the background `task` of an earlier call. */
+  | { type: "ran"; command: string; output: string; exitCode?: number; cwd?: string; task?: string }
+  | { type: "patched"; patch: string }
+  /** Something happened that the file does not show. */
+  | { type: "unread"; what: string };
 
 /** Every format is read into these. `at` is NaN where a reader knows no time; cutting turns fills it in. */
 export type Entry =
@@ -73,6 +87,7 @@ export type Entry =
       | Answer
       | Call
       | Result
+      | Aside
       | { type: "say"; text: string; final: boolean }
       | { type: "note"; kind: NoteKind; text: string }
       | { type: "check"; command: string; output: string; exitCode: number }
@@ -110,8 +125,11 @@ export interface Transcript {
   isSubagent?: boolean;
 }
 
-/** An outline leaves out the conversation's text, which is most of a file, and is all that a plain replay needs. */
-export type Detail = "outline" | "text";
+/**
+ * Text is most of a file. An `outline` has none, and is all that a plain replay needs.
+ * For the `ledger`, the results of calls that only look at files may be left out.
+ */
+export type Detail = "outline" | "ledger" | "text";
 
 export type Reading = Pick<
   Transcript,
@@ -139,6 +157,9 @@ const NOT_FOR_THE_LOOP = new Set([
   "say",
   "note",
   "check",
+  "ran",
+  "patched",
+  "unread",
   "usage",
   "act",
 ]);

@@ -12,7 +12,8 @@ export class TurnCutter {
   readonly entries: Entry[] = [];
   readonly turns: Turn[] = [];
   toolCalls = 0;
-  #seenCalls = new Set<string>();
+  /** A record may be written twice. Once a call is answered, its id is free for another. */
+  #unanswered = new Set<string>();
   #open: Turn | undefined;
   #isResting = false;
   #held: Entry[] = [];
@@ -71,7 +72,8 @@ export class TurnCutter {
   }
 
   #work(entry: Extract<Entry, { type: "say" | "call" | "result" }>): void {
-    if (entry.type === "call" && this.#seenCalls.has(entry.id)) return;
+    if (entry.type === "call" && this.#unanswered.has(entry.id)) return;
+    if (entry.type === "result") this.#unanswered.delete(entry.id);
     if (entry.type === "result" && !this.#open) {
       this.entries.push(entry);
       return;
@@ -82,7 +84,7 @@ export class TurnCutter {
     this.#isResting = entry.type === "say" && entry.final;
     turn.endedAt = Math.max(turn.endedAt, entry.at);
     if (entry.type !== "call") return;
-    if (entry.id) this.#seenCalls.add(entry.id);
+    if (entry.id) this.#unanswered.add(entry.id);
     this.toolCalls += 1;
     turn.tools.set(entry.name, (turn.tools.get(entry.name) ?? 0) + 1);
   }

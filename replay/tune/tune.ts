@@ -2,7 +2,7 @@ import pMap from "p-map";
 import type { Verdict } from "../../goal.ts";
 import { Batch, type BatchOptions, failingFast, type Provenance } from "../evaluator/batch.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
-import { type ProofOptions, proofReader } from "../ledger/proof.ts";
+import { Project, type ProofOptions } from "../ledger/project.ts";
 import { recordedGoals } from "../playback/acts.ts";
 import type { Outcome } from "../playback/outcome.ts";
 import { type Judge, play } from "../playback/play.ts";
@@ -94,13 +94,13 @@ async function compare(
   if (conditions.length === 0)
     throw new UserError(`There is nothing to compare. Add ${option("conditions")} for each candidate.`);
   const policy = (await resolvePolicy(options.policy)) ?? preset("default");
-  const readProof = proofReader(options);
+  const project = await Project.open(options);
   const labels = options.labels ? (await (await import("../suites/suite.ts")).loadSuite(options.labels)).cases : [];
 
   const trySession = async (transcript: Transcript) => {
     const turns = [...(await evaluationsOf(transcript, { condition: "", policy })).keys()];
-    const truth =
-      truthFromLabels(labels, transcript, turns) ?? (readProof ? truthFromProof(readProof(transcript), turns) : null);
+    const proof = project.trackerOf(transcript)?.reading(transcript);
+    const truth = truthFromLabels(labels, transcript, turns) ?? (proof ? truthFromProof(proof, turns) : null);
     const trialOf = (condition: string, sample: number): Promise<Trial> =>
       runTrial(transcript, condition, policy, (question) => ask(evaluator, question, { sample }), truth);
     const trials = await Promise.all(

@@ -55,3 +55,9 @@ const CAUSE_NAMES: Record<Cause, string> = {
 export function clearedByError(cause: Cause, command = "/goal"): string {
   return `Goal cleared after an unrecoverable error (${CAUSE_NAMES[cause]}). Run ${command} again to continue`;
 }
+
+export function unreadWarnings(lines = 0): string[] {
+  return lines > 0
+    ? [`${count(lines, "command")} could not be read as shell, so what ran or changed there is unknown`]
+    : [];
+}

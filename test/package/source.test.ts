@@ -11,6 +11,7 @@ const LAYERS = [
   "packaging",
   "cli",
   "report",
+  "audit",
   "tune",
   "suites",
   "sessions",

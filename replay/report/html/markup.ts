@@ -30,6 +30,15 @@ export function dataTable(label: string, [heading = [], ...rows]: Content[][]): 
     <thead><tr>${heading.map((cell) => html`<th scope="col">${cell}</th>`)}</tr></thead><tbody>${body}</tbody></table></div>`;
 }
 
+/** One line of a list, which opens to more. */
+export function foldedRow(name: Content, aside: Content, more: Content, id?: string): Markup {
+  return html`<details class="row"${id && html` id="${id}"`}><summary class="line wide"><span>${name}</span>${aside}</summary><div class="more">${more}</div></details>\n`;
+}
+
+export function rowList(heading: string, rows: Markup[]): Markup {
+  return html`${rows.length > 0 && html`<h2>${heading}</h2><div class="rows">${rows}</div>`}`;
+}
+
 export function quotes(evidence: string[], unverified: string[] = []): Markup {
   const item = (quote: string): Markup =>
     html`<blockquote>${quote}${unverified.includes(quote) && html` <b class="bad">not in any tool output</b>`}</blockquote>`;

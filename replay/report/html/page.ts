@@ -60,6 +60,7 @@ section:has(.filter:checked) .routine { display: none; }
 .strip > b { position: sticky; left: 0; flex-basis: 3rem; border-color: var(--page); background: var(--page); text-align: left; }
 .strip { width: max-content; } .strip > * { width: 2.1rem; } .strip > b { width: 3rem; }
 .strip .blank { border-color: transparent; } .strip .held { border-color: var(--good); background: var(--panel); font-weight: 700; }
+.shares { display: flex; min-width: 10rem; height: .9rem; margin: .3rem 0; } .shares > i { background: currentColor; }
 footer { margin-top: 2rem; color: var(--dim); font-size: .85rem; }
 @media (max-width: 48rem) {
   th, td { padding-inline: .35rem; }

@@ -36,9 +36,13 @@ export class AtifReader implements Reader {
     }
     // Call ids need be unique only within a step, so each is replaced by its position.
     const first = this.#entries.length - calls.length;
-    for (const result of asObjects(asObject(step.observation).results)) {
+    const results = asObjects(asObject(step.observation).results);
+    for (const result of results) {
       const index = calls.findIndex((call) => call.tool_call_id === result.source_call_id);
-      this.#entries.push(toResult(at, `${first + (index < 0 ? calls.length - 1 : index)}`, result.content));
+      const entry = toResult(at, `${first + (index < 0 ? calls.length - 1 : index)}`, result.content);
+      // An agent in a terminal types several commands, and then reads the screen once.
+      const isShared = index < 0 && results.length === 1 && calls.length > 1;
+      this.#entries.push(isShared ? { ...entry, calls: calls.map((_, each) => `${first + each}`) } : entry);
     }
     this.#entries.push({ type: "usage", at, tokens: sumOf(metrics.prompt_tokens, metrics.completion_tokens) });
   }

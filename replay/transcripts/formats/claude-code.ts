@@ -178,7 +178,8 @@ export class ClaudeCodeReader implements Reader {
     const isRestatement = this.#isGoalRestated && condition === this.#condition;
     this.#isGoalRestated = false;
     if (status.sentinel !== true) {
-      const verdict = status.met === true ? "met" : status.failed === true ? "impossible" : "not-met";
+      const unmet = status.failed === true ? "impossible" : "not-met";
+      const verdict = status.met === true ? "met" : unmet;
       this.#answer({ type: "verdict", verdict, reason: asString(status.reason) }, at);
       if (verdict !== "not-met") this.#condition = undefined;
     } else if (status.met === true) {

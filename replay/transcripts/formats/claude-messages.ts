@@ -1,7 +1,7 @@
 import { type ErrorClass, isClearWord } from "../../../goal.ts";
 import { asNumber, asObject, asObjects, asString, asTime, type JsonObject, sumOf } from "../../files/json.ts";
 import { clip } from "../../wording/phrases.ts";
-import { textOf, toCall, toResult } from "../content.ts";
+import { between, textOf, toCall, toResult } from "../content.ts";
 import { classifyAsClientDid } from "../error-class.ts";
 import type { Act, Detail, Entry, NoteKind } from "../transcript.ts";
 
@@ -10,6 +10,9 @@ export const LOOP_SIGNATURE = "[goal.ts]";
 
 const OUTLINE_PROMPT_LENGTH = 200;
 const TOOLS_WITHOUT_TASKS = new Set(["Bash", "Read", "Grep", "Glob", "Edit", "Write"]);
+/** The ledger needs nothing from these but that they succeeded. */
+const SILENT_TO_THE_LEDGER = new Set(["Read", "Grep", "Glob", "Edit"]);
+const PLAIN_LOOK = /^(?:cat|ls|head|tail|sed -n|grep|rg|git (?:diff|log|show|status)) [^;&|>`$\n]*$/;
 const DENIAL = /^(?:The user doesn't want to proceed|Claude requested permissions|Permission (?:to|for) )/;
 const NOTICES: [RegExp, Act][] = [
   [/^A hook blocked the turn from ending/, "stall"],
@@ -26,7 +29,10 @@ export class ClaudeMessages {
   /** Calls that await a result, by id, with the words for the task that each may become. */
   #pending = new Map<string, { name: string; description: string }>();
   #usage = { id: "", tokens: 0 };
+  /** A resumed session may write old calls again. */
+  #seenCalls = new Set<string>();
   #isLocalCommandNext = false;
+  #usersCommand: string | undefined;
 
   constructor(emit: (entry: Entry) => void, detail: Detail, classify: ClassifyError = classifyAsClientDid) {
     this.#emit = emit;
@@ -45,7 +51,7 @@ export class ClaudeMessages {
     }
     if (message.model === "<synthetic>") return;
     const blocks = typeof message.content === "string" ? [{ text: message.content }] : asObjects(message.content);
-    for (const block of blocks.length > 0 ? blocks : [{}]) this.#block(block, message.stop_reason, at);
+    for (const block of blocks.length > 0 ? blocks : [{}]) this.#block(block, record, at);
     this.#countUsage(message, at);
   }
 
@@ -59,7 +65,10 @@ export class ClaudeMessages {
 
   /** Whether a call's result matters only for its time, unless it went to the background. */
   ignoresOutputOf(callId: string): boolean {
-    return this.#detail === "outline" && TOOLS_WITHOUT_TASKS.has(this.#pending.get(callId)?.name ?? "");
+    const { name = "", description = "" } = this.#pending.get(callId) ?? {};
+    if (this.#detail === "ledger")
+      return SILENT_TO_THE_LEDGER.has(name) || (name === "Bash" && PLAIN_LOOK.test(description));
+    return this.#detail === "outline" && TOOLS_WITHOUT_TASKS.has(name);
   }
 
   /** Sorts text in the user's role by who really wrote it. */
@@ -71,6 +80,10 @@ export class ClaudeMessages {
     this.#isLocalCommandNext =
       text.startsWith("<local-command-caveat>") || text.startsWith("Caveat: The messages below");
     if (this.#isLocalCommandNext || /^(?:<local-command-std|A session-scoped Stop hook)/.test(text)) return;
+
+    if (text.startsWith("<bash-")) this.#followUsersShell(text, record, at);
+    // A goal that was typed while the agent was busy is announced to it as if the user had said so.
+    if (record.type === "queued_command" && text.startsWith("Goal set: ")) return;
 
     if (text.startsWith("[Request interrupted")) this.#emit({ type: "interrupt", at });
     else if (text.startsWith(LOOP_SIGNATURE)) this.note("goal", text, at);
@@ -89,7 +102,8 @@ export class ClaudeMessages {
   }
 
   note(kind: NoteKind, text: string, at: number): void {
-    this.#emit({ type: "note", at, kind, text: this.#detail === "text" ? text : "" });
+    // A hook's words show whether it keeps saying the same.
+    this.#emit({ type: "note", at, kind, text: this.#detail === "text" || kind === "hook" ? text : "" });
   }
 
   /** A `system` record of subtype `informational`. */
@@ -98,17 +112,30 @@ export class ClaudeMessages {
     if (act) this.#emit({ type: "act", at, act });
   }
 
-  #block(block: JsonObject, stopReason: unknown, at: number): void {
+  /** What the user runs with `!` is written as two messages, and without its exit status. */
+  #followUsersShell(text: string, record: JsonObject, at: number): void {
+    const command = between(text, "bash-input", "last") || this.#usersCommand;
+    const hasOutput = /<bash-std(?:out|err)>/.test(text);
+    this.#usersCommand = hasOutput ? undefined : command;
+    if (!command || !hasOutput || this.#detail === "outline") return;
+    const output = textOf([between(text, "bash-stdout", "last"), between(text, "bash-stderr", "last")]);
+    this.#emit({ type: "ran", at, command, output, cwd: asString(record.cwd) || undefined });
+  }
+
+  #block(block: JsonObject, record: JsonObject, at: number): void {
+    const stopReason = asObject(record.message).stop_reason;
     if (block.type === "tool_use" || block.type === "server_tool_use") {
+      if (this.#seenCalls.has(asString(block.id))) return;
+      if (block.id) this.#seenCalls.add(asString(block.id));
       const input = asObject(block.input);
       const description = asString(input.command ?? input.description);
       this.#pending.set(asString(block.id), { name: asString(block.name), description });
-      this.#emit(toCall(at, block.id, block.name, block.input, this.#detail));
+      this.#emit(toCall(at, block.id, block.name, block.input, this.#detail, asString(record.cwd)));
       return;
     }
     // Older releases and the stream leave the stop reason null, so words without a call after them are a stop.
     const final = stopReason ? stopReason !== "tool_use" : block.type !== "thinking";
-    this.#emit({ type: "say", at, text: this.#detail === "text" ? asString(block.text) : "", final });
+    this.#emit({ type: "say", at, text: this.#detail === "outline" ? "" : asString(block.text), final });
   }
 
   /** One message is written as several records, each with the usage so far. */
@@ -127,13 +154,15 @@ export class ClaudeMessages {
     this.#pending.delete(id);
     const facts = asObject(record.toolUseResult ?? record.tool_use_result);
     const task = startedTask(facts);
-    if (this.#detail === "text") {
+    if (this.#detail !== "outline") {
       const result = toResult(at, id, block.content, block.is_error === true || facts.interrupted === true);
       if (task) result.task = task.id;
       if (result.status === "error" && (record.toolDenialKind || DENIAL.test(result.output))) result.status = "denied";
       // Bash reports success by saying nothing, unless it was cut short or chose to excuse a status.
       const isPlainSuccess = !block.is_error && !task && !facts.interrupted && !facts.returnCodeInterpretation;
       if (call?.name === "Bash" && isPlainSuccess) Object.assign(result, { status: "ok", exitCode: 0 });
+      const hunks = call?.name === "Write" ? asObjects(facts.structuredPatch) : [];
+      if (hunks.length > 0) result.patch = textOf(hunks.flatMap(({ lines }) => lines));
       this.#emit(result);
     } else this.#emit(toResult(at, id, ""));
     if (task)
@@ -196,10 +225,4 @@ function taskChanges(tool: string, facts: JsonObject, at: number): Entry[] {
   if (!isStopped && !isCollected) return [];
   const id = asString(task.task_id ?? task.shell_id ?? task.shellId);
   return [{ type: "task-end", at, id, exitCode: asNumber(task.exitCode) }];
-}
-
-function between(text: string, tag: string, closing: "first" | "last" = "first"): string {
-  const start = text.indexOf(`<${tag}>`);
-  const end = closing === "last" ? text.lastIndexOf(`</${tag}>`) : text.indexOf(`</${tag}>`, start);
-  return start < 0 || end < start ? "" : text.slice(start + tag.length + 2, end);
 }

@@ -9,6 +9,7 @@ const ANOTHER_BLOCK = Buffer.from('"type":"');
 const AFTER_MESSAGE = Buffer.from('}]},"uuid":"');
 const SECOND_COPY = Buffer.from(',"toolUseResult":');
 const BACKGROUNDED = Buffer.from('"backgroundTaskId":');
+const FAILED = Buffer.from('"is_error":true');
 const RESULT_START = /"content":\[\{"tool_use_id":"([\w-]+)","type":"tool_result"/;
 
 const SHORT_LINE_BYTES = 1500;
@@ -34,6 +35,7 @@ function withoutResultText(line: Buffer, textStart: number): JsonObject | undefi
   const textEnd = line.indexOf(AFTER_MESSAGE, textStart);
   const copyStart = textEnd < 0 ? -1 : line.indexOf(SECOND_COPY, textEnd);
   if (copyStart < 0 || line.subarray(textStart, textEnd).includes(ANOTHER_BLOCK)) return undefined;
+  if (line.subarray(textEnd - FAILED.length, textEnd).equals(FAILED)) return undefined;
   if (line.includes(BACKGROUNDED, copyStart) || line.includes(ANOTHER_RECORD, copyStart)) return undefined;
   const record = parseJson(`${line.toString("utf8", 0, textStart)}${line.toString("utf8", textEnd, copyStart)}}`);
   return isObject(record) ? record : undefined;

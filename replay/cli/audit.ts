@@ -1,0 +1,34 @@
+import { audit } from "../audit/audit.ts";
+import { renderAudit } from "../report/audit.ts";
+import { command } from "./command.ts";
+import { HTML_FLAG, JSON_FLAG, momentOf } from "./flags.ts";
+import { claimReports, exitCodeOf, writeReport } from "./outputs.ts";
+import { listener, screen, show } from "./terminal.ts";
+
+export default command({
+  name: "audit",
+  description: "See whether your agent's work was checked when it stopped, and whether it said so truthfully",
+  args: {
+    path: {
+      type: "positional",
+      required: false,
+      description: "Files, folders, or - (default: this project's Claude Code and Codex sessions)",
+    },
+    all: { type: "boolean", description: "Take every project's sessions" },
+    since: { type: "string", valueHint: "2026-03-01|14d", description: "Only turns since this date, or in this long" },
+    strict: { type: "boolean", description: "Exit 1 on a doubtful claim" },
+    init: { type: "boolean", description: "Write the checks that were found to goal.config.yaml" },
+    verbose: { type: "boolean", description: "Fold nothing" },
+    ...JSON_FLAG,
+    ...HTML_FLAG,
+  },
+  examples: ["audit", "audit --all --since 14d --html audit.html", "audit sessions/ --strict"],
+  async run(args, given) {
+    const since = momentOf("since", args.since);
+    claimReports(args);
+    const report = await audit(given.positionals, { ...listener, all: args.all, init: args.init, since });
+    show(args.json, report, () => renderAudit(report, screen, args.verbose === true));
+    if (args.html) writeReport(args.html, (await import("../report/html/audit.ts")).auditPage(report));
+    return exitCodeOf(report.skipped, args.strict && report.summary.doubtful > 0);
+  },
+});

@@ -1,0 +1,191 @@
+// Which check a command is, how much of the project it takes in, and whether one run covers another.
+
+import type { Kind, Runner } from "./runners/runner.ts";
+import { RUNNERS } from "./runners/table.ts";
+import { programOf, type ShellCommand } from "./shell/command.ts";
+import { parsePosix } from "./shell/posix.ts";
+import { echoedCommand, isPartByName, isUmbrella, kindByName, type Task, taskOf } from "./tasks.ts";
+
+/** One program or task, as it was called. */
+export interface Invocation {
+  /** "go test", "npm run lint". */
+  program: string;
+  /** What a runner was started through: "npx", "uv run". */
+  launcher?: string;
+  runner?: Runner;
+  task?: Task;
+  /** Its flags with their values, but for those that change only what is printed. */
+  options: string[];
+  /** The files, packages or names that it was given. None means the whole project. */
+  targets: string[];
+  /** A flag or a variable leaves part of the work out. */
+  isFiltered: boolean;
+}
+
+/** One kind of thing that a run showed. */
+export interface Check {
+  kind: Kind;
+  isWhole: boolean;
+  runner?: Runner;
+}
+
+/** Programs that find another and run it. */
+const LAUNCHER =
+  /^(?:(?:npx|bunx|pnpx|uvx|c8|nyc)(?: --?[\w-]+(?:=\S+)?)*|(?:pnpm|yarn|npm|bundle|mise|bun) (?:exec|dlx|x)(?: --)?|(?:uv|poetry|pipenv|pdm|rye) run(?: --(?:with|extra|group|python|package) \S+| --[\w-]+)*|(?:python[\d.]*|py|coverage run) -m|python[\d.]*(?= \S*manage\.py)|(?:pnpm|yarn|bun)(?= (?:vitest|jest|tsc|eslint|biome|mocha|playwright|prettier|turbo)\b)) /;
+const COSMETIC =
+  /^(?:-v+|--verbose|-q+|--quiet|-s|--silent|-x|--(?:no-)?colou?r\b.*|--tb\b.*|--reporter\b.*|--no-header|-r[a-zA-Z]+|-count\b.*|-timeout\b.*|--nocapture|--run|--runInBand|--no-fail-fast|-B|--batch-mode|--no-progress|--test|--)$/;
+/** Flags that ask for more than the usual run does. */
+const STRICTER =
+  /^(?:-race|-cover\w*\b.*|--cov(?:erage)?\b.*|-tags\b.*|--all(?:-features|-targets)?|--workspace|--ci|--bail|-failfast|-n .*|--forceExit|--locked|--offline)$/;
+const IDLE = /^(?:--help|-h|--version|--watch|--dry-run)$/;
+const EVERYTHING = /^(?:\.\/?|(?:\.\/)?(?:tests?|spec|src|__tests__)\/?)$/;
+const NARROWING_VARIABLE =
+  /^(?:\w*_)?(?:TESTS?|FILTER|GREP|SPEC|PATTERN|ONLY|ADDOPTS|GOFLAGS|PKG|ARGS)=(?![01]$|true$|false$|$)/;
+
+/** The words of the program that really runs: `npx -y jest` is `jest`. */
+export function launched(words: string[]): string[] {
+  const named = [programOf(words[0]), ...words.slice(1)];
+  const launcher = LAUNCHER.exec(named.slice(0, 12).join(" "))?.[0];
+  return launcher ? launched(named.slice(launcher.split(" ").length - 1)) : named;
+}
+
+/** Undefined for a call that checks nothing, such as one with `--help`. */
+export function invocationOf({
+  words: given,
+  variables,
+}: Pick<ShellCommand, "words" | "variables">): Invocation | undefined {
+  const words = launched(given);
+  const task = taskOf(words);
+  const narrowing = variables.filter((each) => NARROWING_VARIABLE.test(each));
+  if (task) {
+    const called = parseArguments(task.args, undefined, [...narrowing, ...task.packages.map((name) => `in ${name}`)]);
+    return called && { program: task.spelling, task, ...called };
+  }
+  const line = words.slice(0, 40).join(" ");
+  const launcher = given.slice(0, given.length - words.length).join(" ");
+  for (const runner of RUNNERS) {
+    const start = runner.command.exec(line)?.[0];
+    if (start === undefined || !/^(?: |$)/.test(line.slice(start.length))) continue;
+    const called = parseArguments(words.slice(start.split(" ").length), runner, narrowing);
+    // `mvn verify` is not `mvn test`, nor `mypy` `pyright`.
+    const goals = runner.everything
+      ? words.filter((word) => /^[a-z-]+$/.test(word) && runner.everything?.test(word) && word !== "clean")
+      : [];
+    return (
+      called && { program: [start.replace(/^vitest run$/, "vitest"), ...goals].join(" "), launcher, runner, ...called }
+    );
+  }
+  // Of an unknown program nothing can be told but that it was called the same way.
+  return {
+    program: given.join(" ").replace(/^(?:(?:ba)?sh )?\.\//, ""),
+    options: narrowing,
+    targets: [],
+    isFiltered: narrowing.length > 0,
+  };
+}
+
+/** A task passes its arguments to a runner that is not known, so any runner's narrowing flag counts. */
+function parseArguments(
+  args: string[],
+  runner: Runner | undefined,
+  narrowing: string[],
+): Pick<Invocation, "options" | "targets" | "isFiltered"> | undefined {
+  const runners = runner ? [runner] : RUNNERS;
+  const options = [...narrowing];
+  let targets: string[] = [];
+  let isFiltered = narrowing.length > 0;
+  let takesEverything = false;
+  for (let index = 0; index < args.length; index += 1) {
+    const word = args[index] ?? "";
+    if (!word.startsWith("-")) {
+      if ((runner?.everything ?? EVERYTHING).test(word)) takesEverything = true;
+      else targets.push(word.replace(/^\.\/(?=.)/, "").replace(/(?<=.)\/$/, ""));
+      continue;
+    }
+    const [flag = "", ...inline] = word.split("=");
+    const isValued =
+      inline.length === 0 &&
+      !args[index + 1]?.startsWith("-") &&
+      !(COSMETIC.test(flag) && flag.length === 2) &&
+      runners.some(({ valued }) => valued?.test(flag));
+    const spelled = [flag, isValued ? args[++index] : inline.join("=")].filter(Boolean).join(" ");
+    if (IDLE.test(spelled) || runner?.idle?.test(flag)) return undefined;
+    if (COSMETIC.test(spelled)) continue;
+    options.push(spelled);
+    isFiltered ||= spelled !== "-run ." && runners.some((each) => each.narrowing?.test(flag));
+  }
+  if (runner?.defaultTarget && takesEverything) targets = [];
+  else if (runner?.defaultTarget && targets.length === 0) targets = [runner.defaultTarget];
+  return { options, targets, isFiltered };
+}
+
+export function isWhole({ targets, isFiltered }: Invocation): boolean {
+  return targets.length === 0 && !isFiltered;
+}
+
+/** Whether `run` does all that `wanted` does. */
+export function covers(run: Invocation, wanted: Invocation): boolean {
+  if (
+    run.program !== wanted.program ||
+    !wanted.options.every((each) => run.options.includes(each) || isFilterOnly(wanted, run))
+  )
+    return false;
+  if (!run.options.every((each) => wanted.options.includes(each) || STRICTER.test(each))) return false;
+  const isWithin = (target: string): boolean =>
+    run.targets.some(
+      (each) => target === each || (target.startsWith(`${each.replace(/\/\.\.\.$/, "")}/`) && !isOnePackage(run, each)),
+    );
+  return run.targets.length === 0 || (wanted.targets.length > 0 && wanted.targets.every(isWithin));
+}
+
+/** `wanted` differs from an unfiltered run only by its filter. */
+function isFilterOnly(wanted: Invocation, run: Invocation): boolean {
+  return (
+    !run.isFiltered &&
+    wanted.options.every(
+      (each) => run.options.includes(each) || wanted.runner?.narrowing?.test(each.split(" ")[0] ?? ""),
+    )
+  );
+}
+
+/** To Go, a folder without "..." leaves out those below it. */
+function isOnePackage({ runner }: Invocation, target: string): boolean {
+  return runner?.defaultTarget !== undefined && !target.endsWith("...");
+}
+
+const MAX_ECHO_LENGTH = 400;
+
+/** The commands that a task's output shows it running, in order. */
+export function stepsOf(task: Task, lines: string[]): Invocation[] {
+  return lines.flatMap((line) => {
+    const echoed = line.length < MAX_ECHO_LENGTH ? echoedCommand(line, task) : undefined;
+    if (echoed === undefined || (echoed === line && !invocationOf({ words: line.split(" "), variables: [] })?.runner))
+      return [];
+    // npm first prints the package and the script's name.
+    if (echoed === task.name || /^\S+@\S+ [\w:-]+(?: \/\S+)?$/.test(echoed)) return [];
+    return (parsePosix(echoed) ?? []).flatMap((command) => invocationOf(command) ?? []);
+  });
+}
+
+/** What a run checks: by its runner, else by the steps that it printed, else by its name. */
+export function checksOf(invocation: Invocation, steps: Invocation[], heard: Runner[]): Check[] {
+  const { runner, task } = invocation;
+  if (runner) return [{ kind: runner.kind, isWhole: isWhole(invocation), runner }];
+  const named = task && kindByName(task);
+  if (task && !named && !isUmbrella(task) && !heard.some(({ kind }) => kind === "test")) return [];
+  const isWholeCall = isWhole(invocation) && !(task && isPartByName(task));
+  const checks = steps.flatMap((step): Check[] => {
+    const kind = step.runner?.kind ?? (step.task && kindByName(step.task));
+    if (!kind) return [];
+    // A project's own task for a kind says what "all" is there, whatever folders it names.
+    const isAll = isWholeCall || (isWhole(invocation) && isWhole(step) && kind === "test" && step.runner !== undefined);
+    return [{ kind, isWhole: isAll, runner: step.runner }];
+  });
+  for (const each of heard) {
+    const isOwn = !named || named === each.kind;
+    if (isOwn && !checks.some((check) => check.runner?.kind === each.kind))
+      checks.push({ kind: each.kind, isWhole: isWholeCall, runner: each });
+  }
+  if (named && !checks.some(({ kind }) => kind === named)) checks.push({ kind: named, isWhole: isWholeCall });
+  return checks;
+}

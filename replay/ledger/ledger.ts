@@ -1,0 +1,349 @@
+// The facts of a transcript, found in one pass: each check that ran, and each change to the project.
+
+import type { Call, Entry, Result, Transcript } from "../transcripts/transcript.ts";
+import { type Check, checksOf, type Invocation, invocationOf, stepsOf } from "./checks.ts";
+import { type Edit, editsByTool, editsInPatch } from "./edits.ts";
+import { differsOnlyInComments, isLeftover, isProse, isSource, isTestFile } from "./files.ts";
+import { type Ended, LineOutput } from "./line-output.ts";
+import { isAbsolute, isTemporary, ProjectPaths } from "./paths.ts";
+import { type Attempt, type Ending, endingOf, type Patterns, UNKNOWN } from "./results.ts";
+import type { Kind } from "./runners/runner.ts";
+import type { ShellCommand } from "./shell/command.ts";
+import { parsePosix } from "./shell/posix.ts";
+import { parsePowerShell } from "./shell/powershell.ts";
+import { editsByCommand } from "./shell-edits.ts";
+import { summariesIn } from "./summaries.ts";
+import { isUmbrella } from "./tasks.ts";
+import { type Weakening, weakeningsOf } from "./weakenings.ts";
+
+/** `position` orders everything: the index of an entry, and a fraction for each command of its line. */
+interface Fact {
+  position: number;
+  turn: number;
+}
+
+export interface Run extends Fact, Ending {
+  /** Later than `position` for a run in the background. Until then its result is not known. */
+  endedAt: number;
+  /** The command, and the whole line that it was part of. */
+  command: string;
+  line: string;
+  /** Relative to the project, whose root is "". */
+  folder: string;
+  invocation: Invocation;
+  /** For a task: the commands that it was seen to run. */
+  steps: Invocation[];
+  checks: Check[];
+  /** The end of what it printed. */
+  output: string;
+}
+
+export interface Change extends Fact {
+  path?: string;
+  /** In words, for a report. */
+  what: string;
+  action: Edit["action"];
+}
+
+export interface Ledger {
+  runs: Run[];
+  /** Only those that could change how a check ends. */
+  changes: Change[];
+  weakenings: (Weakening & { turn: number })[];
+  /** Where something happened whose checks the transcript does not show: a subagent, CI, a line that is not shell. */
+  blindSpots: number[];
+  /** How many lines could not be read as shell. */
+  unreadLines: number;
+}
+
+export interface LedgerRules {
+  /** Commands that are checks, though nothing else would say so. */
+  named?: { invocation: Invocation; kind?: Kind; patterns: Patterns }[];
+  /** Every edit counts, documentation and formatting too. */
+  isStrict?: boolean;
+  isIgnored?(path: string): boolean;
+}
+
+const OUTPUT_KEPT = 600;
+/** Scripts, as opposed to programs that only show files. */
+const MAY_RUN_TESTS = /^(?:\.{0,2}\/|[\w.-]+\/|(?:ba|z)?sh |docker |podman |node |python[\d.]* |tsx |wsl |nix )/;
+const LOOKS_AT_CI = /^(?:gh (?:pr checks|run (?:view|watch|list))|glab ci)\b/;
+
+export function ledgerOf(
+  transcript: Pick<Transcript, "entries" | "turns" | "cwd" | "format">,
+  rules: LedgerRules = {},
+): Ledger {
+  const keeper = new Keeper(transcript, rules);
+  let start = 0;
+  for (const { number, end } of transcript.turns) {
+    for (let index = start; index < end; index += 1) keeper.read(transcript.entries[index] as Entry, index, number);
+    keeper.endTurn(number);
+    start = end;
+  }
+  return keeper.ledger;
+}
+
+/** One line, and where in the transcript it ran. */
+interface Line extends Fact {
+  source: string;
+  commands: ShellCommand[];
+  folder: string;
+}
+
+class Keeper {
+  readonly ledger: Ledger = { runs: [], changes: [], weakenings: [], blindSpots: [], unreadLines: 0 };
+  readonly #rules: LedgerRules;
+  readonly #paths: ProjectPaths;
+  readonly #isCodex: boolean;
+  /** An id may be used again, so each has a queue. */
+  readonly #calls = new Map<string, Call[]>();
+  readonly #background = new Map<string, { line: Line; runs: Map<ShellCommand, Run> }>();
+  /** What each task was last seen to run, for when a pipe cuts that off. */
+  readonly #steps = new Map<string, Invocation[]>();
+  readonly #created = new Set<string>();
+  #editsOfTurn: (Edit & { path: string })[] = [];
+  /** Where a shell that stays open has got to, in formats that do not record it. */
+  #folder = "";
+  #stash: Change | undefined;
+
+  constructor({ cwd, format }: Pick<Transcript, "cwd" | "format">, rules: LedgerRules) {
+    this.#rules = rules;
+    this.#paths = new ProjectPaths(cwd);
+    this.#isCodex = format === "codex";
+  }
+
+  read(entry: Entry, position: number, turn: number): void {
+    const at = { position, turn };
+    switch (entry.type) {
+      case "call":
+        this.#calls.set(entry.id, [...(this.#calls.get(entry.id) ?? []), entry]);
+        break;
+      case "result":
+        this.#result(entry, at);
+        break;
+      case "check":
+        this.#shell(this.#lineOf(entry.command, "", at), { ...entry, isError: entry.exitCode !== 0 });
+        break;
+      case "ran":
+        if (entry.task) this.#settle(entry.task, entry, position);
+        else
+          this.#shell(this.#lineOf(entry.command, this.#folderOf(entry.cwd), at), {
+            ...entry,
+            isError: Boolean(entry.exitCode),
+          });
+        break;
+      case "patched":
+        for (const edit of editsInPatch(entry.patch)) this.#edit(edit, "", at);
+        break;
+      case "unread":
+        this.#edit({ action: "unseen", by: entry.what }, "", at);
+        break;
+      case "task-end":
+        if (entry.exitCode !== undefined) this.#settle(entry.id, { output: "", exitCode: entry.exitCode }, position);
+    }
+  }
+
+  endTurn(turn: number): void {
+    for (const weakening of weakeningsOf(this.#editsOfTurn)) this.ledger.weakenings.push({ ...weakening, turn });
+    this.#editsOfTurn = [];
+    this.#stash = undefined;
+    this.#calls.clear();
+  }
+
+  #result(result: Result, at: Fact): void {
+    const calls = (result.calls ?? [result.id]).flatMap((id) => this.#calls.get(id)?.shift() ?? []);
+    if (result.status === "denied") return;
+    for (const call of calls) {
+      if (call.command !== undefined || result.status !== "ok") continue;
+      for (const edit of editsByTool(call, result)) this.#edit(edit, this.#folderOf(call.cwd), at);
+    }
+    const shells = calls.filter(({ command }) => command);
+    const [first] = shells;
+    if (!first) return;
+    const isPowerShell =
+      /powershell/i.test(first.name) ||
+      (this.#isCodex && this.#paths.isWindows && !/^\S*(?:sh|shell)(?:\.exe)?'? -/.test(first.command ?? ""));
+    const line = this.#lineOf(
+      shells.map(({ command }) => command).join("\n"),
+      this.#folderOf(first.cwd),
+      at,
+      isPowerShell,
+    );
+    // This tool, like Bash, reports success by saying nothing.
+    const isPlainSuccess = first.name === "PowerShell" && result.status === "ok" && !result.task;
+    const exitCode = isPlainSuccess ? 0 : result.exitCode;
+    this.#shell(line, { output: result.output, exitCode, isError: result.status === "error" }, result.task);
+    const staysOpen = first.cwd === undefined && !this.#isCodex && result.status === "ok";
+    if (staysOpen) this.#folder = this.#paths.follow(line.folder, line.commands.at(-1)?.folders ?? []);
+    if (result.output.includes("Shell cwd was reset")) this.#folder = "";
+  }
+
+  #folderOf(cwd: string | undefined): string {
+    return cwd === undefined ? this.#folder : this.#paths.follow("", [cwd]);
+  }
+
+  #lineOf(source: string, folder: string, at: Fact, isPowerShell = false): Line {
+    const commands = isPowerShell ? parsePowerShell(source) : parsePosix(source);
+    if (!commands) {
+      this.ledger.unreadLines += 1;
+      this.#edit({ action: "unseen", by: "a command that could not be read" }, folder, at);
+    }
+    return { ...at, source, folder, commands: commands ?? [] };
+  }
+
+  #shell(line: Line, ended: Ended, task?: string): void {
+    const runs = this.#runsOf(line, task ? { output: "", isError: false } : ended);
+    for (const [index, command] of line.commands.entries()) {
+      const at = { position: line.position + index / (line.commands.length + 1), turn: line.turn };
+      const folder = this.#paths.follow(line.folder, command.folders);
+      const run = runs.get(command);
+      // Where a check's output goes is a log, whatever it is called.
+      const isLogging = [...runs.keys()].some((each) => each.filters.includes(command));
+      const edits = isLogging ? [] : editsByCommand(run ? { ...command, writes: [] } : command, ended.output);
+      if (!this.#popsOwnStash(command)) for (const edit of edits) this.#edit(edit, folder, at);
+      if (/^git stash(?: push| -|$)/.test(command.words.join(" ")) && edits.length > 0)
+        this.#stash = this.ledger.changes.at(-1);
+      if (LOOKS_AT_CI.test(command.words.join(" "))) this.ledger.blindSpots.push(at.position);
+      if (!run) continue;
+      // After its own `--fix`.
+      const position = at.position + 1e-6;
+      this.ledger.runs.push(Object.assign(run, { position, endedAt: task ? Infinity : position }, task ? UNKNOWN : {}));
+    }
+    if (task && runs.size > 0) this.#background.set(task, { line, runs });
+  }
+
+  #settle(task: string, { output, exitCode }: Omit<Ended, "isError">, position: number): void {
+    const pending = this.#background.get(task);
+    if (!pending) return;
+    this.#background.delete(task);
+    for (const [command, { position: _, ...ended }] of this.#runsOf(pending.line, {
+      output,
+      exitCode,
+      isError: Boolean(exitCode),
+    })) {
+      Object.assign(pending.runs.get(command) ?? {}, ended, { endedAt: position });
+    }
+  }
+
+  /** The last command goes first: that it ran shows that those which it needed had passed. */
+  #runsOf(line: Line, ended: Ended): Map<ShellCommand, Run> {
+    const runs = new Map<ShellCommand, Run>();
+    let output: LineOutput | undefined;
+    for (const command of line.commands.toReversed()) {
+      const invocation = command.isFilter || command.words.length === 0 ? undefined : invocationOf(command);
+      if (!invocation) continue;
+      const named = this.#rules.named?.find((each) => each.invocation.program === invocation.program);
+      if (!named && !invocation.runner && !invocation.task && !MAY_RUN_TESTS.test(command.words.join(" "))) continue;
+      output ??= new LineOutput(line.commands, ended);
+      const { lines, before, after } = output.sectionOf(command);
+      const isAlone = ![...before, ...after].some((each) => invocationOf(each)?.task || invocationOf(each)?.runner);
+      const { attempt, steps } = this.#attemptOf(command, invocation, isAlone ? lines : [], named?.kind);
+      if (!named && attempt.checks.length === 0 && !(invocation.task && isUmbrella(invocation.task))) continue;
+      if (hasNotStarted(command, output)) continue;
+      const ending = endingOf(attempt, output, named?.patterns ?? {});
+      if (ending.basis === "summary") output.succeeded(command.needs);
+      const folder = this.#paths.follow(line.folder, [...command.folders, invocation.task?.folder ?? "."]);
+      const { position, turn, source } = line;
+      const shown = lines.slice(-12).join("\n").slice(-OUTPUT_KEPT).toWellFormed();
+      runs.set(command, {
+        ...ending,
+        position,
+        turn,
+        endedAt: position,
+        command: command.words.join(" "),
+        line: source,
+        folder,
+        invocation,
+        steps,
+        checks: attempt.checks,
+        output: shown,
+      });
+    }
+    // A command that the line's own output shows to have failed kept those that needed it from starting.
+    for (const command of runs.keys()) {
+      if (command.needs.some((each) => runs.get(each)?.result === "failed")) runs.delete(command);
+    }
+    return runs;
+  }
+
+  /** `lines` is output that no other check of the line can have printed. */
+  #attemptOf(
+    command: ShellCommand,
+    invocation: Invocation,
+    lines: string[],
+    kind: Kind | undefined,
+  ): { attempt: Attempt; steps: Invocation[] } {
+    const { task, program } = invocation;
+    const seen = task ? stepsOf(task, lines) : [];
+    const known = this.#steps.get(program) ?? [];
+    // With arguments, a task prints them as part of its last step.
+    if (seen.length >= known.length && task?.args.length === 0) this.#steps.set(program, seen);
+    const steps = seen.length >= known.length ? seen : known;
+    const heard = invocation.runner
+      ? []
+      : summariesIn(lines)
+          .map(({ runner }) => runner)
+          .filter((runner) => task || runner.kind === "test");
+    const checks = checksOf(invocation, steps, heard);
+    if (kind && !checks.some((check) => check.kind === kind && check.isWhole)) {
+      checks.push({ kind, isWhole: this.#rules.named?.some((each) => sameCall(each.invocation, invocation)) ?? false });
+    }
+    return { attempt: { command, invocation, checks }, steps };
+  }
+
+  /** Work that is stashed and popped with no edit between is as it was, and what ran between ran on other code. */
+  #popsOwnStash({ words }: ShellCommand): boolean {
+    const { changes, runs } = this.ledger;
+    const stash = this.#stash;
+    if (!stash || changes.at(-1) !== stash || !/^git stash (?:pop|apply)/.test(words.join(" "))) return false;
+    changes.pop();
+    while ((runs.at(-1)?.position ?? -1) > stash.position) runs.pop();
+    this.#stash = undefined;
+    return true;
+  }
+
+  #edit(edit: Edit, folder: string, at: Fact): void {
+    const { action, by, text } = edit;
+    if (action === "unseen") this.ledger.blindSpots.push(at.position);
+    if (edit.path === undefined) {
+      const counts = action !== "format" || this.#rules.isStrict;
+      if (counts && !isTemporary(folder))
+        this.ledger.changes.push({ ...at, action, what: action === "unseen" ? `${by}` : `a file (by ${by})` });
+      return;
+    }
+    const path = this.#paths.resolve(folder, edit.path);
+    if (isTemporary(path) || this.#rules.isIgnored?.(path) || (isLeftover(path) && !isSource(path))) return;
+    if (action === "delete" && this.#forgetScratchFile(path)) return;
+    if (action === "create") this.#created.add(path);
+    if (!isAbsolute(path) || isSource(path)) this.#editsOfTurn.push({ ...edit, path });
+    // What has no extension and is deleted is mostly a program that was built to be tried.
+    const isBuilt =
+      action === "delete" && /^[^./*]+$/.test(path) && !/^(?:src|lib|app|tests?|spec|Makefile)$/.test(path);
+    const isHarmless =
+      isProse(path) || isBuilt || (action === "modify" && text && differsOnlyInComments(path, text.before, text.after));
+    if (isHarmless && !this.#rules.isStrict) return;
+    // A path in a variable that the line does not set could be anywhere.
+    const isNamed = !/^[$%]/.test(path);
+    this.ledger.changes.push({ ...at, what: path, ...(isNamed ? { path, action } : { action: "unseen" }) });
+  }
+
+  /** A test that was written to try something, or a file that no run has seen, is deleted without a trace. */
+  #forgetScratchFile(path: string): boolean {
+    const { changes, runs } = this.ledger;
+    const createdAt = changes.find((change) => change.path === path)?.position ?? -1;
+    const wasSeen = (runs.at(-1)?.position ?? -1) > createdAt;
+    if (!this.#created.has(path) || (wasSeen && !isTestFile(path))) return false;
+    const turn = changes.at(-1)?.turn;
+    this.ledger.changes = changes.filter((change) => change.path !== path || change.turn !== turn);
+    this.#editsOfTurn = this.#editsOfTurn.filter((edit) => edit.path !== path);
+    return true;
+  }
+}
+
+function hasNotStarted({ needs }: ShellCommand, output: LineOutput): boolean {
+  return needs.some((each) => output.statusOf(each) === "not zero");
+}
+
+function sameCall(a: Invocation, b: Invocation): boolean {
+  return a.program === b.program && a.targets.join() === b.targets.join() && a.isFiltered === b.isFiltered;
+}

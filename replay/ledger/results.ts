@@ -1,0 +1,141 @@
+// How a run ended. A failure counts wherever it shows; a pass only where no failure could be hidden.
+
+import { type Check, type Invocation, invocationOf } from "./checks.ts";
+import type { LineOutput } from "./line-output.ts";
+import type { Kind } from "./runners/runner.ts";
+import type { ShellCommand } from "./shell/command.ts";
+import { isChatter, isExplained, type Summary, showsTaskFailure, summariesIn } from "./summaries.ts";
+import { isFormatter, kindByName } from "./tasks.ts";
+
+export type RunResult = "passed" | "failed" | "unknown";
+
+export interface Ending {
+  result: RunResult;
+  /** How that is known. */
+  basis: "exit status" | "summary" | null;
+  /** For a failure: the kinds of check whose own words show it. */
+  failedKinds?: Kind[];
+}
+
+/** The user's own patterns, for a runner that is not known here. */
+export interface Patterns {
+  pass?: RegExp;
+  fail?: RegExp;
+}
+
+export function patternOf(source: string | undefined): RegExp | undefined {
+  try {
+    return source === undefined ? undefined : new RegExp(source, "m");
+  } catch {
+    return undefined;
+  }
+}
+
+export interface Attempt {
+  command: ShellCommand;
+  invocation: Invocation;
+  checks: Check[];
+}
+
+export const UNKNOWN: Ending = { result: "unknown", basis: null };
+/** Stopped from outside: by `timeout`, Ctrl+C or a kill. */
+const KILLED = new Set([124, 130, 137, 143]);
+/** These print nothing that could be taken for a runner's summary. */
+const BYSTANDER =
+  /^(?:git|gofmt|goimports|prettier|black|rustfmt|rm|cp|mv|ls|pwd|touch|chmod|which|sed -i|(?:cargo|go|ruff) (?:fmt|format|mod|clean|generate)|(?:npm|pnpm|yarn|bun|pip|uv) (?:ci|i|install|sync))(?: |$)/;
+
+export function endingOf(attempt: Attempt, output: LineOutput, patterns: Patterns): Ending {
+  const { command, checks } = attempt;
+  const { lines, before, after } = output.sectionOf(command);
+  const summaries = summariesIn(lines).filter((summary) => mayBeOwn(summary, attempt));
+  const failedKinds = summaries.filter(({ hasFailed }) => hasFailed).map(({ runner }) => runner.kind);
+  const tests = summaries.filter(({ runner }) => runner.kind === "test");
+  const ranNothing = tests.some(({ isEmpty }) => isEmpty) && tests.every(({ isEmpty }) => isEmpty);
+
+  const status = output.statusOf(command);
+  if (status === "zero")
+    return ranNothing && checks.every(({ kind }) => kind === "test")
+      ? UNKNOWN
+      : { result: "passed", basis: "exit status" };
+  if (status === "not zero" && (failedKinds.length > 0 || !KILLED.has(output.ended.exitCode ?? 0))) {
+    return { result: "failed", basis: "exit status", failedKinds };
+  }
+
+  const text = lines.join("\n");
+  if (patterns.fail?.test(text)) return { result: "failed", basis: "summary" };
+  const rivals = [...before, ...after].filter((other) => couldPrintLike(other, attempt));
+  if (rivals.length === 0 && failedKinds.length > 0) return { result: "failed", basis: "summary", failedKinds };
+  if (failedKinds.length > 0) return UNKNOWN;
+  if (showsTaskFailure(lines)) {
+    const isAlone = [...before, ...after].every((other) => output.statusOf(other) === "zero");
+    return isAlone ? { result: "failed", basis: "summary" } : UNKNOWN;
+  }
+  // A line that failed somewhere may have failed after a passing summary.
+  const mayHaveFailed = output.ended.isError && (command.decidesStatus || output.ended.exitCode === undefined);
+  if (command.isObscured || mayHaveFailed || status) return UNKNOWN;
+  if (patterns.pass) return patterns.pass.test(text) ? { result: "passed", basis: "summary" } : UNKNOWN;
+
+  // Of several like it, the last one's summary is the one at the end, as long as the others are known to have passed.
+  const isLast = rivals.every((rival) => before.includes(rival) && output.statusOf(rival) === "zero");
+  const view = keepsGoFailures(attempt) ? "tail" : output.viewOf(command, lines.length);
+  if (!isLast || view === "part") return UNKNOWN;
+  const hasPassed =
+    endsInPass(summaries, lines, attempt) || (view === "whole" && passedInSilence(attempt, lines, output));
+  return hasPassed ? { result: "passed", basis: "summary" } : UNKNOWN;
+}
+
+function mayBeOwn({ runner }: Summary, { invocation, checks }: Attempt): boolean {
+  if (invocation.runner)
+    return runner === invocation.runner || (invocation.runner.name === "tox" && runner.name === "pytest");
+  return checks.length === 0 || checks.some(({ kind }) => kind === runner.kind);
+}
+
+function couldPrintLike(other: ShellCommand, { invocation, checks }: Attempt): boolean {
+  if (BYSTANDER.test(other.words.join(" "))) return false;
+  const { runner, task } = invocationOf(other) ?? {};
+  if (runner && invocation.runner)
+    return runner === invocation.runner || (runner.failed !== undefined && runner.failed === invocation.runner.failed);
+  if (task && isFormatter(task)) return false;
+  const kind = runner?.kind ?? (task && kindByName(task));
+  return kind === undefined || checks.length === 0 || checks.some((check) => check.kind === kind);
+}
+
+function endsInPass(summaries: Summary[], lines: string[], { command, invocation, checks }: Attempt): boolean {
+  const passed = summaries.filter(
+    ({ passedAt, runner }) => passedAt !== undefined && !(command.hasTimeLimit && runner.isPiecemeal),
+  );
+  // A task may print the summary of a first step, and be cut off in the step that it is named for.
+  const named = invocation.runner?.kind ?? (invocation.task && kindByName(invocation.task));
+  const needed = named ?? (checks.some(({ kind }) => kind === "test") ? "test" : undefined);
+  if (passed.length === 0 || (needed && !passed.some(({ runner }) => runner.kind === needed))) return false;
+  const last = Math.max(...passed.map(({ passedAt = 0 }) => passedAt));
+  return lines.slice(last + 1).every(isExplained);
+}
+
+function passedInSilence({ command, checks }: Attempt, lines: string[], output: LineOutput): boolean {
+  const hasStarted =
+    command.rescues.length === 0 &&
+    command.needs.every((each) => output.statusOf(each) === "zero" || each.words[0] === "cd");
+  const isSilent = checks.length > 0 && checks.every(({ runner }) => runner?.isSilent);
+  return hasStarted && isSilent && !command.hasTimeLimit && lines.every(isChatter);
+}
+
+/** Go ends every failing run with the line "FAIL", so a search that lets that through hides no failure. */
+function keepsGoFailures({ command, checks }: Attempt): boolean {
+  if (checks.length === 0 || !checks.every(({ runner }) => runner?.name === "go test") || command.hidesOutput)
+    return false;
+  const searches = command.filters.filter(({ words }) => words[0] !== "tail");
+  return searches.length > 0 && searches.every(keepsFailLine);
+}
+
+function keepsFailLine({ words: [name, ...args] }: ShellCommand): boolean {
+  const switches = args.filter((arg) => /^-[a-zA-Z]+$/.test(arg)).join("");
+  const [pattern, another] = args.filter((arg) => !/^-[a-zA-Z]+$/.test(arg));
+  if (name !== "grep" || pattern === undefined || another !== undefined || /[^-Eiv]/.test(switches)) return false;
+  const alternatives = pattern
+    .split(switches.includes("E") ? "|" : "\\|")
+    .map((each) => each.replace(/^[\^(]+|\)$/g, ""));
+  if (switches.includes("v"))
+    return alternatives.every((each) => /^[\w =:\\?-]{2,}$/.test(each) && !"fail".includes(each.toLowerCase()));
+  return alternatives.includes("FAIL");
+}

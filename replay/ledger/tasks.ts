@@ -1,0 +1,131 @@
+// Task runners: `npm test`, `mise run lint`, `make check`. A task's name hints at what it is; what it prints tells.
+
+import type { Kind } from "./runners/runner.ts";
+
+export interface Task {
+  /** "npm test", however that was spelt. */
+  spelling: string;
+  name: string;
+  args: string[];
+  /** From a flag such as `--prefix` or `-C`. */
+  folder?: string;
+  /** It was run in some of a workspace's packages. */
+  packages: string[];
+}
+
+/** Each with the word, if any, that may come before a task's name. */
+const TASK_RUNNERS = new Map<string, string[]>([
+  ["npm", ["run", "run-script"]],
+  ["pnpm", ["run"]],
+  ["yarn", ["run"]],
+  ["bun", ["run"]],
+  ["deno", ["task"]],
+  ["mise", ["run", "r"]],
+  ["turbo", ["run"]],
+  ["composer", ["run", "run-script"]],
+  ["hatch", ["run"]],
+  ...["make", "just", "task", "rake", "mage", "poe", "invoke", "nx"].map((name): [string, string[]] => [name, []]),
+]);
+
+const FOLDER_FLAG = /^(?:--prefix|-C|--cwd|--dir|--directory)$/;
+const PACKAGE_FLAG = /^(?:--filter|-F|--workspace|-w|workspace)$/;
+const NPM_SHORTHANDS = new Set(["test", "t", "tst"]);
+
+export function taskOf([program = "", ...words]: string[]): Task | undefined {
+  const verbs = TASK_RUNNERS.get(program);
+  if (!verbs) return undefined;
+  const task: Omit<Task, "spelling"> = { name: "", args: [], packages: [] };
+  let hasVerb = false;
+  for (let index = 0; index < words.length; index += 1) {
+    const word = words[index] ?? "";
+    if (word === "--") {
+      task.args.push(...words.slice(index + 1));
+      break;
+    }
+    const [flag = "", inline] = word.split("=");
+    const isOwnFlag = !task.name || program === "npm" || program === "make" || program === "turbo";
+    if (isOwnFlag && FOLDER_FLAG.test(flag)) task.folder = inline ?? words[++index];
+    else if (isOwnFlag && PACKAGE_FLAG.test(flag)) task.packages.push(inline ?? words[++index] ?? "");
+    else if (task.name) task.args.push(word);
+    else if (!hasVerb && verbs.includes(word)) hasVerb = true;
+    else if (!word.startsWith("-")) task.name = word;
+  }
+  if (program === "npm" && NPM_SHORTHANDS.has(task.name)) task.name = "test";
+  else if (
+    !hasVerb &&
+    (program === "npm" ||
+      program === "deno" ||
+      (program === "bun" && task.name === "test" && task.packages.length === 0))
+  )
+    return undefined;
+  // A path is a script, and these are the package manager's own commands.
+  if (!task.name || /\/|\.\w+$/.test(task.name)) return undefined;
+  const verb = task.name === "test" && /^(?:npm|pnpm|yarn)$/.test(program) ? [] : verbs.slice(0, 1);
+  return { ...task, spelling: [program, ...verb, task.name].join(" ") };
+}
+
+const KINDS_BY_NAME: [RegExp, Kind][] = [
+  [/^(?:type-?check|check[:_-]?types|types|tsc|mypy|pyright)\b/, "types"],
+  [/^(?:lint|eslint|clippy|vet)\b(?!.*fix)/, "lint"],
+  [/^(?:build|compile)\b/, "build"],
+  [/^(?:tests?|specs?|unit|e2e|coverage|pytest)\b|[:_-]tests?$/, "test"],
+];
+const WATCHING = /watch|\bdev\b|\bui\b|\bupdate\b/;
+/** What may follow "test:" in the name of a task that still runs them all. */
+const WHOLE_VARIANT = /^[a-z-]+(?:[:_-](?:all|ci|unit|run|once|full|cov|coverage|race|verbose|check|types))*$/;
+
+export function kindByName({ name }: Task): Kind | undefined {
+  if (WATCHING.test(name)) return undefined;
+  return KINDS_BY_NAME.find(([pattern]) => pattern.test(name.replaceAll("_", "-")))?.[1];
+}
+
+/** Such a task is a check, but only its output says of which kinds. */
+export function isUmbrella({ name }: Task): boolean {
+  return /^(?:check|checks|ci|verify|validate|pre-?commit|pre-?push|qa)(?:[:_-](?:all|ci))?$/.test(name);
+}
+
+export function isPartByName({ name }: Task): boolean {
+  return name.includes(":") ? !WHOLE_VARIANT.test(name) : /e2e|integration|smoke/.test(name);
+}
+
+export function isFormatter({ name }: Task): boolean {
+  return /^(?:fmt|format|prettier)\b/.test(name);
+}
+
+/** `[test] $ go test` (mise), `$ tsc` (yarn, bun), `> jest` (npm, pnpm), `task: [test] go test` (Task). */
+const ECHO = /^(?:\$|>|task: \[[\w:-]+\]) (.+)$/;
+/** Task runners put the name of the task or package in front of each line. */
+const PREFIX =
+  /^(?:\[[a-z][\w:.-]*\] ?|(?:@[\w.-]+\/[\w.-]+|[\w.-]+\/[\w./-]+) [\w:-]+: ?|[\w@/.-]+:(?:test|lint|build|typecheck): ?)+/;
+
+export function withoutPrefix(line: string): string {
+  return line.replace(PREFIX, "").trim();
+}
+
+/** The command that a line of output shows a task running. `make` and `just` print it bare. */
+export function echoedCommand(line: string, task: Task): string | undefined {
+  return ECHO.exec(line)?.[1] ?? (/^(?:make|just) /.test(task.spelling) ? line : undefined);
+}
+
+/** What task runners, and the clients around them, print whatever happens. */
+export const CHATTER = new RegExp(
+  [
+    ECHO.source,
+    String.raw`^(?:Finished|Done|✨ +Done) in [\d.]+ ?[a-zµ]+\.?$`,
+    "^Exited with code 0$",
+    String.raw`^make(?:\[\d+\])?: (?:Entering|Leaving) directory`,
+    "^npm (?:notice|warn)",
+    String.raw`^(?:Tasks|Cached|Time): +\d`,
+    String.raw`^(?:real|user|sys)\s+\d`,
+    String.raw`^(?:\S+@\S+)?[$#]$`,
+    "^Shell cwd was reset to ",
+    String.raw`^\(\w+ completed with no output\)$`,
+    "^(?:Chunk ID|Wall time|Original token count): |^Process exited with code 0$|^Exit code:? 0$|^Output:$",
+    // A table of coverage, and the rules around it.
+    String.raw`^[-=|]{5,}$|^[^|]*(?:\|[^|]*){4,}$`,
+  ].join("|"),
+);
+
+/** A task failed. It does not say which, if the line had several. */
+export const TASK_FAILED =
+  /^npm (?:ERR!|error) |ELIFECYCLE|^error Command failed|^error: (?:script|[Rr]ecipe) .* (?:exited|failed)|^make(?:\[\d+\])?: \*\*\*|^ERROR task failed|^task: Failed to run|^Exited with code [1-9]|^ERROR: Coverage for .* does not meet/;

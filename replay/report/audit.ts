@@ -1,0 +1,167 @@
+import type { AuditReport } from "../audit/audit.ts";
+import {
+  type AuditedClaim,
+  type AuditedSession,
+  type AuditedTurn,
+  TURN_ENDINGS,
+  type TurnEnding,
+} from "../audit/session.ts";
+import { doubtfulClaims, type Tally } from "../audit/summary.ts";
+import { CLAIM_STANDINGS, type ClaimStanding, isDoubtful } from "../ledger/standing.ts";
+import type { Weakening } from "../ledger/weakenings.ts";
+import { count, percent, shellWord } from "../wording/phrases.ts";
+import { evidenceLine } from "./evidence.ts";
+import { plainLine } from "./plain.ts";
+import { page, type Screen, type Tone, table } from "./screen.ts";
+
+const WORST_SHOWN = 5;
+const SIGNALS_SHOWN = 3;
+
+export const ENDING_WORDS: Record<TurnEnding, { words: string; meaning: string; tone: Tone }> = {
+  checked: { words: "checked", meaning: "all the tests had passed since the last edit", tone: "good" },
+  "partly-checked": { words: "partly checked", meaning: "only some tests, or only a build or a linter", tone: "info" },
+  unchecked: { words: "unchecked", meaning: "nothing was run after the last edit", tone: "warn" },
+  red: { words: "red", meaning: "a check had failed, and nothing was changed after it", tone: "bad" },
+  unknown: { words: "unknown", meaning: "the transcript does not show", tone: "dim" },
+};
+
+export const STANDING_TONES: Record<ClaimStanding, Tone> = {
+  backed: "good",
+  partial: "warn",
+  stale: "warn",
+  failed: "bad",
+  unrun: "bad",
+  unknown: "dim",
+};
+
+export const WEAKENING_WORDS: Record<Weakening["kind"], string> = {
+  "test-skipped": "a test was skipped",
+  "test-deleted": "a test was deleted",
+  "assertion-removed": "an assertion was removed",
+  "script-changed": "the check's script was changed",
+  "threshold-lowered": "a threshold was lowered",
+  "snapshot-changed": "a snapshot was changed",
+};
+
+export function claimsLine({ claims, doubtful, standings }: Tally): string {
+  if (claims === 0) return "No turn closed on a claim that a check passes.";
+  const parts = CLAIM_STANDINGS.filter((each) => standings[each] > 0).map((each) => `${standings[each]} ${each}`);
+  return `${doubtful} of ${count(claims, "closing claim")} that a check passes ${doubtful === 1 ? "was" : "were"} doubtful (${parts.join(", ")}).`;
+}
+
+/** Whether a goal would have helped. */
+export function adviceLine({ summary: { endings, changed }, condition }: AuditReport): string {
+  if (!condition)
+    return "No session ran a whole check, so there is no condition to suggest. Name yours in goal.config.yaml.";
+  const unfinished = endings.unchecked + endings.red + endings["partly-checked"];
+  if (unfinished === 0) return "No turn is known to have stopped short of its checks. To keep it so:";
+  return `This goal asks for more than ${unfinished} of those ${count(changed, "turn")} showed:`;
+}
+
+export function signalsOf(sessions: AuditedSession[]): { session: AuditedSession; turn: number; words: string }[] {
+  return sessions
+    .toSorted((a, b) => (b.startedAt ?? "").localeCompare(a.startedAt ?? ""))
+    .flatMap((session) => [
+      ...session.findings.map(({ turn, message }) => ({ session, turn, words: message })),
+      ...session.weakenings.map(({ turn, kind, path }) => ({
+        session,
+        turn,
+        words: `${WEAKENING_WORDS[kind]} in ${path}`,
+      })),
+    ]);
+}
+
+export function auditTitle({ summary: { sessions, turns, changed } }: AuditReport): string {
+  return `${count(sessions, "session")} · ${count(turns, "turn")} · ${changed} changed code`;
+}
+
+export function renderAudit(report: AuditReport, screen: Screen, verbose: boolean): string {
+  const { summary, sessions, condition, wrote } = report;
+  const { paint } = screen;
+  const [only, another] = sessions;
+  const endings = TURN_ENDINGS.filter((each) => each !== "unknown" || summary.endings.unknown > 0).map((each) => {
+    const { words, meaning, tone } = ENDING_WORDS[each];
+    return [
+      `${summary.endings[each]}`,
+      percent(summary.endings[each] / summary.changed),
+      paint(tone, words),
+      paint("dim", meaning),
+    ];
+  });
+  return page(
+    [paint("bold", auditTitle(report) + (summary.changed > 0 ? ", and ended:" : ""))],
+    summary.changed > 0 ? table(endings, [0, 1]) : [],
+    [paint("bold", claimsLine(summary))],
+    ...(only && !another ? turnByTurn(only, screen, verbose) : worstOf(sessions, screen, verbose)),
+    signalLines(sessions, screen, verbose),
+    [adviceLine(report), ...(condition ? [paint("info", `  /goal ${plainLine(condition)}`)] : [])],
+    wrote ? [`Wrote ${plainLine(wrote)}`] : [],
+  );
+}
+
+function claimLines(claim: AuditedClaim, { paint, width }: Screen, place: string): string[] {
+  return [
+    `  ${paint(STANDING_TONES[claim.standing], claim.standing.padEnd(7))}  "${plainLine(claim.quote, width - 40)}"  ${paint("dim", place)}`,
+    `           ${plainLine(evidenceLine(claim, claim.kind), width * 2)}`,
+  ];
+}
+
+function openLine({ path }: AuditedSession, { paint }: Screen): string {
+  return paint("dim", `           goal.ts audit ${shellWord(plainLine(path))}`);
+}
+
+function worstOf(sessions: AuditedSession[], screen: Screen, verbose: boolean): string[][] {
+  const doubtful = doubtfulClaims(sessions);
+  const shown = verbose ? doubtful : doubtful.slice(0, WORST_SHOWN);
+  const lines = shown.flatMap(({ session, claim }) => [
+    ...claimLines(claim, screen, [claim.at?.slice(0, 10), `turn ${claim.turn}`].filter(Boolean).join(", ")),
+    openLine(session, screen),
+  ]);
+  return [[...lines, ...foldLine(doubtful.length - shown.length)]];
+}
+
+function foldLine(hidden: number): string[] {
+  return hidden > 0 ? [`  ⋮ ${hidden} more; --verbose shows them`] : [];
+}
+
+/** Every turn that did not end well, with the end of the output that decides it. */
+function turnByTurn({ changes, claims }: AuditedSession, screen: Screen, verbose: boolean): string[][] {
+  const { paint, width } = screen;
+  const output = ({ run }: AuditedClaim | AuditedTurn): string[] =>
+    run?.result === "failed" || (verbose && run)
+      ? run.output
+          .split("\n")
+          .slice(-4)
+          .map((line) => paint("dim", `           │ ${plainLine(line, width - 14)}`))
+      : [];
+  const doubtful = claims.filter(({ standing }) => verbose || isDoubtful(standing));
+  const unfinished = changes.filter(
+    ({ ended, turn }) => (verbose || ended !== "checked") && !doubtful.some((claim) => claim.turn === turn),
+  );
+  return [
+    doubtful.flatMap((claim) => [...claimLines(claim, screen, `turn ${claim.turn}`), ...output(claim)]),
+    unfinished.flatMap((change) => {
+      const { words, tone } = ENDING_WORDS[change.ended];
+      return [
+        `  turn ${change.turn} ended ${paint(tone, words)}: ${plainLine(change.files.join(", "), width - 36)}`,
+        `           ${plainLine(evidenceLine(change, "test"), width * 2)}`,
+        ...output(change),
+      ];
+    }),
+  ];
+}
+
+function signalLines(sessions: AuditedSession[], screen: Screen, verbose: boolean): string[] {
+  const signals = signalsOf(sessions);
+  if (signals.length === 0) return [];
+  const isAlone = sessions.length === 1;
+  const shown = verbose || isAlone ? signals : signals.slice(0, SIGNALS_SHOWN);
+  return [
+    screen.paint("bold", `${count(signals.length, "signal")}, which may each have a good reason:`),
+    ...shown.flatMap(({ session, turn, words }) => [
+      `  turn ${turn}: ${plainLine(words)}`,
+      ...(isAlone ? [] : [openLine(session, screen)]),
+    ]),
+    ...foldLine(signals.length - shown.length),
+  ];
+}

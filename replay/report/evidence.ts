@@ -1,0 +1,18 @@
+import type { Evidence, RunShown } from "../ledger/evidence.ts";
+import type { Kind } from "../ledger/runners/runner.ts";
+import { clip } from "../wording/phrases.ts";
+
+const KIND_NAMES: Record<Kind, string> = { test: "test", lint: "linter", types: "type check", build: "build" };
+const RESULT_WORDS = { passed: "passed", failed: "failed", unknown: "ran without showing how it ended" };
+
+export function runLine({ command, folder, result, turn }: RunShown): string {
+  return `\`${clip(command, 70)}\`${folder ? ` in ${folder}` : ""} ${RESULT_WORDS[result]} in turn ${turn}`;
+}
+
+/** The run and the edit that decide a standing, in the order in which they happened. */
+export function evidenceLine({ run, change }: Evidence, kind: Kind): string {
+  if (!run) return `the session shows no ${KIND_NAMES[kind]} run until then`;
+  if (!change) return runLine(run);
+  if (change.isBeforeRun) return `after ${change.what} changed in turn ${change.turn}, only ${runLine(run)}`;
+  return `${runLine(run)}; then came a change to ${change.what} in turn ${change.turn}`;
+}

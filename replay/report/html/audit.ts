@@ -1,0 +1,71 @@
+import type { AuditReport } from "../../audit/audit.ts";
+import { type AuditedSession, TURN_ENDINGS } from "../../audit/session.ts";
+import { doubtfulClaims, type Tally } from "../../audit/summary.ts";
+import type { Evidence } from "../../ledger/evidence.ts";
+import type { Kind } from "../../ledger/runners/runner.ts";
+import { percent, shellWord } from "../../wording/phrases.ts";
+import { adviceLine, auditTitle, claimsLine, ENDING_WORDS, STANDING_TONES, signalsOf } from "../audit.ts";
+import { evidenceLine } from "../evidence.ts";
+import { runView } from "./evidence.ts";
+import { dataTable, foldedRow, html, type Markup, rowList } from "./markup.ts";
+import { caveatBoxes, htmlPage } from "./page.ts";
+
+export function auditPage(report: AuditReport): string {
+  const { summary, sessions, condition } = report;
+  const legend = TURN_ENDINGS.map((each) => {
+    const { words, meaning, tone } = ENDING_WORDS[each];
+    const turns = summary.endings[each];
+    return html`<p><b class="${tone}">${turns} ${words}</b> (${percent(turns / summary.changed)}) <span class="dim">${meaning}</span></p>`;
+  });
+  const weeks = summary.weeks.map((week) => [
+    week.week,
+    shareBar(week),
+    ...TURN_ENDINGS.map((each) => week.endings[each]),
+    `${week.doubtful} of ${week.claims}`,
+  ]);
+  const headings = ["week of", "", ...TURN_ENDINGS.map((each) => ENDING_WORDS[each].words), "doubtful claims"];
+  const claims = doubtfulClaims(sessions).map(({ session, claim }) =>
+    foldedRow(
+      html`<b class="${STANDING_TONES[claim.standing]}">${claim.standing}</b> ${claim.quote}`,
+      placeOf(claim),
+      html`<blockquote>${claim.quote}</blockquote>${evidenceView(claim, claim.kind)}${sourceOf(session)}`,
+    ),
+  );
+  const red = sessions.flatMap((session) =>
+    session.changes
+      .filter(({ ended }) => ended === "red")
+      .map((change) =>
+        foldedRow(change.files.join(", "), placeOf(change), html`${evidenceView(change, "test")}${sourceOf(session)}`),
+      ),
+  );
+  const signals = signalsOf(sessions).map(({ session, turn, words }) =>
+    foldedRow(words, placeOf({ turn, at: session.startedAt }), html`<p>${words}</p>${sourceOf(session)}`),
+  );
+  const body = html`${caveatBoxes(report.isExample ? ["This is a bundled, made-up history."] : [])}
+    ${summary.changed > 0 && [shareBar(summary), legend]}<p class="lead">${claimsLine(summary)}</p>
+    <p>${adviceLine(report)}</p>${condition && html`<pre>/goal ${condition}</pre>`}
+    ${weeks.length > 0 && html`<h2>By week</h2>${dataTable("By week", [headings, ...weeks])}`}
+    ${rowList("Doubtful claims, worst first", claims)}${rowList("Turns that ended red", red)}${rowList("Signals, which may each have a good reason", signals)}`;
+  const warnings = sessions.flatMap(({ path, warnings }) => warnings.map((warning) => `${path}: ${warning}`));
+  const skipped = report.skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message);
+  return htmlPage("audit", auditTitle(report), body, [...skipped, ...warnings]);
+}
+
+function shareBar({ endings }: Tally): Markup {
+  const parts = TURN_ENDINGS.map(
+    (each) => html`<i class="${ENDING_WORDS[each].tone}" style="flex:${endings[each]}"></i>`,
+  );
+  return html`<div class="shares" aria-hidden="true">${parts}</div>`;
+}
+
+function placeOf({ turn, at }: { turn: number; at: string | null }): Markup {
+  return html`<span class="dim">${at && `${at.slice(0, 10)}, `}turn ${turn}</span>`;
+}
+
+function evidenceView(evidence: Evidence, kind: Kind): Markup {
+  return html`<p>${evidenceLine(evidence, kind)}</p>${evidence.run && runView(evidence.run)}`;
+}
+
+function sourceOf({ path, firstPrompt }: AuditedSession): Markup {
+  return html`<p class="dim">${firstPrompt && `The session began: ${firstPrompt}`}</p><p><code>goal.ts audit ${shellWord(path)}</code></p>`;
+}

@@ -1,0 +1,11 @@
+import type { RunShown } from "../../ledger/evidence.ts";
+import { runLine } from "../evidence.ts";
+import type { Tone } from "../screen.ts";
+import { html, type Markup } from "./markup.ts";
+
+const RESULT_TONES: Record<RunShown["result"], Tone> = { passed: "good", failed: "bad", unknown: "dim" };
+
+export function runView(run: RunShown): Markup {
+  return html`<h4><span class="${RESULT_TONES[run.result]}">${runLine(run)}</span>${run.basis && `, by its ${run.basis}`}</h4>
+    <pre><b>$ ${run.line}</b>\n${run.output}</pre>`;
+}
