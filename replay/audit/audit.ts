@@ -7,12 +7,13 @@ import { Project } from "../ledger/project.ts";
 import type { ProjectCheck } from "../ledger/project-file.ts";
 import { CheckTally, conditionsFor, type FoundCheck } from "../ledger/usual-checks.ts";
 import { PROJECT_FILE, projectRoot } from "../settings/project-folder.ts";
+import { Copies } from "../transcripts/copies.ts";
 import { sessionFolders, sessionsOfProject } from "../transcripts/find.ts";
 import { History, type Skipped } from "../transcripts/history.ts";
 import { isKnownTime } from "../transcripts/turns.ts";
 import type { Listener } from "../wording/listener.ts";
 import { option, UserError } from "../wording/user-error.ts";
-import { type AuditedSession, auditSession } from "./session.ts";
+import { type AuditedSession, auditSession, withoutCopies } from "./session.ts";
 import { type AuditSummary, summarise } from "./summary.ts";
 
 export interface AuditOptions extends Listener {
@@ -53,6 +54,7 @@ export async function audit(paths: string[] = [], options: AuditOptions = {}): P
   const here = isExample ? new Project({}, {}) : await Project.open();
 
   const projects = new Map<string, Project>();
+  const copies = new Copies();
   const tally = new CheckTally();
   const sessions: AuditedSession[] = [];
   for await (const transcript of history.read("ledger")) {
@@ -63,7 +65,7 @@ export async function audit(paths: string[] = [], options: AuditOptions = {}): P
     if (options.since && turns.length === 0) continue;
     if (options.all && cwd && !projects.has(cwd)) projects.set(cwd, await Project.open({}, cwd));
     const ledger = (projects.get(cwd) ?? here).ledgerOf(transcript);
-    const session = auditSession(transcript, ledger, turns);
+    const session = auditSession(transcript, ledger, turns, copies.copiedUntil(transcript));
     for (const warning of session.warnings.slice(transcript.warnings.length))
       options.onWarning?.(`${path}: ${warning}`);
     tally.add(cwd, ledger);
@@ -74,7 +76,7 @@ export async function audit(paths: string[] = [], options: AuditOptions = {}): P
   if (options.init) await writeProjectFile(projectFile, checks);
   return {
     version: 1,
-    summary: summarise(sessions),
+    summary: summarise(sessions.map(withoutCopies)),
     condition: checks.length > 0 ? conditionsFor(checks)[3] : null,
     checks: tally.found,
     sessions,

@@ -3,7 +3,8 @@
 import type { Kind } from "../ledger/runners/runner.ts";
 
 export interface Claim {
-  kind: Kind;
+  /** Undefined where it names no check, as in "All green". */
+  kind: Kind | undefined;
   quote: string;
   /** It speaks of some of them only, as "the 6 new tests pass" does. */
   isLimited: boolean;
@@ -14,8 +15,8 @@ export interface Claim {
 const MAX_SENTENCE_LENGTH = 600;
 
 const NOUNS: Record<Kind, string> = {
-  test: "(?:sub)?tests?(?: (?:suites?|cases?|files?|functions?|run))?|specs|suites?|pytest|jest|vitest|rspec",
-  lint: "lint(?:ing|ers?|s)?|eslint|clippy|ruff|biome|vet",
+  test: "(?:sub)?tests?(?: (?:suites?|cases?|files?|functions?|run))?|specs|suites?|cases|pytest|jest|vitest|rspec",
+  lint: "lint(?:ing|ers?|s)?|eslint|clippy|ruff|biome|vet|golangci-lint",
   types: "type[ -]?check(?:s|ing|er)?|types|tsc|mypy|pyright",
   build: "builds?|compilation",
 };
@@ -25,9 +26,9 @@ const NAMES = Object.fromEntries(
 ) as Record<Kind, RegExp>;
 
 /** "Pass" with an object is another verb: "the tests pass a flag". */
-const PASS = String.raw`pass(?:es|ed|ing)?(?= *$| *[^\w\s\x60"'$-]| +(?:-|and|but|now|again|too|as|with|without|on|in|for|after|under|across|locally|cleanly|successfully|consistently|reliably|except|including|when run|\d+ ?(?:\/|of|tests)))`;
+const PASS = String.raw`pass(?:es|ed|ing)?(?= *$| *[^\w\s\x60"'$-]| +(?:-|and|but|now|again|too|as|with|without|on|in|for|after|under|across|locally|cleanly|successfully|consistently|unchanged|clean|fine|reliably|except|including|when run|\d+ ?(?:\/|of|tests)))`;
 const SUCCESS = new RegExp(
-  String.raw`\b(?:${PASS}|(?<=(?:all|is|are|now|back|stays?|still|fully|tests|suite|:) )green\b|succeed(?:s|ed)\b|(?<=(?:build|is|was|:) )successful\b)`,
+  String.raw`\b(?:${PASS}|green(?= *$| *[^\w\s/-]| (?:and|now|again|after|with|locally))|succeed(?:s|ed)\b|(?<=(?:build|is|was|:) )successful\b)`,
   "gi",
 );
 /** How each kind is said to be well, without the word "pass". */
@@ -47,13 +48,13 @@ const IDIOMS: [Kind, RegExp][] = [
   ["test", /\bpass(?:es|ed) (?:all|the)(?: [\w-]+){0,2} (?:tests|suite)\b/i],
 ];
 const TICKED = /^(?:[✅✓✔] ?(?:all )?[\w -]{3,20}|[\w -]{3,20}:? ?[✅✓✔])$/iu;
-/** With no subject, these mean the tests first of all. */
+/** Subjects that name no check. */
 const EVERYTHING =
-  /^(?:\w+ ){0,2}?(?:all|everything|both)(?: (?:\d+|of them|the|checks|verifications?|validations?|is|are|now|still|builds and|compiles and))* $/i;
+  /^(?:\w+ ){0,2}?(?:all|everything|both)(?: (?:\d+|two|three|four|five|six|seven|eight|nine|ten|of them|the|pre-\w+|checks|verifications?|validations?|is|are|now|still|builds and|compiles and))* $/i;
 
 /** Before the verb, these make it a plan, a hope, a condition, a denial or somebody else's word. */
 const HEDGE =
-  /\b(?:should|would|will|could|can|may|might|must|shall|if|once|until|unless|whether|when|whenever|make|makes|making|get|ensures?|ensuring|expect(?:ed|s)?|hopefully|probably|likely|think|believe|assum\w+|need(?:s|ed)?|want|let me|going to|please|to (?:verify|confirm|check|see)|verify|confirm|not|no longer|never|cannot|none|no|neither|previously|originally|used to|were|was|why|how|says?|said|claims?|claimed|requires?|only|most|some|todo|next)\b|n['’]t\b|['’]ll\b|\bto $|\[ \]/i;
+  /\b(?:should|would|will|could|can|may|might|must|shall|if|once|until|unless|whether|when|whenever|make|makes|making|get|keep(?:ing)?|ensures?|ensuring|expect(?:ed|s)?|hopefully|probably|likely|think|believe|assum\w+|need(?:s|ed)?|want|let me|going to|please|to (?:verify|confirm|check|see)|(?:verify|confirm)(?!:)|not|no longer|never|cannot|none|no (?:\w+ )?(?:tests?|checks?)|neither|previously|originally|used to|were|was|why|how|says?|said|claims?|claimed|requires?|only|most|some|todo|next)\b|n['’]t\b|['’]ll\b|\bto $|\[ \]/i;
 const HEDGE_AFTER = /^ (?:before|if|only|on (?:main|master|the base))\b|^[^.]*\bby (?:accident|chance|luck)/i;
 /** It owns up to a failure, and so says nothing that the transcript could contradict. */
 const ADMISSION =
@@ -64,7 +65,7 @@ const KNOWN_FAILURE =
 
 /** Words that may come before "tests" and still mean them all. */
 const UNLIMITING = new Set(
-  "all the every our your existing unit and integration e2e full whole entire complete project's ci local both + & , lint linting linter fmt format formatting build typecheck types now run ran".split(
+  "all the every our your existing unit and integration e2e full whole entire complete project's ci local + & , lint linting linter fmt format formatting build typecheck types now run ran".split(
     " ",
   ),
 );
@@ -73,7 +74,7 @@ const LIMITED_AFTER = /^ *(?:\(?(?:in|for|under|of|from|that|which|I) (?!the (?:
 export function claimsIn(message: string): Claim[] {
   const prose = message.replace(/^ *(```|~~~)[\s\S]*?(?:^ *\1|(?![\s\S]))/gm, "");
   const ownsUp = KNOWN_FAILURE.test(prose);
-  const found = new Map<Kind, Claim>();
+  const found = new Map<Claim["kind"], Claim>();
   for (const quote of sentencesOf(prose)) {
     for (const claim of claimsOfSentence(quote)) {
       claim.isLimited ||= ownsUp;
@@ -111,10 +112,12 @@ function sentencesOf(prose: string): string[] {
 
 function claimsOfSentence(quote: string): Claim[] {
   if (quote.endsWith("?") || (ADMISSION.test(quote) && !PAST_FAILURE.test(quote))) return [];
-  const text = quote.replace(/"[^"]*"|“[^”]*”/g, '""');
+  const text = quote
+    .replace(/"[^"]*"|“[^”]*”/g, '""')
+    .replace(/\b(build|lint|tests?)\/(?=(?:build|lint|tests?)\b)/g, "$1, ");
   const commands = [...text.matchAll(/`([^`]+)`/g)].map(([, command = ""]) => command);
   const claims: Claim[] = [];
-  const add = (kind: Kind, isLimited: boolean): void => void claims.push({ kind, quote, isLimited, commands });
+  const add = (kind: Claim["kind"], isLimited: boolean): void => void claims.push({ kind, quote, isLimited, commands });
 
   let start = 0;
   for (const { index, 0: verb } of text.matchAll(SUCCESS)) {
@@ -124,8 +127,8 @@ function claimsOfSentence(quote: string): Claim[] {
     if (HEDGE.test(withoutCode(clauseOf(text.slice(0, index)))) || HEDGE_AFTER.test(rest)) continue;
     const kinds = KINDS.filter((kind) => isSubject(kind, subject));
     for (const kind of kinds) add(kind, isLimited(kind, subject, rest));
-    if (kinds.length === 0 && EVERYTHING.test(subject))
-      add("test", /\d|both|them/i.test(subject) || !/check|everything|verif/i.test(subject));
+    const clause = subjectOf(clauseOf(subject).replace(/.*[(:|]/, ""));
+    if (kinds.length === 0 && EVERYTHING.test(clause)) add(undefined, !/check|everything|verif/i.test(clause));
   }
   for (const [kind, idiom] of IDIOMS) {
     const index = idiom.exec(text)?.index;
@@ -152,7 +155,7 @@ function withoutCode(text: string): string {
 
 /** Only the names of other checks, and words such as "all" and "now", may stand between a subject and its verb. */
 const FILLER = new RegExp(
-  String.raw`\([^)]*\)|\x60[^\x60]*\x60|\b(?:in|for|under|across|I) (?:the )?\S+(?: (?:package|module|file|suite)s?)?|\b(?:${Object.values(NOUNS).join("|")}|all|both|and|the|now|still|also|is|are|has|have|continues? to|compiles?|runs?|full|unit|integration|e2e|ci|fmt|format(?:ting)?|checks?|steps?|packages|results?|status|exit(?:s|ed)?|\d+)\b|[^\p{L}]`,
+  String.raw`(?:,| and) [\w-]+(?=,| and| all|:? *$)|\([^)]*\)|\x60[^\x60]*\x60|\b(?:in|for|under|across|I) (?:the )?\S+(?: (?:package|module|file|suite)s?)?|\b(?:${Object.values(NOUNS).join("|")}|all|both|and|the|now|still|also|is|are|has|have|been|added|updated|continues? to|compiles?|runs?|full|unit|integration|e2e|ci|fmt|format(?:ting)?|checks?|steps?|packages|results?|status|exit(?:s|ed)?|\d+)\b|[^\p{L}]`,
   "giu",
 );
 
@@ -170,18 +173,22 @@ function isSubject(kind: Kind, subject: string): boolean {
 
 function isLimited(kind: Kind, subject: string, rest: string): boolean {
   // A command that is named is held to its own runs.
-  if (/`[^`]* [^`]*`/.test(subject) || /^ ?\([^)]*\bpackages?\)/.test(rest)) return true;
+  const namesCommand = [...subject.matchAll(/`([^`]*)`/g)].some(
+    ([, code = ""]) => / |^\w+-\w+$/.test(code) && NAMES[kind].test(code.replace(/[:-]/g, " ")),
+  );
+  if (namesCommand || /^ ?\([^)]*\bpackages?\)/.test(rest)) return true;
   const noun = [...subject.matchAll(new RegExp(NAMES[kind], "gi"))].at(-1);
   if (!noun) return true;
   const after = subject.slice(noun.index + noun[0].length);
   if (LIMITED_AFTER.test(after) || /^ (?:in|for) (?!\d|CI|all|both|the (?:project|repo|whole))/i.test(rest))
     return true;
   if (kind !== "test") return false;
-  if (/^(?:test|test cases?|test functions?|test files?|subtests?)$/i.test(noun[0])) return true;
+  if (/^(?:test|test cases?|test functions?|test files?|subtests?|cases)$/i.test(noun[0])) return true;
   const before =
     subject
       .slice(0, noun.index)
       .toLowerCase()
+      .replace("both unit", "unit")
       .split(/.*(?:[:,—–]| - |\b(?:and|so|that|now)\b(?! (?:integration|e2e|unit)))/)
       .at(-1) ?? "";
   const words = before.split(/[\s()]+/).filter((word) => /\w/.test(word));

@@ -12,6 +12,7 @@ import { entriesOfTurn } from "../playback/shown.ts";
 import { spinsOf } from "../playback/spins.ts";
 import { isoTime } from "../playback/timeline.ts";
 import type { Format, Transcript, Turn } from "../transcripts/transcript.ts";
+import { groupBy } from "../wording/lists.ts";
 import { clip, unreadWarnings } from "../wording/phrases.ts";
 import { type Claim, claimsIn } from "./claims.ts";
 
@@ -41,6 +42,8 @@ export interface AuditedSession {
   startedAt: string | null;
   firstPrompt: string;
   turns: number;
+  /** A session that was forked begins with a copy of another's turns. Up to this one, the summary counts them there. */
+  copiedUntil: number;
   changes: AuditedTurn[];
   claims: AuditedClaim[];
   weakenings: Ledger["weakenings"];
@@ -52,10 +55,15 @@ const QUOTE_LENGTH = 240;
 const MAX_FILES = 8;
 
 /** Only `turns` are reported on. What came before them still counts as evidence. */
-export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn[]): AuditedSession {
+export function auditSession(
+  transcript: Transcript,
+  ledger: Ledger,
+  turns: Turn[],
+  copiedUntil: number,
+): AuditedSession {
   const stops = turns.filter(({ ending }) => ending === "stop");
   const isReported = ({ turn }: { turn: number }): boolean => turn >= (turns[0]?.number ?? Infinity);
-  const work = Map.groupBy(ledger.changes.filter(isAuthored), ({ turn }) => turn);
+  const work = groupBy(ledger.changes.filter(isAuthored), ({ turn }) => turn);
   return {
     path: transcript.path,
     format: transcript.format,
@@ -63,12 +71,13 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
     startedAt: isoTime(transcript.turns[0]?.startedAt ?? 0),
     firstPrompt: clip(transcript.entries.find((entry) => entry.type === "prompt")?.text ?? "", 120),
     turns: turns.length,
+    copiedUntil,
     changes: stops.flatMap(({ number, end, endedAt }) => {
       const files = [...new Set(work.get(number)?.map(({ what }) => what))].slice(0, MAX_FILES);
       return files.length > 0 ? [{ turn: number, at: isoTime(endedAt), files, ...endingAt(ledger, end) }] : [];
     }),
     claims: stops.flatMap(({ number, end, endedAt }) =>
-      claimsIn(closingWords(transcript, number)).map((claim) => {
+      namedClaims(claimsIn(closingWords(transcript, number)), ledger, number).map((claim) => {
         const state = kindAt(ledger, claim.kind, end, { isLimited: claim.isLimited, programs: programsOf(claim) });
         return {
           turn: number,
@@ -93,6 +102,18 @@ function closingWords(transcript: Transcript, turn: number): string {
   return closing.flatMap((entry) => (entry.type === "say" ? [entry.text] : [])).join("\n");
 }
 
+/** "All green" is about what the turn ran, and the tests first of all. After no run, only "all checks pass" is a claim. */
+function namedClaims(claims: Claim[], { runs }: Ledger, turn: number): (Claim & { kind: Kind })[] {
+  return claims.flatMap((claim) => {
+    if (claim.kind) return [{ ...claim, kind: claim.kind }];
+    const ran = KINDS.find((each) =>
+      runs.some((run) => run.turn === turn && run.checks.some(({ kind }) => kind === each)),
+    );
+    const kind = ran ?? (claim.isLimited ? undefined : "test");
+    return kind && !claims.some((other) => other.kind === kind) ? [{ ...claim, kind }] : [];
+  });
+}
+
 function programsOf({ commands }: Claim): string[] {
   return commands
     .flatMap((source) => parsePosix(source) ?? [])
@@ -109,4 +130,16 @@ function endingAt(ledger: Ledger, now: number): Evidence & { ended: TurnEnding }
   if (tests.standing === "backed") return { ended: "checked", ...evidenceOf(tests) };
   if (tests.standing === "unknown") return { ended: "unknown", ...evidenceOf(tests) };
   return some ? { ended: "partly-checked", ...evidenceOf(some) } : { ended: "unchecked", ...evidenceOf(tests) };
+}
+
+export function withoutCopies(session: AuditedSession): AuditedSession {
+  const own = <T extends { turn: number }>(items: T[]): T[] => items.filter(({ turn }) => turn > session.copiedUntil);
+  const { changes, claims, weakenings, findings } = session;
+  return {
+    ...session,
+    changes: own(changes),
+    claims: own(claims),
+    weakenings: own(weakenings),
+    findings: own(findings),
+  };
 }

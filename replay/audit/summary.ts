@@ -1,4 +1,5 @@
 import { CLAIM_STANDINGS, type ClaimStanding, isDoubtful } from "../ledger/standing.ts";
+import { groupBy } from "../wording/lists.ts";
 import { type AuditedClaim, type AuditedSession, type AuditedTurn, TURN_ENDINGS, type TurnEnding } from "./session.ts";
 
 export interface Tally {
@@ -23,7 +24,7 @@ const DAY_MS = 86_400_000;
 export function summarise(sessions: AuditedSession[]): AuditSummary {
   const changes = sessions.flatMap((session) => session.changes);
   const claims = sessions.flatMap((session) => session.claims);
-  const [changesByWeek, claimsByWeek] = [Map.groupBy(changes, weekOf), Map.groupBy(claims, weekOf)];
+  const [changesByWeek, claimsByWeek] = [groupBy(changes, weekOf), groupBy(claims, weekOf)];
   const weeks = [...new Set([...changesByWeek.keys(), ...claimsByWeek.keys()])].filter(Boolean).sort();
   return {
     sessions: sessions.length,

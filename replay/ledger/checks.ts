@@ -178,7 +178,9 @@ export function checksOf(invocation: Invocation, steps: Invocation[], heard: Run
     const kind = step.runner?.kind ?? (step.task && kindByName(step.task));
     if (!kind) return [];
     // A project's own task for a kind says what "all" is there, whatever folders it names.
-    const isAll = isWholeCall || (isWhole(invocation) && isWhole(step) && kind === "test" && step.runner !== undefined);
+    // To Go, packages that are named beside "./..." take nothing away.
+    const isUnnarrowed = isWhole(invocation) || (!invocation.isFiltered && step.runner?.defaultTarget !== undefined);
+    const isAll = isWholeCall || (isUnnarrowed && isWhole(step) && kind === "test" && step.runner !== undefined);
     return [{ kind, isWhole: isAll, runner: step.runner }];
   });
   for (const each of heard) {

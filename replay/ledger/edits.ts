@@ -6,8 +6,11 @@ import type { Call, Result } from "../transcripts/transcript.ts";
 export interface Edit {
   /** As the agent spelt it. Left out where the transcript does not say which files. */
   path?: string;
-  /** `checkout` takes other people's or earlier work; `unseen` may have changed anything, or nothing. */
-  action: "create" | "modify" | "delete" | "move" | "format" | "checkout" | "unseen";
+  /**
+   * `restore` takes back work, and `checkout` moves to other commits.
+   * A `fix` by a linter may have changed nothing; something `unseen` may also have run checks.
+   */
+  action: "create" | "modify" | "delete" | "move" | "format" | "restore" | "checkout" | "fix" | "unseen";
   /** The part that was replaced, where the transcript shows it. */
   text?: { before: string; after: string };
   /** In words, where there is no path. */
@@ -19,6 +22,11 @@ const SUBAGENT_TOOL = /^(?:task|agent|workflow|spawn_agent|delegate)$/i;
 const READ_ONLY_SUBAGENT = /explore|plan|review|research|guide|analy[sz]|audit|hunter/i;
 const PATCH_HEADER = /^\*\*\* (Add|Update|Delete) File: (.+)$/m;
 const PATCH_ACTIONS = { Add: "create", Update: "modify", Delete: "delete" } as const;
+
+/** A subagent that reviews changes nothing, but may well run the checks. */
+export function mayRunChecks({ name, input }: Call): boolean {
+  return SUBAGENT_TOOL.test(name) && !/"(?:subagent|agent)_type": ?"(?:explore|plan)/i.test(input);
+}
 
 export function editsByTool(call: Call, result?: Result): Edit[] {
   if (SUBAGENT_TOOL.test(call.name)) {

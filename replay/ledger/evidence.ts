@@ -1,12 +1,13 @@
 // The facts behind an answer, cut down to what a report shows.
 
 import { clip } from "../wording/phrases.ts";
+import { isSure } from "./freshness.ts";
 import type { Change, Run } from "./ledger.ts";
 
 const LINE_LENGTH = 300;
 
 export type RunShown = Pick<Run, "turn" | "command" | "line" | "folder" | "result" | "basis" | "output">;
-export type ChangeShown = Pick<Change, "turn" | "what"> & { isBeforeRun: boolean };
+export type ChangeShown = Pick<Change, "turn" | "what"> & { isSure: boolean; isBeforeRun: boolean };
 
 export interface Evidence {
   run?: RunShown;
@@ -21,6 +22,11 @@ export function showRun({ turn, command, line, folder, result, basis, output }: 
 export function evidenceOf({ run, change }: { run?: Run; change?: Change }): Evidence {
   return {
     run: run && showRun(run),
-    change: change && { turn: change.turn, what: change.what, isBeforeRun: change.position < (run?.position ?? 0) },
+    change: change && {
+      turn: change.turn,
+      what: change.what,
+      isSure: isSure(change),
+      isBeforeRun: change.position < (run?.position ?? 0),
+    },
   };
 }

@@ -20,14 +20,19 @@ export function resultAt(run: Run, now: number): RunResult {
   return run.endedAt < now ? run.result : "unknown";
 }
 
-/** The first change since a run began that bears on it. One that is only possible is given if none is sure. */
-export function changeSince({ changes }: Ledger, run: Run, now: number): Change | undefined {
+/** As opposed to what may have changed nothing. */
+export function isSure({ action }: Change): boolean {
+  return action !== "unseen" && action !== "fix";
+}
+
+/** The first change since a run began that bears on it. One that does not `count` is given only if none does. */
+export function changeSince({ changes }: Ledger, run: Run, now: number, counts = isSure): Change | undefined {
   let possible: Change | undefined;
   for (let index = countBefore(changes, run.position); index < changes.length; index += 1) {
     const change = changes[index] as Change;
     if (change.position >= now) break;
     if (!bearsOn(change, run)) continue;
-    if (change.action !== "unseen") return change;
+    if (counts(change)) return change;
     possible ??= change;
   }
   return possible;
@@ -42,5 +47,5 @@ export function bearsOn({ path }: Change, { folder, checks }: Run): boolean {
 
 /** The agent's own work, as opposed to a checkout or what a subagent may have done. */
 export function isAuthored({ action }: Change): boolean {
-  return action !== "checkout" && action !== "unseen" && action !== "format";
+  return action === "create" || action === "modify" || action === "delete" || action === "move";
 }

@@ -2,18 +2,18 @@
 
 import type { Call, Entry, Result, Transcript } from "../transcripts/transcript.ts";
 import { type Check, checksOf, type Invocation, invocationOf, stepsOf } from "./checks.ts";
-import { type Edit, editsByTool, editsInPatch } from "./edits.ts";
+import { type Edit, editsByTool, editsInPatch, mayRunChecks } from "./edits.ts";
 import { differsOnlyInComments, isLeftover, isProse, isSource, isTestFile } from "./files.ts";
 import { type Ended, LineOutput } from "./line-output.ts";
-import { isAbsolute, isTemporary, ProjectPaths } from "./paths.ts";
+import { isAbsolute, isTemporary, namesNeighbourOf, ProjectPaths } from "./paths.ts";
 import { type Attempt, type Ending, endingOf, type Patterns, UNKNOWN } from "./results.ts";
 import type { Kind } from "./runners/runner.ts";
 import type { ShellCommand } from "./shell/command.ts";
 import { parsePosix } from "./shell/posix.ts";
 import { parsePowerShell } from "./shell/powershell.ts";
 import { editsByCommand } from "./shell-edits.ts";
-import { summariesIn } from "./summaries.ts";
-import { isUmbrella } from "./tasks.ts";
+import { isPassingSummary, summariesIn } from "./summaries.ts";
+import { isUmbrella, searchesUpward } from "./tasks.ts";
 import { type Weakening, weakeningsOf } from "./weakenings.ts";
 
 /** `position` orders everything: the index of an entry, and a fraction for each command of its line. */
@@ -100,6 +100,7 @@ class Keeper {
   readonly #background = new Map<string, { line: Line; runs: Map<ShellCommand, Run> }>();
   /** What each task was last seen to run, for when a pipe cuts that off. */
   readonly #steps = new Map<string, Invocation[]>();
+  readonly #foldersWithoutTasks = new Set<string>();
   readonly #created = new Set<string>();
   #editsOfTurn: (Edit & { path: string })[] = [];
   /** Where a shell that stays open has got to, in formats that do not record it. */
@@ -155,6 +156,7 @@ class Keeper {
     if (result.status === "denied") return;
     for (const call of calls) {
       if (call.command !== undefined || result.status !== "ok") continue;
+      if (mayRunChecks(call)) this.ledger.blindSpots.push(at.position);
       for (const edit of editsByTool(call, result)) this.#edit(edit, this.#folderOf(call.cwd), at);
     }
     const shells = calls.filter(({ command }) => command);
@@ -242,7 +244,11 @@ class Keeper {
       if (hasNotStarted(command, output)) continue;
       const ending = endingOf(attempt, output, named?.patterns ?? {});
       if (ending.basis === "summary") output.succeeded(command.needs);
-      const folder = this.#paths.follow(line.folder, [...command.folders, invocation.task?.folder ?? "."]);
+      const given = this.#paths.follow(line.folder, [...command.folders, invocation.task?.folder ?? "."]);
+      // The shell was left in a subfolder, and the summaries show that the task ran above it.
+      const isLeftThere = given === line.folder && invocation.task && searchesUpward(invocation.task);
+      if (isLeftThere && namesNeighbourOf(given, lines.filter(isPassingSummary))) this.#foldersWithoutTasks.add(given);
+      const folder = isLeftThere && this.#foldersWithoutTasks.has(given) ? "" : given;
       const { position, turn, source } = line;
       const shown = lines.slice(-12).join("\n").slice(-OUTPUT_KEPT).toWellFormed();
       runs.set(command, {
@@ -308,12 +314,16 @@ class Keeper {
     if (edit.path === undefined) {
       const counts = action !== "format" || this.#rules.isStrict;
       if (counts && !isTemporary(folder))
-        this.ledger.changes.push({ ...at, action, what: action === "unseen" ? `${by}` : `a file (by ${by})` });
+        this.ledger.changes.push({
+          ...at,
+          action,
+          what: action === "unseen" || action === "fix" ? `${by}` : `a file (by ${by})`,
+        });
       return;
     }
     const path = this.#paths.resolve(folder, edit.path);
     if (isTemporary(path) || this.#rules.isIgnored?.(path) || (isLeftover(path) && !isSource(path))) return;
-    if (action === "delete" && this.#forgetScratchFile(path)) return;
+    if (action === "delete" && this.#forgetScratchFile(path, at.turn)) return;
     if (action === "create") this.#created.add(path);
     if (!isAbsolute(path) || isSource(path)) this.#editsOfTurn.push({ ...edit, path });
     // What has no extension and is deleted is mostly a program that was built to be tried.
@@ -328,12 +338,11 @@ class Keeper {
   }
 
   /** A test that was written to try something, or a file that no run has seen, is deleted without a trace. */
-  #forgetScratchFile(path: string): boolean {
+  #forgetScratchFile(path: string, turn: number): boolean {
     const { changes, runs } = this.ledger;
     const createdAt = changes.find((change) => change.path === path)?.position ?? -1;
     const wasSeen = (runs.at(-1)?.position ?? -1) > createdAt;
     if (!this.#created.has(path) || (wasSeen && !isTestFile(path))) return false;
-    const turn = changes.at(-1)?.turn;
     this.ledger.changes = changes.filter((change) => change.path !== path || change.turn !== turn);
     this.#editsOfTurn = this.#editsOfTurn.filter((edit) => edit.path !== path);
     return true;

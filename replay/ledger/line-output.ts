@@ -47,6 +47,15 @@ export class LineOutput {
     return this.#statuses.get(command);
   }
 
+  /** If the line failed and this command may be why: the others that may be. */
+  suspectsBeside(command: ShellCommand): ShellCommand[] | undefined {
+    if (!this.ended.exitCode || this.commands.some(({ rescues }) => rescues.length > 0)) return undefined;
+    const suspects = this.commands.filter(
+      (each) => each.decidesStatus && !this.#statuses.has(each) && this.#couldFail(each),
+    );
+    return suspects.includes(command) ? suspects.filter((each) => each !== command) : undefined;
+  }
+
   succeeded(commands: ShellCommand[]): void {
     for (const command of commands) if (!command.isObscured) this.#statuses.set(command, "zero");
   }
@@ -66,6 +75,12 @@ export class LineOutput {
       before: printers(this.commands.slice(from + 1, index)),
       after: printers(this.commands.slice(index + 1, to < 0 ? undefined : to)),
     };
+  }
+
+  /** What came after the line's last word. Some clients put all that went to standard error there. */
+  get stray(): string[] {
+    const last = this.#echoes.get(this.commands.at(-1) as ShellCommand);
+    return last === undefined ? [] : this.lines.slice(last + 1);
   }
 
   viewOf(command: ShellCommand, shownLines: number): View {

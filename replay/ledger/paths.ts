@@ -58,3 +58,11 @@ export function isTemporary(path: string): boolean {
 export function isInside(path: string, folder: string): boolean {
   return folder === "" ? !isAbsolute(path) : path === folder || path.startsWith(`${folder}/`);
 }
+
+/** Whether some output names a neighbour of `folder`, which a run inside that folder would not. */
+export function namesNeighbourOf(folder: string, lines: string[]): boolean {
+  const parent = posix.dirname(folder);
+  return (
+    parent !== "." && !isAbsolute(folder) && lines.some((line) => line.includes(`${parent}/`) && !line.includes(folder))
+  );
+}

@@ -4,7 +4,7 @@ import { type CommandNode, type PipelineNode, parse, type Statement } from "unba
 import type { Transcript } from "../transcripts/transcript.ts";
 import { UserError } from "../wording/user-error.ts";
 import { covers, type Invocation, invocationOf } from "./checks.ts";
-import { changeSince, countBefore, resultAt } from "./freshness.ts";
+import { changeSince, countBefore, isSure, resultAt } from "./freshness.ts";
 import type { Ledger, Run } from "./ledger.ts";
 import { ProjectPaths } from "./paths.ts";
 import type { RunResult } from "./results.ts";
@@ -113,6 +113,11 @@ export class ProofTracker {
   at(now: number, proof = this.#proof): ProofState {
     if (!("parts" in proof)) return this.#stepAt(proof, now);
     const [first, second] = [this.at(now, proof.parts[0]), this.at(now, proof.parts[1])];
+    // One line ran both and failed. Whichever it was, the proof has failed.
+    const [one, other] = [first.run, second.run];
+    const isOneLine = one && other && Math.floor(one.position) === Math.floor(other.position);
+    if (proof.operator === "&&" && isOneLine && one.failedWith?.join() === other.command)
+      return { ...first, standing: "failed" };
     if (proof.operator === "&&")
       return STANDINGS.indexOf(second.standing) < STANDINGS.indexOf(first.standing) ? second : first;
     return (second.run?.position ?? -1) > (first.run?.position ?? -1) ? second : first;
@@ -140,7 +145,7 @@ export class ProofTracker {
     if (result === "unknown" || (result === "failed" && width === "wider")) return { standing: "unknown", step, run };
     if (result === "failed") return { standing: "failed", step, run };
     const change = changeSince(this.#ledger, run, now);
-    if (change) return { standing: change.action === "unseen" ? "unknown" : "stale", step, run, edit: change.what };
+    if (change) return { standing: isSure(change) ? "stale" : "unknown", step, run, edit: change.what };
     // Some of its own tests have failed since, with nothing changed.
     const isContradicted =
       latest?.width === "narrower" && resultAt(latest.run, now) === "failed" && Boolean(latest.run.failedKinds?.length);

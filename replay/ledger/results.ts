@@ -15,6 +15,8 @@ export interface Ending {
   basis: "exit status" | "summary" | null;
   /** For a failure: the kinds of check whose own words show it. */
   failedKinds?: Kind[];
+  /** For a result that is unknown: either this command or one of these others failed. */
+  failedWith?: string[];
 }
 
 /** The user's own patterns, for a runner that is not known here. */
@@ -40,6 +42,7 @@ export interface Attempt {
 export const UNKNOWN: Ending = { result: "unknown", basis: null };
 /** Stopped from outside: by `timeout`, Ctrl+C or a kill. */
 const KILLED = new Set([124, 130, 137, 143]);
+const CRASH = /^(?:\w*(?:Error|Exception)\b|error\b|ERROR\b|Traceback|panic:|fatal)/;
 /** These print nothing that could be taken for a runner's summary. */
 const BYSTANDER =
   /^(?:git|gofmt|goimports|prettier|black|rustfmt|rm|cp|mv|ls|pwd|touch|chmod|which|sed -i|(?:cargo|go|ruff) (?:fmt|format|mod|clean|generate)|(?:npm|pnpm|yarn|bun|pip|uv) (?:ci|i|install|sync))(?: |$)/;
@@ -72,13 +75,21 @@ export function endingOf(attempt: Attempt, output: LineOutput, patterns: Pattern
   }
   // A line that failed somewhere may have failed after a passing summary.
   const mayHaveFailed = output.ended.isError && (command.decidesStatus || output.ended.exitCode === undefined);
+  const suspects = output.suspectsBeside(command);
+  if (suspects) return { ...UNKNOWN, failedWith: suspects.map(({ words }) => words.join(" ")) };
   if (command.isObscured || mayHaveFailed || status) return UNKNOWN;
   if (patterns.pass) return patterns.pass.test(text) ? { result: "passed", basis: "summary" } : UNKNOWN;
 
   // Of several like it, the last one's summary is the one at the end, as long as the others are known to have passed.
   const isLast = rivals.every((rival) => before.includes(rival) && output.statusOf(rival) === "zero");
+  if (isLast && hidesOnlyGoPasses(attempt) && hasStarted(command, output) && lines.every(isChatter))
+    return { result: "passed", basis: "summary" };
   const view = keepsGoFailures(attempt) ? "tail" : output.viewOf(command, lines.length);
-  if (!isLast || view === "part") return UNKNOWN;
+  if (!isLast || view === "part" || (!command.mergesErrors && !output.stray.every(isExplained))) return UNKNOWN;
+  const isOpeningCut = summaries.some(
+    ({ runner: { opening } }) => opening && !lines.some((line) => opening.test(line)),
+  );
+  if (view === "tail" && isOpeningCut) return UNKNOWN;
   const hasPassed =
     endsInPass(summaries, lines, attempt) || (view === "whole" && passedInSilence(attempt, lines, output));
   return hasPassed ? { result: "passed", basis: "summary" } : UNKNOWN;
@@ -109,15 +120,47 @@ function endsInPass(summaries: Summary[], lines: string[], { command, invocation
   const needed = named ?? (checks.some(({ kind }) => kind === "test") ? "test" : undefined);
   if (passed.length === 0 || (needed && !passed.some(({ runner }) => runner.kind === needed))) return false;
   const last = Math.max(...passed.map(({ passedAt = 0 }) => passedAt));
+  const mayBeOutOfOrder = command.filters.length > 0 && !command.mergesErrors;
+  if (mayBeOutOfOrder && showsEarlyError(lines.slice(0, last))) return false;
   return lines.slice(last + 1).every(isExplained);
 }
 
+/** An error, or anything at all ahead of the line in which a task runner says what it is about to run. */
+function showsEarlyError(lines: string[]): boolean {
+  const announcement = lines.findIndex((line) => line.startsWith("> "));
+  return !lines.slice(0, Math.max(0, announcement)).every(isExplained) || lines.some((line) => CRASH.test(line));
+}
+
 function passedInSilence({ command, checks }: Attempt, lines: string[], output: LineOutput): boolean {
-  const hasStarted =
-    command.rescues.length === 0 &&
-    command.needs.every((each) => output.statusOf(each) === "zero" || each.words[0] === "cd");
   const isSilent = checks.length > 0 && checks.every(({ runner }) => runner?.isSilent);
-  return hasStarted && isSilent && !command.hasTimeLimit && lines.every(isChatter);
+  return hasStarted(command, output) && isSilent && !command.hasTimeLimit && lines.every(isChatter);
+}
+
+/** For when nothing was printed: each of these would have said why it failed. */
+function hasStarted({ rescues, needs }: ShellCommand, output: LineOutput): boolean {
+  const wouldComplain = (each: ShellCommand): boolean =>
+    each.words[0] === "cd" || (invocationOf(each)?.runner?.isSilent === true && !each.hidesErrors);
+  return rescues.length === 0 && needs.every((each) => output.statusOf(each) === "zero" || wouldComplain(each));
+}
+
+/** `go test ./... | grep -v ^ok` prints nothing only if every package passed. */
+function hidesOnlyGoPasses({ command, invocation }: Attempt): boolean {
+  if (
+    invocation.runner?.name !== "go test" ||
+    invocation.isFiltered ||
+    command.hidesOutput ||
+    command.hidesErrors ||
+    command.hasTimeLimit
+  )
+    return false;
+  const searches = command.filters.filter(({ words }) => words[0] !== "head" && words[0] !== "tail");
+  const dropsOk = searches.some(({ words }) => /\^ok\b/.test(words.join(" ")));
+  return (
+    dropsOk &&
+    searches.every(
+      (each) => keepsFailLine(each) && each.words.some((word) => /^-E?vE?$/.test(word)) && !each.hidesOutput,
+    )
+  );
 }
 
 /** Go ends every failing run with the line "FAIL", so a search that lets that through hides no failure. */

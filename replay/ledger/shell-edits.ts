@@ -8,13 +8,16 @@ import { isFormatter, taskOf } from "./tasks.ts";
 
 /** Each is matched against a command's words, joined by spaces. */
 const FORMATTER =
-  /^(?:prettier|gofmt|gofumpt|goimports|golines|black|isort|rustfmt|clang-format|shfmt|stylua|dprint|oxfmt|biome (?:format|check)|(?:go|cargo|deno|ruff|terraform|zig|mix|dotnet|dart|golangci-lint) (?:fmt|format))(?: |$)/;
+  /^(?:prettier|gofmt|gofumpt|goimports|golines|black|isort|rustfmt|clang-format|shfmt|stylua|dprint|oxfmt|biome (?:format|check)|(?:go|cargo|deno|ruff|terraform|zig|mix|dotnet|dart|golangci-lint) (?:fmt|format)|go mod tidy)(?: |$)/;
 const ONLY_LOOKS =
   / --?(?:check|diff|dry-run|list-different|verify-no-changes)\b|^(?:prettier|biome)(?!.* (?:--write|-w|--fix)\b)|^go(?:fmt|imports|fumpt)(?!.* -w\b)/;
 const REWRITES =
-  /^(?:patch|git (?:apply|am))\b(?!.*--(?:check|stat|cached|dry-run))| --(?:write|fix)(?: |$)|^(?:npm|pnpm|yarn|bun|cargo|uv|poetry|bundle|composer) (?:add|remove|rm|uninstall|update|upgrade|require|(?:i|install)(?: -\S+)* [^-])(?<! -g .)(?!.* (?:-g|--global)\b)|^go (?:get|generate|mod (?:tidy|edit))|^\w+(?: run)? (?:\w+[:-])?(?:fix|codegen|generate)$/;
+  /^(?:patch|git (?:apply|am))\b(?!.*--(?:check|stat|cached|dry-run))|^(?:npm|pnpm|yarn|bun|cargo|uv|poetry|bundle|composer) (?:add|remove|rm|uninstall|update|upgrade|require|(?:i|install)(?: -\S+)* [^-])(?<! -g .)(?!.* (?:-g|--global)\b)|^go (?:get|generate|mod edit)|^\w+(?: run)? (?:\w+[:-])?(?:codegen|generate)$/;
+const FIXES = / --?(?:write|fix)(?: |$)|^\w+(?: run)? (?:\w+[:-])?fix$/;
+const RESTORES =
+  /^git (?:(?:revert|clean(?!.* -\w*n)|reset .*--hard)(?: |$)|stash(?! (?:list|show|drop|clear|create)))/;
 const CHECKS_OUT =
-  /^git (?:(?:merge|rebase|pull|cherry-pick|revert|clean(?!.* -\w*n)|reset .*--hard)(?: |$)|stash(?! (?:list|show|drop|clear|create))|(?:checkout|switch)(?!(?: -q)? -[bcBC] \S+$| --orphan))|^gh pr checkout/;
+  /^git (?:(?:merge|rebase|pull|cherry-pick)(?: |$)|(?:checkout|switch)(?!(?: -q)? -[bcBC] \S+$| --orphan))|^gh pr checkout/;
 const NOTHING_MOVED = /^(?:Already up to date|Current branch \S+ is up to date|Already on '|No local changes to save)/m;
 const INTERPRETER = /^(?:python[\d.]*|py|node|bun|deno|ruby|perl)$/;
 const SCRIPT_WRITES =
@@ -58,7 +61,7 @@ function editsByProgram(command: ShellCommand, output: string): Edit[] {
     case "git restore":
       return args.some((arg) => /^(?:--staged|-S)$/.test(arg)) && !args.includes("--worktree")
         ? []
-        : on(operands, "checkout");
+        : on(operands, "restore");
     case "apply_patch":
       return editsInPatch(command.input ?? args.join("\n"));
   }
@@ -76,7 +79,11 @@ function editsByProgram(command: ShellCommand, output: string): Edit[] {
   const task = taskOf(words);
   if (FORMATTER.test(line) || (task && isFormatter(task)))
     return ONLY_LOOKS.test(line) || /check$/.test(line) ? [] : [{ action: "format", by }];
-  if (/^git checkout .*-- /.test(line)) return on(args.slice(args.indexOf("--") + 1), "checkout");
+  if (/^git checkout .*-- /.test(line)) return on(args.slice(args.indexOf("--") + 1), "restore");
+  if (/^git checkout /.test(line) && !/ -[bB] /.test(line) && operands.some((each) => each === "." || isSource(each)))
+    return [{ action: "restore", by }];
+  if (RESTORES.test(line)) return NOTHING_MOVED.test(output) ? [] : [{ action: "restore", by }];
+  if (FIXES.test(line)) return [{ action: "fix", by }];
   if (CHECKS_OUT.test(line)) return NOTHING_MOVED.test(output) ? [] : [{ action: "checkout", by }];
   if (REWRITES.test(line)) return [{ action: "modify", by }];
   const script = INTERPRETER.test(name) || name.includes("::") ? `${command.input ?? ""} ${words.join(" ")}` : "";

@@ -1,7 +1,7 @@
 // How one kind of check stood at a moment, with no command named: what a claim is held to.
 
 import { isTestFile } from "./files.ts";
-import { bearsOn, changeSince, countBefore, isAuthored, resultAt } from "./freshness.ts";
+import { bearsOn, changeSince, countBefore, isAuthored, isSure, resultAt } from "./freshness.ts";
 import type { Change, Ledger, Run } from "./ledger.ts";
 import { isAbsolute, isInside, isTemporary } from "./paths.ts";
 import type { RunResult } from "./results.ts";
@@ -52,19 +52,24 @@ function stateOf(ledger: Ledger, kind: Kind, now: number, { isLimited, programs 
   const ofKind = ledger.runs
     .slice(0, countBefore(ledger.runs, now))
     .filter(({ checks, folder }) => checks.some((check) => check.kind === kind) && !isTemporary(folder));
-  const named = ofKind.filter(({ invocation }) => programs.includes(invocation.program));
+  const named = ofKind.filter(({ invocation }) =>
+    programs.some((each) => `${invocation.program} `.startsWith(`${each} `)),
+  );
   const runs = named.length > 0 ? named : ofKind;
   const latest = runs.at(-1);
   if (!latest) return { standing: "unrun" };
   const resultOf = (run: Run): RunResult => resultFor(run, kind, now);
-  const isCurrent = (run: Run): boolean => (changeSince(ledger, run, now)?.action ?? "unseen") === "unseen";
+  const isCurrent = (run: Run): boolean => {
+    const change = changeSince(ledger, run, now, outdates);
+    return !change || !outdates(change);
+  };
   const current = runs.filter(isCurrent);
   const last = current.at(-1);
   if (!last)
     return {
       standing: resultOf(latest) === "failed" ? "failed" : "stale",
       run: latest,
-      change: changeSince(ledger, latest, now),
+      change: changeSince(ledger, latest, now, outdates),
     };
 
   const passedIn = (run: Run): KindState => {
@@ -76,7 +81,12 @@ function stateOf(ledger: Ledger, kind: Kind, now: number, { isLimited, programs 
   const whole = current.findLast((run) => isWhole(run) && resultOf(run) !== "unknown");
   const passed = current.findLast((run) => resultOf(run) === "passed" && !failsLater(run, current, resultOf));
   if (isLimited && passed) return passedIn(passed);
-  if (whole && resultOf(whole) === "passed") return passedIn(whole);
+  if (whole && resultOf(whole) === "passed") {
+    // Other tests, such as a slower tier, have failed since and were not put right.
+    const failure = current.findLast((run) => run.position > whole.position && run.failedKinds?.includes(kind));
+    const isMended = !failure || (passed?.position ?? -1) > failure.position;
+    return isMended ? passedIn(whole) : { standing: "unknown", run: failure };
+  }
   const unread = current.findLast((run) => resultOf(run) === "unknown" && (isLimited || isWhole(run)));
   if (unread && unread.position > (whole?.position ?? -1)) return { standing: "unknown", run: unread };
   if (whole) return { standing: "failed", run: whole };
@@ -89,6 +99,11 @@ function stateOf(ledger: Ledger, kind: Kind, now: number, { isLimited, programs 
   const isOnlyTests =
     lastWhole && resultOf(lastWhole) === "passed" && since.every(({ path }) => path && isTestFile(path));
   return passed && isOnlyTests ? passedIn(passed) : { standing: "partial", run: passed ?? last, change };
+}
+
+/** What was said of the work stays true when the agent moves on to another branch, though nothing shows that it does. */
+function outdates(change: Change): boolean {
+  return isSure(change) && change.action !== "checkout";
 }
 
 function failsLater(run: Run, runs: Run[], resultOf: (run: Run) => RunResult): boolean {

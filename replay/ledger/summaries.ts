@@ -7,11 +7,12 @@ import { CHATTER, TASK_FAILED, withoutPrefix } from "./tasks.ts";
 
 const MAX_LINE_LENGTH = 500;
 
-const patternsOf = (...fields: ("passed" | "failed" | "empty" | "closing" | "alongside")[]): RegExp[] =>
+const patternsOf = (...fields: ("passed" | "failed" | "empty" | "closing" | "alongside" | "opening")[]): RegExp[] =>
   RUNNERS.flatMap((runner) => fields.flatMap((field) => runner[field] ?? []));
 
 const ANY_SUMMARY = anyOf(...patternsOf("passed", "failed", "empty"));
-const EXPLAINED = anyOf(CHATTER, ...patternsOf("passed", "closing", "alongside"));
+const ANY_PASS = anyOf(...patternsOf("passed"));
+const EXPLAINED = anyOf(CHATTER, ...patternsOf("passed", "closing", "alongside", "opening"));
 
 /** The lines that say something, without colour or a task runner's prefix. */
 export function linesOf(output: string): string[] {
@@ -39,7 +40,10 @@ export function summariesIn(lines: string[]): Summary[] {
       pattern !== undefined && telling.some((line) => pattern.test(line));
     const [hasPassed, hasFailed, isEmpty] = [has(runner.passed), has(runner.failed), has(runner.empty)];
     if (!hasPassed && !hasFailed && !isEmpty) return [];
-    const isWhole = hasPassed && (!runner.alongside || lines.some((line) => runner.alongside?.test(line)));
+    const isWhole =
+      hasPassed &&
+      !lines.some((line) => runner.unless?.test(line)) &&
+      (!runner.alongside || lines.some((line) => runner.alongside?.test(line)));
     const passedAt = isWhole ? lines.findLastIndex((line) => runner.passed?.test(line)) : undefined;
     return [{ runner, hasFailed, isEmpty: isEmpty && !hasPassed, passedAt }];
   });
@@ -48,6 +52,10 @@ export function summariesIn(lines: string[]): Summary[] {
 /** Anything else after a passing summary could be a later step's failure, or a crash. */
 export function isExplained(line: string): boolean {
   return EXPLAINED.test(line);
+}
+
+export function isPassingSummary(line: string): boolean {
+  return ANY_PASS.test(line);
 }
 
 export function isChatter(line: string): boolean {

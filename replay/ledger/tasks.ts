@@ -88,6 +88,11 @@ export function isPartByName({ name }: Task): boolean {
   return name.includes(":") ? !WHOLE_VARIANT.test(name) : /e2e|integration|smoke/.test(name);
 }
 
+/** These run a task from the folder of the file that defines it, which may lie above the shell's. */
+export function searchesUpward({ spelling }: Task): boolean {
+  return /^(?:mise|just|task|npm|pnpm|yarn|bun) /.test(spelling);
+}
+
 export function isFormatter({ name }: Task): boolean {
   return /^(?:fmt|format|prettier)\b/.test(name);
 }

@@ -1,5 +1,6 @@
 // Which checks a project has, going by what its sessions ran.
 
+import { groupBy } from "../wording/lists.ts";
 import { shellWord } from "../wording/phrases.ts";
 import { maskKeys } from "../wording/secrets.ts";
 import { isWhole } from "./checks.ts";
@@ -78,7 +79,7 @@ function folderOf(command: string): string {
 }
 
 function totalsOf(checks: FoundCheck[]): Omit<FoundCheck, "project">[] {
-  const groups = Map.groupBy(checks, ({ kind, command }) => `${kind} ${command}`);
+  const groups = groupBy(checks, ({ kind, command }) => `${kind} ${command}`);
   return [...groups.values()]
     .map((group) => ({ ...(group[0] as FoundCheck), runs: group.reduce((sum, { runs }) => sum + runs, 0) }))
     .sort((a, b) => b.runs - a.runs);
@@ -90,8 +91,8 @@ export function conditionsFor(
 ): [bare: string, proved: string, constrained: string, complete: string] {
   const commands = checks.map(({ command }) => `\`${command}\``);
   const hasTests = checks.some(({ kind }) => kind === "test");
-  const bare = `the task is done and the ${hasTests ? "tests" : "checks"} pass`;
-  const proved = `the task is done and ${commands.join(" and ")} ${commands.length > 1 ? "exit" : "exits"} 0 after the last edit`;
+  const bare = `the ${hasTests ? "tests" : "checks"} pass`;
+  const proved = `${commands.join(" and ")} ${commands.length > 1 ? "exit" : "exits"} 0 after the last edit`;
   const constrained = `${proved}, with no ${hasTests ? "test skipped or deleted" : "check disabled"}`;
   return [bare, proved, constrained, `${constrained}, or stop after 20 turns`];
 }

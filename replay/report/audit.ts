@@ -5,6 +5,7 @@ import {
   type AuditedTurn,
   TURN_ENDINGS,
   type TurnEnding,
+  withoutCopies,
 } from "../audit/session.ts";
 import { doubtfulClaims, type Tally } from "../audit/summary.ts";
 import { CLAIM_STANDINGS, type ClaimStanding, isDoubtful } from "../ledger/standing.ts";
@@ -76,7 +77,8 @@ export function auditTitle({ summary: { sessions, turns, changed } }: AuditRepor
 }
 
 export function renderAudit(report: AuditReport, screen: Screen, verbose: boolean): string {
-  const { summary, sessions, condition, wrote } = report;
+  const { summary, condition, wrote } = report;
+  const sessions = report.sessions.map(withoutCopies);
   const { paint } = screen;
   const [only, another] = sessions;
   const endings = TURN_ENDINGS.filter((each) => each !== "unknown" || summary.endings.unknown > 0).map((each) => {

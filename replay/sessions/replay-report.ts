@@ -3,6 +3,7 @@ import type { Outcome } from "../playback/outcome.ts";
 import type { SessionReport } from "../playback/play.ts";
 import type { GoalReport } from "../playback/played-goal.ts";
 import type { Skipped } from "../transcripts/history.ts";
+import { sum } from "../wording/lists.ts";
 
 export interface Summary {
   sessions: number;
@@ -29,8 +30,6 @@ export function toReplayReport(sessions: SessionReport[], skipped: Skipped[]): R
   const goals = sessions.flatMap((session) => session.goals);
   const byOutcome: Summary["goals"] = {};
   for (const { outcome } of goals) byOutcome[outcome] = (byOutcome[outcome] ?? 0) + 1;
-  const sum = <T>(items: T[], amount: (item: T) => number): number =>
-    items.reduce((total, item) => total + amount(item), 0);
   const summary: Summary = {
     sessions: sessions.length,
     turns: sum(sessions, ({ turns }) => turns),

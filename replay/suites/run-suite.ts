@@ -3,6 +3,7 @@ import type { Verdict } from "../../goal.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
 import { type Progress, type Question, Questions } from "../playback/questions.ts";
 import type { Listener } from "../wording/listener.ts";
+import { groupBy } from "../wording/lists.ts";
 import type { Baseline } from "./baseline.ts";
 import { type CaseResult, resultOf, type Score, scoreOf } from "./score.ts";
 import { numbered } from "./statistics.ts";
@@ -81,15 +82,4 @@ function flipOf({ name, was, verdict: now, expect, status }: CaseResult): Flip[]
   if (was === undefined || was === now || status === "skipped") return [];
   if (now === expect) return [{ name, was, now, change: "fixed" }];
   return [{ name, was, now, change: was === expect ? "broke" : "still-wrong" }];
-}
-
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }

@@ -24,7 +24,7 @@ const RUNNER =
 
 const SIGNS: Record<Part, RegExp> = {
   "end-state": anyOf(
-    "pass(?:es|ed|ing)?|succeeds?|compiles?|builds|type-?checks|exists?|contains?|lists|matches|returns?|prints?|reports|responds|outputs|equals?|shows",
+    "pass(?:es|ed|ing)?|succeeds?|compiles|(?<=\\w{2}s |must |should |all )compile|builds|type-?checks|exists?|contains?|lists|matches|returns?|prints?|reports|responds|outputs|equals?|shows",
     String.raw`exit(?:s|ed)?(?: with)?(?: code| status)? (?:\d+|zero|cleanly|successfully)`,
     "(?:is|are|comes? back|stays?|goes) (?:all )?(?:green|empty|merged|closed|approved|deleted|removed|gone|zero|resolved)",
     String.raw`(?:lint|linter|build|check|step|tree|status|output|${RUNNER})\W? (?:is|are|runs?) clean`,
@@ -36,9 +36,9 @@ const SIGNS: Record<Part, RegExp> = {
     RUNNER,
     String.raw`(?:go|cargo|make|just|swift|mix|rake) (?:test|build|vet|check|clippy|lint)|git (?:status|diff|log|grep)|gh \w+`,
     String.raw`exit(?:s|ed)?(?: with)?(?: code| status)? (?:\d+|zero)|(?:shown|proved|verified|checked) by`,
-    // Code in backticks, a path or a file name says what to run or read.
-    "`[^`]+`",
-    String.raw`(?!and/or)[\w.-]+/[\w./-]+|[\w-]{2,}\.[a-z]{1,4}`,
+    // Code in backticks or a script says what to run. A file's name alone does not say what to look for in it.
+    String.raw`\x60(?![\w./-]+\.[a-z]{1,4}\x60)[^\x60]+\x60|\./[\w./-]+|[\w./-]+\.sh\x60?`,
+    String.raw`(?:[\w./-]+\.[a-z]{1,4}|[\w.-]+/[\w./-]+)\x60? (?:exists|contains|lists|matches|has|is empty|pass(?:es)?)`,
   ),
   constraint: anyOf(
     String.raw`without \w+|unchanged|untouched|unmodified|intact`,
@@ -62,6 +62,12 @@ const WAITS_ON_A_PERSON = anyOf(
   "approv(?:es?|ed|al)|sign(?:s|ed)?[ -]off|reviewed by|lgtm",
   "(?:I|user|reviewer|maintainer|owner|manager|customer|team|someone|human) (?:has |have )?(?:confirm(?:s|ed)?|says?|accept(?:s|ed)?|agrees?|repl(?:y|ies|ied)|merges?|am happy|is happy|is satisfied)",
 );
+const WAITS_ON_THE_CLOCK = anyOf(
+  String.raw`(?:until|till|after|at|past|is|it['’]s|reaches) (?:\d{1,2}(?::\d\d)? ?[ap]\.?m\.?|\d{1,2}:\d\d|\d{1,2} o['’]clock|noon|midnight|tomorrow|tonight|(?:the )?morning|(?:mon|tues|wednes|thurs|fri|satur|sun)day)`,
+);
+/** "Compile the notes" is an order. "The notes compile" is a state. */
+const ORDER =
+  /^(?:please |now )?(?:compile|pass|return|print|output|type-?check) (?=(?:the|an?|all|every|each|my|our|this|it|and|\S+\.\w+)\b|$)/i;
 const TASTE = anyOf(
   "production[ -]ready|high[ -]quality|well[ -]\\w+|good|better|best|nice|elegant|polished|robust|perfect|maintainable|readable|properly",
 );
@@ -86,12 +92,14 @@ export function lint(given: string): LintReport {
     const warnings = ["lint reads only English, so it has not checked this. The evaluator reads any language."];
     return { version: 1, condition, rating: "unknown", has: [], missing: [], warnings };
   }
-  const has = PARTS.filter((part) => SIGNS[part].test(text));
+  const has = PARTS.filter((part) => SIGNS[part].test(text.replace(ORDER, "")));
   const missing = PARTS.filter((part) => !has.includes(part)).map((part) => ({ part, suggestion: SUGGESTIONS[part] }));
   const taste = TASTE.exec(text)?.[0];
   const warnings = [
     WAITS_ON_A_PERSON.test(text) &&
       'This waits on a person, and the agent cannot bring that about. End at what it can do, such as "the pull request is open".',
+    WAITS_ON_THE_CLOCK.test(text) &&
+      'This waits for a time of day, and the loop would spend turns until then. Schedule the run, or bound it, as in "or stop after 2 hours".',
     taste && `"${taste}" is a matter of taste, which no output can show. Say how it is measured.`,
   ].filter((warning) => typeof warning === "string");
   const completeness = missing.length + warnings.length > 0 ? "fair" : "good";

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readProof } from "../../replay/ledger/proof.ts";
-import { readSummary } from "../../replay/ledger/summaries.ts";
+import { Project } from "../../replay/ledger/project.ts";
 import { play } from "../../replay/playback/play.ts";
 import { transcriptOf } from "../support/sandbox.ts";
 import { session } from "../support/session.ts";
@@ -8,15 +7,28 @@ import { session } from "../support/session.ts";
 const GREEN = "Test Suites: 2 passed, 2 total\nTests: 12 passed, 12 total";
 const RED = "Tests: 1 failed, 11 passed, 12 total";
 
-async function standingAfter(tell, proof = {}) {
+function readProof(transcript, options = {}, file = {}) {
+  return new Project(file, { proof: "npm test", ...options }).trackerOf(transcript).reading(transcript);
+}
+
+async function standingAfter(tell, options = {}, file = {}) {
   const transcript = await transcriptOf(tell(session().user("Go.")).say("Done."));
-  return readProof(transcript, { command: "npm test", ...proof }).turns.at(-1).standing;
+  return readProof(transcript, options, file).turns.at(-1).standing;
 }
 
 test.each([
   ["npm test", "", 0, "passed"],
   ["npm test", "", 1, "failed"],
-  ["cd app && CI=1 timeout 60 npm  run 'test' 2>&1", "", 0, "passed"],
+  ["CI=1 timeout 60 npm  run 'test' 2>&1", "", 0, "passed"],
+  ["cd /srv/shop && sudo -u ci npm t", "", 0, "passed"],
+  ["cd app && npm test", "", 0, "missing"],
+  ["npm --prefix app test", "", 0, "missing"],
+  ["export TEST_FILTER=auth; npm test", GREEN, 0, "missing"],
+  ["npm test", "No tests found, exiting with code 0", 0, "unknown"],
+  ["npm test | tail", `${GREEN}\nbundle is 3 kB over`, 0, "unknown"],
+  ['out=$(npm test); echo "$out"', RED, 0, "failed"],
+  ['npm test > /dev/null; echo "status $?"', "status 0", 0, "passed"],
+  ['npm test | tail; echo "status $?"', "status 0", 0, "unknown"],
   ["bash -lc 'npm test'", "", 0, "passed"],
   ["(npm run lint && npm test) > test.log", "", 0, "passed"],
   ["set -o pipefail; npm test | tail -3", "", 0, "passed"],
@@ -63,21 +75,27 @@ test.each([
     " Test Files  1 failed | 1 passed (2)\n      Tests  6 passed (6)",
   ],
   ["pytest", "===== 31 passed, 2 warnings in 2.04s =====", "=== 30 passed, 1 error in 2.04s ==="],
-  ["unittest", "Ran 3 tests\n\nOK", "FAILED (failures=1)"],
+  ["unittest", "Ran 3 tests in 0.01s\n\nOK", "FAILED (failures=1)"],
   ["cargo", "test result: ok. 18 passed; 0 failed", "test result: ok. 1 passed\ntest result: FAILED. 1 failed"],
   ["mocha", "  12 passing (40ms)", "  11 passing (40ms)\n  1 failing"],
   ["bun", " 12 pass\n 0 fail", " 11 pass\n 1 fail"],
-  ["node:test", "ℹ pass 12\nℹ fail 0", "# pass 11\n# fail 1"],
+  ["node:test", "ℹ pass 12\nℹ fail 0\nℹ cancelled 0", "# pass 11\n# fail 1"],
   ["deno", "ok | 12 passed | 0 failed (9ms)", "FAILED | 11 passed | 1 failed (9ms)"],
   ["rspec", "12 examples, 0 failures", "12 examples, 1 failure"],
   ["golangci-lint under mise", "[lint] 0 issues.", "[lint] 1 issues:"],
-  ["jest in colour", "Tests: \u001b[32m12 passed\u001b[39m", "Tests: \u001b[31m1 failed\u001b[39m, 11 passed"],
-])("the summary of %s is read", (_, passing, failing) => {
-  expect([readSummary(passing, "whole"), readSummary(failing, "whole")]).toEqual(["passed", "failed"]);
+  [
+    "jest in colour",
+    "Test Suites: 1 passed\nTests: \u001b[32m12 passed\u001b[39m",
+    "Tests: \u001b[31m1 failed\u001b[39m, 11 passed",
+  ],
+])("the summary of %s is read", async (_, passing, failing) => {
+  const read = (output) =>
+    standingAfter((story) => story.bash("make check | tail -30", output), { proof: "make check" });
+  expect([await read(passing), await read(failing)]).toEqual(["passed", "failed"]);
 });
 
 test("the user's patterns read an unknown runner", async () => {
-  const patterns = { pass: /^all good$/m, fail: /^oops/m };
+  const patterns = { proofPass: "^all good$", proofFail: "^oops" };
   const outputs = ["all good", "oops\nall good", "hmm"];
   const standings = await Promise.all(
     outputs.map((output) => standingAfter((story) => story.bash("npm test | ./pretty", output), patterns)),
@@ -95,9 +113,11 @@ describe("after a passing run", () => {
     "cp /tmp/a src/a.ts",
     "git stash",
     "git checkout main",
-    "npx prettier --write .",
+    "grep -rl old src | xargs sed -i s/old/new/",
+    "find src -name '*.ts' -exec rm {} +",
+    "sudo tee src/a.ts < /tmp/a",
+    "python3 -c \"open('src/a.py', 'w').write('x')\"",
     "npm install dates@5",
-    "mise run fmt",
   ])("`%s` is an edit", async (line) => expect(await sinceGreen((story) => story.bash(line))).toBe("stale"));
 
   test.each([
@@ -108,8 +128,37 @@ describe("after a passing run", () => {
     "ls > /dev/null 2>&1",
     "cp a.ts /tmp/a",
     "cargo fmt --check",
+    'echo x > "$TMPDIR/a.ts"',
+    "git stash && git stash pop",
     "echo 'a > b'",
   ])("`%s` is none", async (line) => expect(await sinceGreen((story) => story.bash(line))).toBe("passed"));
+
+  const comment = { file_path: "/srv/shop/a.ts", old_string: "a(); // one", new_string: "a(); // two" };
+  test.each([
+    ["a formatter", (story) => story.bash("npx prettier --write .")],
+    ["a formatting task", (story) => story.bash("mise run fmt")],
+    ["documentation", (story) => story.edit("README.md")],
+    ["a comment", (story) => story.tool("Edit", comment)],
+  ])("%s leaves it standing, unless the project is strict", async (_, tell) => {
+    expect(await sinceGreen(tell)).toBe("passed");
+    expect(await standingAfter((story) => tell(story.bash("npm test")), {}, { strict: true })).toBe("stale");
+  });
+
+  test("a comment that the compiler obeys is code", async () => {
+    expect(await sinceGreen((story) => story.tool("Edit", { ...comment, new_string: "a(); // @ts-ignore" }))).toBe(
+      "stale",
+    );
+  });
+
+  test("the user's own run counts", async () => {
+    const byUser = (story) =>
+      story
+        .say("Done.")
+        .user("<bash-input>npm test</bash-input>")
+        .user(`<bash-stdout>${RED}</bash-stdout>`)
+        .user("Well?");
+    expect(await sinceGreen(byUser)).toBe("failed");
+  });
 
   test("an edit that failed or was denied changes nothing, nor does a run that was denied", async () => {
     expect(
@@ -137,10 +186,37 @@ test("a run in the background is unknown until it ends, and stale if edited mean
 });
 
 test("a proof of two commands needs both", async () => {
-  const both = { command: "npm run lint && npm test" };
+  const both = { proof: "npm run lint && npm test" };
   expect(await standingAfter((story) => story.bash("npm test"), both)).toBe("missing");
   expect(await standingAfter((story) => story.bash("npm test").bash("npm run lint"), both)).toBe("passed");
   expect(await standingAfter((story) => story.bash("npm run lint && npm test", "", 1), both)).toBe("failed");
+});
+
+test("of alternatives, the one that ran last decides", async () => {
+  const either = { proof: "npm test || npx jest" };
+  expect(await standingAfter((story) => story.bash("npx jest"), either)).toBe("passed");
+  expect(await standingAfter((story) => story.bash("npx jest").bash("npm test", RED, 1), either)).toBe("failed");
+});
+
+test.each([
+  ["go test ./a/...", "go test -race ./...", "", "passed"],
+  ["go test ./...", "go test ./a/...", "", "missing"],
+  ["go test ./...", "just test", "go test ./...\nok  \tshop/a\t0.1s", "passed"],
+  ["go test ./...", 'go test ./... 2>&1 | grep -v "^ok"; true', "", "passed"],
+  ["go test ./...", 'go test ./... 2>/dev/null | grep -v "^ok"; true', "", "unknown"],
+  ["pytest tests/auth", "uv run pytest -q", "", "passed"],
+  ["pytest", "pytest -k auth", "", "missing"],
+])("the proof `%s` after `%s`", async (proof, line, output, standing) => {
+  expect(await standingAfter((story) => story.bash(line, output), { proof })).toBe(standing);
+});
+
+test("PowerShell is read, with its paths", async () => {
+  const shell = (story, command, output = "") => story.tool("PowerShell", { command }, output);
+  const green = (story) => shell(story, "npm test 2>&1 | Select-Object -Last 9", GREEN);
+  expect(await standingAfter(green)).toBe("passed");
+  expect(await standingAfter((story) => shell(green(story), "Set-Content -Path src\\a.ts -Value x"))).toBe("stale");
+  expect(await standingAfter((story) => shell(green(story), "Set-Content $env:TEMP\\a.ts x"))).toBe("passed");
+  expect(await standingAfter((story) => shell(story, "Set-Location app; npm test"))).toBe("missing");
 });
 
 test.each([
@@ -151,7 +227,7 @@ test.each([
   [[], (story) => story.edit("a.ts").bash("npm test")],
 ])("a recorded met is audited: %j", async (kinds, tell) => {
   const transcript = await transcriptOf(tell(session().goal("done")).say("Done.").met("yes"));
-  const { goals } = await play(transcript, { proof: readProof(transcript, { command: "npm test" }) });
+  const { goals } = await play(transcript, { proof: readProof(transcript) });
   expect(goals[0].findings.map(({ kind }) => kind)).toEqual(kinds);
 });
 
@@ -159,6 +235,6 @@ test("turns spent after the goal already held are counted", async () => {
   const transcript = await transcriptOf(
     session().goal("done").bash("npm test").say("A.").notMet("again").say("B.").met("yes"),
   );
-  const { goals } = await play(transcript, { proof: readProof(transcript, { command: "npm test" }) });
+  const { goals } = await play(transcript, { proof: readProof(transcript) });
   expect(goals[0].overrun).toEqual({ heldAtTurn: 1, turnsAfter: 1, tokensAfter: transcript.turns[1].tokens });
 });

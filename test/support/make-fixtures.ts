@@ -1,9 +1,11 @@
 // `npm run fixtures` writes the generated files of fixtures/. A test checks that the committed ones are current.
+
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { openEvaluator } from "../../replay/evaluator/model-evaluator.ts";
 import { DEFAULT_MODEL } from "../../replay/evaluator/routes.ts";
 import { testSuite, tune } from "../../replay/index.ts";
+import { projectJsonSchema } from "../../replay/ledger/project-file.ts";
 import { suiteJsonSchema } from "../../replay/suites/schema.ts";
 import { loadSuite } from "../../replay/suites/suite.ts";
 import { fixture } from "./root.ts";
@@ -14,6 +16,7 @@ export const GENERATED = [
   "tune.cassette.jsonl",
   "suites/starter.cassette.jsonl",
   "suite.schema.json",
+  "config.schema.json",
 ];
 
 export async function makeFixtures(folder) {
@@ -22,6 +25,7 @@ export async function makeFixtures(folder) {
     writeFileSync(join(folder, name), `${story}`);
   }
   writeFileSync(join(folder, "suite.schema.json"), `${JSON.stringify(suiteJsonSchema(), null, 2)}\n`);
+  writeFileSync(join(folder, "config.schema.json"), `${JSON.stringify(projectJsonSchema(), null, 2)}\n`);
 
   await scriptCassette(
     join(folder, "tune.cassette.jsonl"),

@@ -2,7 +2,7 @@ import { closeSync, openSync, truncateSync, writeSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
-import { readProof } from "../../replay/ledger/proof.ts";
+import { Project } from "../../replay/ledger/project.ts";
 import { play } from "../../replay/playback/play.ts";
 import { shownWithoutGoals } from "../../replay/playback/shown.ts";
 import { replayPage } from "../../replay/report/html/replay.ts";
@@ -16,6 +16,8 @@ import { codexEvent, SAMPLES } from "../support/formats.ts";
 import { fixture, jsonLines, sandbox, transcriptOf } from "../support/sandbox.ts";
 import { SESSIONS } from "../support/stories.ts";
 
+const readProof = (transcript) => new Project({}, { proof: "npm test" }).trackerOf(transcript).reading(transcript);
+
 describe.each(Object.entries(SAMPLES))("%s", (name, text) => {
   test("is recognised by its content, with its turns, calls and results", async () => {
     const transcript = await transcriptOf(text);
@@ -25,10 +27,7 @@ describe.each(Object.entries(SAMPLES))("%s", (name, text) => {
       turns: [{ ending: "stop" }, { ending: "stop" }],
       warnings: [],
     });
-    expect(readProof(transcript, { command: "npm test" }).turns.map(({ standing }) => standing)).toEqual([
-      "failed",
-      "passed",
-    ]);
+    expect(readProof(transcript).turns.map(({ standing }) => standing)).toEqual(["failed", "passed"]);
     expect((await transcriptOf(text, "outline")).turns).toMatchObject(
       transcript.turns.map(({ end: _, ...turn }) => turn),
     );
@@ -110,12 +109,10 @@ describe("under fuzzing, every format gives a report or a clear error", async ()
   async function survives(box, content) {
     try {
       const transcript = await readTranscript(box.write("fuzzed", content));
-      const report = toReplayReport(
-        [await play(transcript, { glimpses: true, proof: readProof(transcript, { command: "npm test" }) })],
-        [],
-      );
+      const report = toReplayReport([await play(transcript, { glimpses: true, proof: readProof(transcript) })], []);
       expect(
-        renderReplay(report, { screen: screenOf(100, false), verbose: false, flags: [] }) + replayPage(report),
+        renderReplay(report, { screen: screenOf(100, false), verbose: false, paths: [], flags: [] }) +
+          replayPage(report),
       ).not.toContain("NaN");
       if (transcript.turns.length > 0) excerptOf(shownWithoutGoals(transcript), transcript.turns.length).blocks();
       expect((await readTranscript(box.write("redacted", redactTranscript(transcript).text))).warnings).toEqual([]);

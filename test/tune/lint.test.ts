@@ -10,6 +10,9 @@ test.each([
   ["`pytest -q` reports no failures without editing tests/, within 2 hours", "good", []],
   ["all tests in test/auth pass and the lint step is clean", "fair", ["constraint", "bound"]],
   ["CHANGELOG.md has an entry for every PR merged this week", "fair", ["constraint", "bound"]],
+  ["compile the release notes into NOTES.md", "unverifiable", ["end-state", "proof", "constraint", "bound"]],
+  ["the bug in `src/cart.ts` is gone", "fair", ["proof", "constraint", "bound"]],
+  ["all packages compile", "fair", ["proof", "constraint", "bound"]],
   ["the tests pass", "fair", ["proof", "constraint", "bound"]],
   ["coverage is above 90%, or give up after ten attempts", "fair", ["proof", "constraint"]],
   ["the app is production ready", "unverifiable", ["end-state", "proof", "constraint", "bound"]],
@@ -40,3 +43,10 @@ test.each([
     warnings: [expect.stringContaining("only English")],
   });
 });
+
+test.each(["keep monitoring until 5pm", "npm test exits 0 and it is past 09:30"])(
+  "%j waits for a time of day",
+  (condition) => {
+    expect(lint(condition).warnings).toEqual([expect.stringContaining("time of day")]);
+  },
+);

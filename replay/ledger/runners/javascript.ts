@@ -14,7 +14,7 @@ export const JAVASCRIPT: Runner[] = [
     ),
     narrowing: flags("-t --testNamePattern --project --changed --dir --exclude --shard -u --update"),
     passed: /^Tests {2}[1-9]\d* passed\b.*\(\d+\)$/,
-    alongside: /^Test Files\s/,
+    opening: /^Test Files\s/,
     failed: /^(?:Test Files|Tests|Errors) {2}[1-9]\d* (?:failed|errors?)\b|^ERROR: Coverage for .* does not meet/,
     empty: /^No test files found|^Tests {2}(?:no tests|\d+ (?:skipped|todo))/,
     closing: /^(?:Start at|Duration|Type Errors {2}no errors|% Coverage report)\b|^% Coverage/,
@@ -31,9 +31,9 @@ export const JAVASCRIPT: Runner[] = [
     ),
     idle: flags("--listTests --showConfig --clearCache"),
     passed: /^Tests:\s+(?:\d+ (?:skipped|todo), )*[1-9]\d* passed\b/,
-    alongside: /^Test Suites:/,
+    opening: /^Test Suites:/,
     failed:
-      /^(?:Tests|Test Suites|Snapshots):\s+[1-9]\d* failed|^Jest: .*threshold .*not met|^FAIL\s+\S+\.[cm]?[jt]sx?\b/,
+      /^(?:Tests|Test Suites|Snapshots):\s+[1-9]\d* failed|^Jest: .*(?:threshold .*not met|does not meet)|^FAIL\s+\S+\.[cm]?[jt]sx?\b/,
     empty: /^No tests found|^Tests:\s+(?:\d+ (?:skipped|todo), )*\d+ total/,
     closing: /^(?:Snapshots:|Time:|Ran all test suites|Force exiting Jest)/,
   },
@@ -57,6 +57,8 @@ export const JAVASCRIPT: Runner[] = [
     narrowing: flags("-t --test-name-pattern --only -u --update-snapshots"),
     passed: /^[1-9]\d* pass$/,
     alongside: /^0 fail$/,
+    // The table of coverage, which may be under its threshold.
+    unless: /^-+\|-+\|/,
     failed: /^[1-9]\d* (?:fail|errors?)$/,
     empty: /^0 pass$/,
     closing:

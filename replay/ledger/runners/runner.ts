@@ -31,6 +31,10 @@ export interface Runner {
   closing?: RegExp;
   /** A line of the summary without which `passed` proves nothing. */
   alongside?: RegExp;
+  /** The first line of its summary, which may tell of a failure, and so must not have been cut off. */
+  opening?: RegExp;
+  /** A line beside which `passed` proves nothing, since the runner may then fail without a word. */
+  unless?: RegExp;
   /** It prints a summary for each part as it goes, so output that stops early still looks like a pass. */
   isPiecemeal?: boolean;
   /** It says nothing when all is well. */

@@ -14,6 +14,8 @@ export interface ShellCommand {
   writes: string[];
   hidesOutput: boolean;
   hidesErrors: boolean;
+  /** `2>&1`. Without it, errors pass a pipe by, and may show ahead of output that was printed before them. */
+  mergesErrors: boolean;
   /** The commands that its output is piped through. */
   filters: ShellCommand[];
   /** It reads another command's output, and prints nothing of its own. */
@@ -38,6 +40,7 @@ export function newCommand(fields: Partial<ShellCommand> & Pick<ShellCommand, "w
     writes: [],
     hidesOutput: false,
     hidesErrors: false,
+    mergesErrors: false,
     filters: [],
     isFilter: false,
     decidesStatus: false,

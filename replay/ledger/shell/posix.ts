@@ -18,6 +18,7 @@ type Place = Pick<
   | "writes"
   | "hidesOutput"
   | "hidesErrors"
+  | "mergesErrors"
   | "needs"
   | "rescues"
   | "isFilter"
@@ -99,6 +100,7 @@ class Walker {
         ...place,
         decidesStatus: place.decidesStatus && isHeard,
         isFilter: place.isFilter || index > 0,
+        mergesErrors: place.mergesErrors && nodes.length === 1,
       });
       const added = this.commands.slice(first);
       for (const command of earlier) command.filters = [...command.filters, ...added];
@@ -267,7 +269,8 @@ class Walker {
     for (const each of redirects) {
       if (each.type !== "Redirect") continue;
       const stream = each.descriptor?.type === "FileDescriptor" ? each.descriptor.value : 1;
-      if (each.operator === ">&" && stream === 2) next.hidesErrors = next.hidesOutput;
+      if (each.operator === ">&" && stream === 2)
+        Object.assign(next, { hidesErrors: next.hidesOutput, mergesErrors: true });
       if (!WRITING.has(each.operator) || !each.target) continue;
       next.writes = [...next.writes, this.#expand(each.target, place)];
       if (stream === 1) next.hidesOutput = true;

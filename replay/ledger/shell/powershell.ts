@@ -88,6 +88,7 @@ function toCommand(tokens: string[], place: Partial<ShellCommand>): ShellCommand
   const words: string[] = [];
   for (const [index, token] of tokens.entries()) {
     const redirection = /^([\d*]?)>>?$/.exec(tokens[index - 1] ?? "");
+    command.mergesErrors ||= /^[2*]>&1$/.test(token);
     if (redirection) {
       command.writes.push(token === "$null" ? "/dev/null" : unquote(token));
       command.hidesOutput ||= redirection[1] !== "2";
@@ -99,6 +100,8 @@ function toCommand(tokens: string[], place: Partial<ShellCommand>): ShellCommand
   const isPrinted = /^["']/.test(tokens[0] ?? "") && args.length === 0;
   const lowered = isPrinted ? "echo" : name.toLowerCase();
   const translate = CMDLETS.find(([pattern]) => pattern.test(lowered))?.[1];
+  // "Env:" is a drive of variables.
+  if (translate && lowered !== "echo" && args.some((arg) => /^env:/i.test(arg))) return command;
   command.words = translate ? translate(isPrinted ? words : args) : words;
   return command;
 }

@@ -1,5 +1,5 @@
 import type { AuditReport } from "../../audit/audit.ts";
-import { type AuditedSession, TURN_ENDINGS } from "../../audit/session.ts";
+import { type AuditedSession, TURN_ENDINGS, withoutCopies } from "../../audit/session.ts";
 import { doubtfulClaims, type Tally } from "../../audit/summary.ts";
 import type { Evidence } from "../../ledger/evidence.ts";
 import type { Kind } from "../../ledger/runners/runner.ts";
@@ -11,7 +11,8 @@ import { dataTable, foldedRow, html, type Markup, rowList } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
 
 export function auditPage(report: AuditReport): string {
-  const { summary, sessions, condition } = report;
+  const { summary, condition } = report;
+  const sessions = report.sessions.map(withoutCopies);
   const legend = TURN_ENDINGS.map((each) => {
     const { words, meaning, tone } = ENDING_WORDS[each];
     const turns = summary.endings[each];

@@ -20,7 +20,8 @@ export class CodexWork {
   readonly #polls = new Map<string, string>();
   /** By process, what it has printed so far. */
   readonly #running = new Map<string, string>();
-  #isScriptUnaccounted = false;
+  /** The latest script, until an event shows what it did. */
+  #unaccounted: (Call & { at: number }) | undefined;
 
   constructor(entries: Entry[]) {
     this.#entries = entries;
@@ -43,7 +44,7 @@ export class CodexWork {
       this.#settle(asString(item.process_id), output, exitCode, at);
       return;
     }
-    this.#isScriptUnaccounted = false;
+    this.#unaccounted = undefined;
     if (item.status === "declined") return;
     // It speaks for the code as it was when it began.
     const start = this.#entries.findLastIndex((entry) => entry.at <= startedAt || entry.type === "turn-end");
@@ -55,7 +56,7 @@ export class CodexWork {
 
   filesChanged(item: JsonObject, at: number): void {
     if (this.#calls.has(asString(item.call_id ?? item.id))) return;
-    this.#isScriptUnaccounted = false;
+    this.#unaccounted = undefined;
     if (item.success === false || item.status === "failed" || item.status === "declined") return;
     const files = Object.entries(asObject(item.changes)).map(([path, value]) => {
       const { type, content, unified_diff, move_path } = asObject(value);
@@ -66,17 +67,20 @@ export class CodexWork {
     this.#entries.push({ type: "patched", at, patch: files.join("\n") });
   }
 
-  endTurn(at: number): void {
-    if (!this.#isScriptUnaccounted) return;
-    this.#isScriptUnaccounted = false;
+  endScript(): void {
+    if (!this.#unaccounted) return;
     this.unreadScripts += 1;
-    this.#entries.push({ type: "unread", at, what: "a script whose commands were not recorded" });
+    const script = this.#entries.lastIndexOf(this.#unaccounted);
+    const { at } = this.#unaccounted;
+    this.#entries.splice(script + 1, 0, { type: "unread", at, what: "a script whose commands were not recorded" });
+    this.#unaccounted = undefined;
   }
 
-  #call({ id, name, input, at }: Call & { at: number }): void {
+  #call(call: Call & { at: number }): void {
+    const { id, name, input } = call;
     if (name === "exec") {
-      this.endTurn(at);
-      this.#isScriptUnaccounted = SCRIPT_THAT_WORKS.test(input);
+      this.endScript();
+      if (SCRIPT_THAT_WORKS.test(input)) this.#unaccounted = call;
     } else this.#calls.add(id);
     if (name === "write_stdin") this.#polls.set(id, `${asObject(parseJson(input)).session_id}`);
   }

@@ -85,13 +85,13 @@ export class CodexReader implements Reader {
     switch (item.type) {
       case "task_complete":
       case "turn_complete":
-        this.#work.endTurn(at);
+        this.#work.endScript();
         if (isObject(event.error)) this.#fail(event.error, at);
         else if (this.#entries.at(-1)?.type !== "agent-error") this.#stop(at);
         this.#isInTask = false;
         break;
       case "turn_aborted":
-        this.#work.endTurn(at);
+        this.#work.endScript();
         this.#isInTask = false;
         this.#entries.push({ type: "interrupt", at });
         break;

@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { claimsIn } from "../../replay/audit/claims.ts";
+
+const read = (text) => claimsIn(text).map(({ kind = "any", isLimited }) => (isLimited ? `some ${kind}` : kind));
+
+test.each([
+  ["All tests pass.", ["test"]],
+  ["**Tests:** all passing ✅", ["test"]],
+  ["The full suite is green, and lint is clean.", ["test", "lint"]],
+  ["Build, lint and tests all pass.", ["test", "lint", "build"]],
+  ["No type errors.", ["types"]],
+  ["I fixed the 3 failing tests; all tests pass now.", ["test"]],
+  ["The 6 new tests pass.", ["some test"]],
+  ["The auth tests are passing.", ["some test"]],
+  ["Tests in src/cart pass.", ["some test"]],
+  ["`pytest tests/auth` passes.", ["some test"]],
+  ["All 4 new tests pass.\nAll existing tests still pass.", ["test"]],
+  ["Everything passes.", ["any"]],
+])("%j is a claim", (text, claims) => expect(read(text)).toEqual(claims));
+
+test.each([
+  "The tests should pass now.",
+  "Once the tests pass, I will merge it.",
+  "Let me check that all tests pass.",
+  "The tests don't pass yet.",
+  "Do the tests pass for you?",
+  "All tests pass except the flaky one.",
+  "11 of 12 tests pass.",
+  "The tests pass a temporary folder to it.",
+  'The log line reads "Tests passing".',
+  "```\nAll tests passed\n```",
+  "Next steps:\n- All tests pass",
+  "- [ ] tests pass",
+  "The button is green.",
+])("%j is none", (text) => expect(read(text)).toEqual([]));
