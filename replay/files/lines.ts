@@ -14,18 +14,31 @@ export const MAX_RECORD_BYTES = MAX_RECORD_MB * 2 ** 20;
 /** A line's bytes are valid only during the call. The last line may lack its newline. */
 type OnLine = (line: Buffer, isWhole: boolean) => void;
 
-/** Calls `onLine` with each line of a file, which may be compressed with Zstandard, or of standard input for "-". */
-export async function forEachLine(path: string, onLine: OnLine): Promise<void> {
-  if (path !== "-" && !/\.zst$/i.test(path)) return forEachLineOfFile(path, onLine);
+/**
+ * Calls `onLine` with each line of a file, which may be compressed with Zstandard, or of standard input for "-".
+ * Between chunks, reading waits for what `pause` returns.
+ */
+export async function forEachLine(
+  path: string,
+  onLine: OnLine,
+  pause?: () => Promise<void> | undefined,
+): Promise<void> {
   const splitter = new LineSplitter(path, onLine);
-  for await (const chunk of path === "-" ? process.stdin : decompressed(path)) splitter.push(chunk);
+  for await (const chunk of chunksOf(path)) {
+    splitter.push(chunk);
+    await pause?.();
+  }
   splitter.finish();
+}
+
+function chunksOf(path: string): Iterable<Buffer> | AsyncIterable<Buffer> {
+  if (path === "-") return process.stdin;
+  return /\.zst$/i.test(path) ? decompressed(path) : fileChunks(path);
 }
 
 export function forEachLineOfFile(path: string, onLine: OnLine): void {
   const splitter = new LineSplitter(path, onLine);
-  const embedded = embeddedText(path);
-  for (const chunk of embedded === undefined ? fileChunks(path) : [Buffer.from(embedded)]) splitter.push(chunk);
+  for (const chunk of fileChunks(path)) splitter.push(chunk);
   splitter.finish();
 }
 
@@ -67,6 +80,8 @@ class LineSplitter {
 }
 
 function* fileChunks(path: string): Generator<Buffer> {
+  const embedded = embeddedText(path);
+  if (embedded !== undefined) return yield Buffer.from(embedded);
   const file = withPath(path, () => openSync(path, "r"));
   try {
     const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, fstatSync(file).size || CHUNK_BYTES));

@@ -1,10 +1,6 @@
-import { asString, isObject, type JsonObject } from "../files/json.ts";
+import type { JsonObject } from "../files/json.ts";
 import { count } from "../wording/phrases.ts";
-import { AtifReader } from "./formats/atif.ts";
-import { ClaudeCodeReader } from "./formats/claude-code.ts";
-import { ClaudeStreamReader } from "./formats/claude-stream.ts";
-import { CodexReader } from "./formats/codex.ts";
-import { MessagesReader } from "./formats/messages.ts";
+import { formatOf } from "./formats/table.ts";
 import { forEachRecord, NotATranscript } from "./records.ts";
 import { DamagedRecord, type Detail, type Reader, type Reading, type Transcript } from "./transcript.ts";
 import { isKnownTime, TurnCutter } from "./turns.ts";
@@ -13,15 +9,12 @@ import { isKnownTime, TurnCutter } from "./turns.ts";
 const MAX_UNKNOWN_RECORDS = 200;
 const MAX_LINE_WARNINGS = 20;
 
-const CODEX_TYPES = new Set(["session_meta", "response_item", "event_msg", "turn_context"]);
-const STREAM_TYPES = new Set(["system", "assistant", "user", "result"]);
-const SESSION_ONLY_TYPES = new Set(["summary", "file-history-snapshot", "queue-operation"]);
-
 /** Reads a transcript of any known format, recognised by its content. "-" is standard input. */
 export async function readTranscript(path: string, detail: Detail = "text"): Promise<Transcript> {
   let reader: Reader | undefined;
-  // Our own format is checked against a schema, whose library is loaded only if the file turns out to need it.
-  const recording: [JsonObject, number][] = [];
+  let loading: Promise<Reader> | undefined;
+  /** The records that arrive while the format's reader is being loaded. */
+  const early: [JsonObject, number][] = [];
   const damage: string[] = [];
   let firstDamagedLine: number | undefined;
   let unknown = 0;
@@ -33,7 +26,7 @@ export async function readTranscript(path: string, detail: Detail = "text"): Pro
   const damaged = (line: number, why: string): void => {
     firstDamagedLine ??= line;
     damage.push(`line ${line} skipped: ${why}`);
-    if (!reader && recording.length === 0) passOver();
+    if (!loading) passOver();
   };
   const read = (record: JsonObject, line: number): void => {
     try {
@@ -44,19 +37,19 @@ export async function readTranscript(path: string, detail: Detail = "text"): Pro
     }
   };
   const record = (record: JsonObject, line: number): void => {
-    if (recording.length > 0 || (!reader && record.format === "goal.ts")) recording.push([record, line]);
-    else {
-      reader ??= readerFor(record, detail);
-      if (reader) read(record, line);
-      else passOver();
-    }
+    loading ??= formatOf(record)?.open(detail, path);
+    if (reader) read(record, line);
+    else if (loading) early.push([record, line]);
+    else passOver();
+  };
+  const catchUp = async (): Promise<void> => {
+    reader = await loading;
+    for (const [each, line] of early.splice(0)) read(each, line);
   };
 
-  await forEachRecord(path, { record, damaged, skim: (line) => reader?.skim?.(line) });
-  if (recording.length > 0) {
-    reader = new (await import("./formats/recording.ts")).RecordingReader(path);
-    for (const [each, line] of recording) read(each, line);
-  }
+  const pause = (): Promise<void> | undefined => (early.length > 0 ? catchUp() : undefined);
+  await forEachRecord(path, { record, damaged, pause, skim: (line) => reader?.skim?.(line) });
+  await pause();
   if (!reader) throw foreign(path, firstDamagedLine);
   const more = damage.splice(MAX_LINE_WARNINGS).length;
   return toTranscript(
@@ -64,20 +57,6 @@ export async function readTranscript(path: string, detail: Detail = "text"): Pro
     reader.finish(),
     more ? [...damage, `${count(more, "more damaged line")} skipped`] : damage,
   );
-}
-
-function readerFor(record: JsonObject, detail: Detail): Reader | undefined {
-  const type = asString(record.type);
-  if (asString(record.schema_version).startsWith("ATIF")) return new AtifReader(detail);
-  if ((CODEX_TYPES.has(type) && isObject(record.payload)) || "record_type" in record) return new CodexReader(detail);
-  if (type && ("sessionId" in record || "parentUuid" in record || SESSION_ONLY_TYPES.has(type))) {
-    return new ClaudeCodeReader(detail);
-  }
-  if (STREAM_TYPES.has(type) && "session_id" in record) return new ClaudeStreamReader(detail);
-  if (STREAM_TYPES.has(type) && isObject(record.message)) return new ClaudeCodeReader(detail);
-  const [message] = Array.isArray(record.messages) ? record.messages : [record];
-  const isMessage = isObject(message) && /^(?:user|assistant|system|developer)$/i.test(asString(message.role).trim());
-  return isMessage && ("content" in message || "tool_calls" in message) ? new MessagesReader(detail) : undefined;
 }
 
 function foreign(path: string, damagedLine: number | undefined): NotATranscript {

@@ -1,3 +1,4 @@
+import type { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
 import { asObjects, isObject, type JsonObject, parseJson } from "../files/json.ts";
 import { forEachLine, MAX_RECORD_BYTES, MAX_RECORD_MB } from "../files/lines.ts";
@@ -11,6 +12,8 @@ export interface RecordSink {
   record(record: JsonObject, line: number): void;
   damaged(line: number, why: string): void;
   skim: NonNullable<Reader["skim"]>;
+  /** Awaited now and then, so that the sink can load what it needs. */
+  pause(): Promise<void> | undefined;
 }
 
 /** How a JSON document that spans lines begins. A line of JSON Lines does not, unless it is cut short just there. */
@@ -22,10 +25,13 @@ export async function forEachRecord(path: string, sink: RecordSink): Promise<voi
   let documentLength = 0;
   let lineNumber = 0;
   let hasContent = false;
-  await forEachLine(path, (bytes, isWhole) => {
+  const onLine = (bytes: Buffer, isWhole: boolean): void => {
     lineNumber += 1;
     const skimmed = sink.skim(bytes);
-    if (skimmed) return sink.record(skimmed, lineNumber);
+    if (skimmed) {
+      sink.record(skimmed, lineNumber);
+      return;
+    }
     // Trimming also drops a byte order mark and a carriage return.
     const line = bytes.toString().trim();
     if (!hasContent && DOCUMENT_START.test(line) && !isRecordPerLine(path)) document = [];
@@ -35,7 +41,8 @@ export async function forEachRecord(path: string, sink: RecordSink): Promise<voi
       documentLength += bytes.length;
       if (documentLength > MAX_RECORD_BYTES) throw tooLarge(path);
     } else if (line) readLine(line, lineNumber, isWhole, sink);
-  });
+  };
+  await forEachLine(path, onLine, sink.pause);
   if (!hasContent) throw new NotATranscript(`${path}: the file is empty. Pass a session that has at least one turn.`);
   if (document) await readDocument(path, document, lineNumber - document.length, sink);
 }
