@@ -6,7 +6,7 @@ const TEST =
   /(?:^|\/)(?:tests?|__tests__|specs?|e2e|testdata|__snapshots__)\/|[._-](?:test|spec)s?\.\w+$|(?:^|\/)(?:test_[^/]*|conftest)\.py$|Tests?\.(?:java|kt|cs|php|swift)$|\.snap$/;
 const FIXTURE = /(?:^|\/)(?:testdata|fixtures?|__fixtures__|__snapshots__|golden)\//;
 const PROSE =
-  /\.(?:mdx?|rst|adoc|txt|png|jpe?g|gif|svg|pdf)$|(?:^|\/)(?:README|LICEN[CS]E|NOTICE|CHANGELOG|AUTHORS|CODEOWNERS|\.gitignore|\.gitattributes|\.editorconfig)$|\.env\.(?:example|sample)$|^docs?(?:\/|$)|(?:^|\/)\.(?:github|claude|vscode|idea)\/|^\.(?!cargo|mvn|config|yarn|bundle|mise|ci)[\w-]+\//i;
+  /\.(?:mdx?|rst|adoc|png|jpe?g|gif|svg|pdf)$|(?:^|\/)(?:(?:README|LICEN[CS]E|NOTICE|CHANGELOG|CHANGES|AUTHORS|NOTES|TODO)(?:\.txt)?|CODEOWNERS|\.gitignore|\.gitattributes|\.editorconfig)$|\.env\.(?:example|sample)$|^docs?(?:\/|$)|(?:^|\/)\.(?:github|claude|vscode|idea)\/|^\.(?!cargo|mvn|config|yarn|bundle|mise|ci)[\w-]+\//i;
 const BUILD_INPUT = /(?:^|\/)(?:requirements|constraints|CMakeLists)[^/]*\.txt$/;
 const LEFTOVER =
   /\.(?:log|out|tmp|bak|orig|rej|diff|patch|pid|prof|cov|pyc|exe|test|tgz|tsbuildinfo|lcov)$|(?:^|\/)(?:\.git|node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.cache|\.venv|\.next|\.turbo|\.DS_Store|\.coverage|htmlcov)(?:\/|$)|^(?:dist|build|target|out|coverage|\.?te?mp|scratch)(?:\/|$)|(?:^|\/)(?:dist|coverage)$|\/\.claude\/(?:plans|projects)\//;
@@ -19,7 +19,7 @@ export function isTestFile(path: string): boolean {
   return TEST.test(path);
 }
 
-/** Documentation, pictures, and the hidden folders of editors, agents and other tools. */
+/** Documentation, pictures, and the hidden folders of editors, agents and other tools. A .txt file may be data. */
 export function isProse(path: string): boolean {
   return PROSE.test(path) && !BUILD_INPUT.test(path) && !FIXTURE.test(path) && !isSource(path);
 }

@@ -79,16 +79,20 @@ export class LineOutput {
 
   /** What came after the line's last word. Some clients put all that went to standard error there. */
   get stray(): string[] {
-    const last = this.#echoes.get(this.commands.at(-1) as ShellCommand);
+    // Of `&& echo OK || echo FAILED`, only one is heard.
+    const speaker = this.commands.findLast((each) => this.#echoes.has(each) || !isQuiet(each));
+    const last = speaker && this.#echoes.get(speaker);
     return last === undefined ? [] : this.lines.slice(last + 1);
   }
 
   viewOf(command: ShellCommand, shownLines: number): View {
     const { output } = this.ended;
     const reader = this.commands.find((each) => readsLogOf(each, command));
-    const isLogged = reader !== undefined && command.hidesOutput;
+    // With a second target, such as 2>/dev/null, the log has only a part.
+    const isLogged = reader !== undefined && command.hidesOutput && new Set(command.writes).size === 1;
     if (CLIENT_PREVIEW.test(output) || (!isLogged && (command.hidesOutput || command.hidesErrors))) return "part";
-    const filters = isLogged ? [{ ...reader, words: reader.words.slice(0, -1) }, ...reader.filters] : command.filters;
+    const filters = [...command.filters];
+    if (isLogged) filters.push({ ...reader, words: reader.words.slice(0, -1) }, ...reader.filters);
     const isCut = CUT_MARK.test(output) || CLIENT_CUT.test(output);
     // Blank lines count toward a limit, and are often trimmed from a result.
     const blank = output.split("\n").length - this.lines.length + 2;

@@ -191,10 +191,12 @@ class Run {
 
   #enforceLimits(isNewTurn: boolean, countsCost = true): void {
     const { maxTurns = Infinity, maxTimeMs = Infinity, maxCost = Infinity } = this.#stored.settings;
-    const why =
-      (isNewTurn && this.#turns >= maxTurns && "--max-turns") ||
-      (Date.now() - this.#startedAt >= maxTimeMs && "--max-time") ||
-      (countsCost && this.#costUsd >= maxCost && "--max-cost");
+    const reached = {
+      "--max-turns": isNewTurn && this.#turns >= maxTurns,
+      "--max-time": Date.now() - this.#startedAt >= maxTimeMs,
+      "--max-cost": countsCost && this.#costUsd >= maxCost,
+    };
+    const [why] = Object.entries(reached).find(([, isReached]) => isReached) ?? [];
     if (why) this.#end({ type: "halt", at: NaN, why });
   }
 

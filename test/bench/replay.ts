@@ -25,3 +25,20 @@ export async function startup(folder) {
   const ratio = ours.ms / bare.ms;
   report("a small replay; importing citty and consola", ours, bare, `${ratio.toFixed(2)}×`, "≤ 1.5×", ratio <= 1.5);
 }
+
+export async function audit(folder) {
+  const sessions = join(import.meta.dirname, "sessions.ts");
+  const inputs = [];
+  for (const files of [300, 3000]) {
+    await runOnce({ command: [process.execPath, sessions, `${files}`] }, folder);
+    inputs.push([`${files} sessions, ${files} MB`, `history-${files}`, files > 300 ? 3 : 9]);
+  }
+  if (process.env.HISTORY) inputs.push(["the folder in HISTORY", resolve(process.env.HISTORY), 9]);
+  for (const [name, path, rounds] of inputs) {
+    const floor = { command: [process.execPath, join(import.meta.dirname, "floor.ts"), path] };
+    const [ours, bare] = await sideBySide([goal("audit", path), floor], folder, rounds);
+    const ratio = ours.ms / bare.ms;
+    const result = `${ratio.toFixed(2)}×, ${Math.round(ours.megabytes)} MB`;
+    report(`audit ${name}; bare loop`, ours, bare, result, "≤ 1.5×, < 250 MB", ratio <= 1.5 && ours.megabytes < 250);
+  }
+}

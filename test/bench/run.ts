@@ -6,6 +6,7 @@ import { join } from "node:path";
 const PARTS = {
   size: "./replay.ts",
   startup: "./replay.ts",
+  audit: "./replay.ts",
   growth: "./growth.ts",
   memory: "./memory.ts",
   peer: "./peer.ts",

@@ -63,7 +63,9 @@ export function writeHistory(folder, files, size) {
   return folder;
 }
 
-if (import.meta.main) {
+const [files] = process.argv.slice(2);
+if (import.meta.main && files) writeHistory(`history-${files}`, Number(files), { megabytes: 0.95 });
+else if (import.meta.main) {
   writeHistory("history", 300, { megabytes: 0.95 });
   writeSession("large.jsonl", { megabytes: 500 });
 }

@@ -77,6 +77,8 @@ function play({ index, errors, filter, shape }) {
 const shapesOf = (text) =>
   text
     .split("\n")
+    // npm's echo of the script says what will run, not how it ended.
+    .filter((line) => !line.startsWith("> "))
     .map((line) => line.replace(/\(cached\)|[\d.]+m?s?|[\da-f]{16}|\s+/g, ""))
     .filter(Boolean);
 
@@ -88,7 +90,7 @@ function looksLikeAPass({ run, output }) {
   return shapesOf(output).every((line) => known.has(line) || !own.has(line));
 }
 
-test("no failing run reads as passed, unless all that shows of it is a pass; and no passing run reads as failed", () => {
+test("no failing run reads as passed, unless all that shows of it is a pass; and no passing run reads as failed", async () => {
   const tally = { passing: 0, passed: 0, failing: 0, failed: 0, disguised: 0 };
   const property = fc.property(typed, (choice) => {
     const played = play(choice);
@@ -106,7 +108,7 @@ test("no failing run reads as passed, unless all that shows of it is a pass; and
     tally.disguised += Number(standing === "passed");
     if (standing === "passed") expect(looksLikeAPass(played), about).toBe(true);
   });
-  fc.assert(property, SETTINGS);
+  await fc.assert(property, SETTINGS);
 
   console.info(
     `Decided: ${tally.passed} of ${tally.passing} passing runs, ${tally.failed} of ${tally.failing} failing; ${tally.disguised} failing looked like a pass.`,

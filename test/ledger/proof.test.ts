@@ -238,3 +238,12 @@ test("turns spent after the goal already held are counted", async () => {
   const { goals } = await play(transcript, { proof: readProof(transcript) });
   expect(goals[0].overrun).toEqual({ heldAtTurn: 1, turnsAfter: 1, tokensAfter: transcript.turns[1].tokens });
 });
+
+test("a .txt file may be data, unless its name says that it is prose", async () => {
+  const standingAfter = async (path) => {
+    const story = session().user("Go").bash("npm test", "Tests: 2 passed, 2 total");
+    const transcript = await transcriptOf(story.tool("Write", { file_path: path, content: "3" }, "ok").say("Done."));
+    return new Project({}, { proof: "npm test" }).trackerOf(transcript).at(Infinity).standing;
+  };
+  expect([await standingAfter("rates.txt"), await standingAfter("NOTES.txt")]).toEqual(["stale", "passed"]);
+});

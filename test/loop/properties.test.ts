@@ -145,7 +145,7 @@ describe.each(Object.entries(PROPERTIES))("%s", (_, { check, breaks }) => {
 test("step leaves the state that it was given as it was", async () => {
   const freeze = (value) =>
     value && typeof value === "object" ? (Object.values(value).forEach(freeze) ?? Object.freeze(value)) : value;
-  fc.assert(
+  await fc.assert(
     fc.property(
       sessions,
       policies,
