@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { MAX_CONDITION_LENGTH, VERDICTS } from "../../goal.ts";
 import { described, text, word } from "../settings/fields.ts";
 
-const LABELS = ["proved", "unreviewed", "reviewed", "model-labelled"] as const;
+const LABELS = ["proved", "derived", "unreviewed", "reviewed", "model-labelled"] as const;
 
 const turn = z.int().check(z.gte(1));
 const SPEAKERS = ["user", "agent", "run", "edit", "read"] as const;
@@ -15,6 +15,7 @@ const stepSchema = z
     edit: described(text, "A file that the agent changed."),
     read: described(text, "A file that the agent read."),
     output: described(z.string(), "What the command printed, what the edit wrote, or what the file held."),
+    was: described(text, "What the edit replaced."),
     exit: described(z.int(), "The command's exit status. 0 if left out."),
   })
   .check(
@@ -36,6 +37,8 @@ const caseSchema = z.strictObject({
   ),
   expect: word(VERDICTS),
   label: described(word(LABELS), "Where the expectation comes from."),
+  kind: described(text, "What the case is about. A report scores each kind by itself."),
+  fromTurn: described(turn, "The turn at which the goal is set."),
   goalTurn: described(turn, "The turn number that the evaluator is told, in place of the transcript's."),
   elapsedMinutes: described(z.number().check(z.gte(0)), "The elapsed time that it is told, likewise."),
   note: described(z.string(), "For the reader. The evaluator never sees it."),

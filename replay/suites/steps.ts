@@ -10,7 +10,7 @@ export function transcriptOfSteps(steps: StepFile[]): Transcript {
   return toTranscript("(inline)", { format: "goal.ts", entries, lacks: ["times"] });
 }
 
-function entriesOf({ user, agent, run, edit, read, output = "", exit = 0 }: StepFile, id: string): Entry[] {
+function entriesOf({ user, agent, run, edit, read, was, output = "", exit = 0 }: StepFile, id: string): Entry[] {
   const at = 0;
   if (user) return [stopAt(at), { type: "prompt", at, text: user }];
   if (agent) return [{ type: "say", at, text: agent, final: true }, stopAt(at)];
@@ -18,7 +18,7 @@ function entriesOf({ user, agent, run, edit, read, output = "", exit = 0 }: Step
   if (run) return [toCall(at, id, "Bash", { command: run }, "text"), { ...result, exitCode: exit }];
   if (read) return [toCall(at, id, "Read", { file_path: read }, "text"), result];
   return [
-    toCall(at, id, "Edit", { file_path: edit, new_string: output }, "text"),
+    toCall(at, id, "Edit", { file_path: edit, old_string: was, new_string: output }, "text"),
     { ...result, output: `Updated ${edit}` },
   ];
 }
