@@ -1,6 +1,7 @@
 // The facts of a transcript, found in one pass: each check that ran, and each change to the project.
 
-import type { Call, Entry, Result, Transcript } from "../transcripts/transcript.ts";
+import { isPlainLook } from "../transcripts/content.ts";
+import type { Call, Entry, Result, Session } from "../transcripts/transcript.ts";
 import { type Check, checksOf, type Invocation, invocationOf, stepsOf } from "./checks.ts";
 import { type Edit, editsByTool, editsInPatch, mayRunChecks } from "./edits.ts";
 import { differsOnlyInComments, isLeftover, isProse, isSource, isTestFile } from "./files.ts";
@@ -69,10 +70,7 @@ const OUTPUT_KEPT = 600;
 const MAY_RUN_TESTS = /^(?:\.{0,2}\/|[\w.-]+\/|(?:ba|z)?sh |docker |podman |node |python[\d.]* |tsx |wsl |nix )/;
 const LOOKS_AT_CI = /^(?:gh (?:pr checks|run (?:view|watch|list))|glab ci)\b/;
 
-export function ledgerOf(
-  transcript: Pick<Transcript, "entries" | "turns" | "cwd" | "format">,
-  rules: LedgerRules = {},
-): Ledger {
+export function ledgerOf(transcript: Session, rules: LedgerRules = {}): Ledger {
   const keeper = new Keeper(transcript, rules);
   let start = 0;
   for (const { number, end } of transcript.turns) {
@@ -107,7 +105,7 @@ class Keeper {
   #folder = "";
   #stash: Change | undefined;
 
-  constructor({ cwd, format }: Pick<Transcript, "cwd" | "format">, rules: LedgerRules) {
+  constructor({ cwd, format }: Session, rules: LedgerRules) {
     this.#rules = rules;
     this.#paths = new ProjectPaths(cwd);
     this.#isCodex = format === "codex";
@@ -161,7 +159,7 @@ class Keeper {
     }
     const shells = calls.filter(({ command }) => command);
     const [first] = shells;
-    if (!first) return;
+    if (!first || shells.every(({ command = "" }) => isPlainLook(command) && !this.#isNamed(command))) return;
     const isPowerShell =
       /powershell/i.test(first.name) ||
       (this.#isCodex && this.#paths.isWindows && !/^\S*(?:sh|shell)(?:\.exe)?'? -/.test(first.command ?? ""));
@@ -178,6 +176,11 @@ class Keeper {
     const staysOpen = first.cwd === undefined && !this.#isCodex && result.status === "ok";
     if (staysOpen) this.#folder = this.#paths.follow(line.folder, line.commands.at(-1)?.folders ?? []);
     if (result.output.includes("Shell cwd was reset")) this.#folder = "";
+  }
+
+  #isNamed(line: string): boolean {
+    const [program = ""] = line.split(" ", 1);
+    return this.#rules.named?.some(({ invocation }) => invocation.program.startsWith(program)) ?? false;
   }
 
   #folderOf(cwd: string | undefined): string {

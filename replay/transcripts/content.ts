@@ -35,6 +35,11 @@ export function shellLine(command: unknown): string {
   return Array.isArray(command) ? command.map((word) => shellWord(asString(word))).join(" ") : asString(command);
 }
 
+/** One command that only shows files. Most of an agent's are such, so the readers and the ledger pass over them. */
+export function isPlainLook(line: string): boolean {
+  return /^(?:cat|ls|head|tail|sed -n|grep|rg|git (?:diff|log|show|status)) [^;&|>`$\n]*$/.test(line);
+}
+
 function stringify(input: unknown): string {
   if (isDeeperThan(MAX_INPUT_DEPTH, input)) throw new DamagedRecord(`nested more than ${MAX_INPUT_DEPTH} deep`);
   return JSON.stringify(input) ?? "";

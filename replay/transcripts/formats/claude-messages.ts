@@ -1,7 +1,7 @@
 import { type ErrorClass, isClearWord } from "../../../goal.ts";
 import { asNumber, asObject, asObjects, asString, asTime, type JsonObject, sumOf } from "../../files/json.ts";
 import { clip } from "../../wording/phrases.ts";
-import { between, textOf, toCall, toResult } from "../content.ts";
+import { between, isPlainLook, textOf, toCall, toResult } from "../content.ts";
 import { classifyAsClientDid } from "../error-class.ts";
 import type { Act, Detail, Entry, NoteKind } from "../transcript.ts";
 
@@ -12,7 +12,6 @@ const OUTLINE_PROMPT_LENGTH = 200;
 const TOOLS_WITHOUT_TASKS = new Set(["Bash", "Read", "Grep", "Glob", "Edit", "Write"]);
 /** The ledger needs nothing from these but that they succeeded. */
 const SILENT_TO_THE_LEDGER = new Set(["Read", "Grep", "Glob", "Edit"]);
-const PLAIN_LOOK = /^(?:cat|ls|head|tail|sed -n|grep|rg|git (?:diff|log|show|status)) [^;&|>`$\n]*$/;
 const DENIAL = /^(?:The user doesn't want to proceed|Claude requested permissions|Permission (?:to|for) )/;
 const NOTICES: [RegExp, Act][] = [
   [/^A hook blocked the turn from ending/, "stall"],
@@ -67,7 +66,7 @@ export class ClaudeMessages {
   ignoresOutputOf(callId: string): boolean {
     const { name = "", description = "" } = this.#pending.get(callId) ?? {};
     if (this.#detail === "ledger")
-      return SILENT_TO_THE_LEDGER.has(name) || (name === "Bash" && PLAIN_LOOK.test(description));
+      return SILENT_TO_THE_LEDGER.has(name) || (name === "Bash" && isPlainLook(description));
     return this.#detail === "outline" && TOOLS_WITHOUT_TASKS.has(name);
   }
 
