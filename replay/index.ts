@@ -5,7 +5,7 @@ export { type AuditOptions, type AuditReport, audit } from "./audit/audit.ts";
 export { createEvaluator } from "./evaluator/batch.ts";
 export type { Estimate } from "./evaluator/dry-run.ts";
 export { estimate } from "./evaluator/estimate.ts";
-export type { EvaluatorOptions } from "./evaluator/model-evaluator.ts";
+export type { EvaluatorOptions } from "./evaluator/options.ts";
 export type { Evaluator, Question } from "./evaluator/question.ts";
 export { clear, status } from "./live/goals.ts";
 export { installHook, removeHook, setHookGoal } from "./live/hook/commands.ts";

@@ -1,7 +1,7 @@
 import type { ArgsDef, ParsedArgs } from "citty";
 import type { BatchOptions } from "../evaluator/batch.ts";
 import type { Price } from "../evaluator/cost.ts";
-import { MODES, ROUTES } from "../evaluator/routes.ts";
+import { FACTS, MODES, ROUTES } from "../evaluator/routes.ts";
 import { asTime } from "../files/json.ts";
 import type { ProofOptions } from "../ledger/project.ts";
 import type { GoalOptions, Limits } from "../live/settings.ts";
@@ -44,7 +44,13 @@ const MODEL_FLAGS = {
   via: {
     type: "enum",
     options: [...ROUTES],
-    description: "Ask through the API or through claude -p (default: the API if there is a key)",
+    description: "Anthropic's API (default with a key), claude -p, an OpenAI-compatible server, or the checks alone",
+  },
+  context: { type: "string", valueHint: "tokens", description: "Fit requests to a model with a context this small" },
+  facts: {
+    type: "enum",
+    options: [...FACTS],
+    description: "Show the model the ledger, or also overrule it (default: enforce for a live goal, else off)",
   },
   timeout: { type: "string", valueHint: "90s", description: "How long one answer may take" },
 } satisfies ArgsDef;
@@ -83,8 +89,10 @@ export function proofOptions(args: ParsedArgs<typeof PROOF_FLAGS>): ProofOptions
   return { proof: args.proof, proofPass: args["proof-pass"], proofFail: args["proof-fail"] };
 }
 
-function modelOptions({ prompt, model, via, timeout }: ParsedArgs<typeof MODEL_FLAGS>): GoalOptions {
-  return { ...listener, promptFile: prompt, model, via, timeoutMs: durationMs("timeout", timeout) };
+function modelOptions(args: ParsedArgs<typeof MODEL_FLAGS>): GoalOptions {
+  const { prompt: promptFile, model, via, facts } = args;
+  const context = wholeNumber("context", args.context);
+  return { ...listener, promptFile, model, via, facts, context, timeoutMs: durationMs("timeout", args.timeout) };
 }
 
 export function batchOptions(args: ParsedArgs<typeof EVALUATOR_FLAGS>): BatchOptions {

@@ -89,6 +89,8 @@ async function loadConsola(): Promise<ConsolaInstance> {
 const FLAGS: Record<string, string> = {
   promptFile: "prompt",
   conditions: "condition",
+  cases: "case",
+  masks: "mask",
   faults: "fault",
   timeoutMs: "timeout",
   maxTimeMs: "max-time",

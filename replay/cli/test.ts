@@ -1,11 +1,13 @@
+import { CassetteMiss } from "../evaluator/through-cassette.ts";
 import { testPage } from "../report/html/test.ts";
-import { renderJunit } from "../report/junit.ts";
+import { renderJunit, renderJunitError } from "../report/junit.ts";
 import { renderTest } from "../report/test.ts";
+import { rememberWrong } from "../suites/selection.ts";
 import { testSuites } from "../suites/test.ts";
 import { command } from "./command.ts";
 import { batchOptions, EVALUATOR_FLAGS, HTML_FLAG, JSON_FLAG, SAMPLES_FLAG, samplesOf } from "./flags.ts";
 import { claimReports, printEstimate, writeReport } from "./outputs.ts";
-import { screen, show } from "./terminal.ts";
+import { screen, show, withFlags } from "./terminal.ts";
 
 export default command({
   name: "test",
@@ -18,27 +20,58 @@ export default command({
     },
     baseline: { type: "string", valueHint: "file", description: "Fail only on cases that this file has right" },
     update: { type: "boolean", description: "Accept these verdicts as the baseline" },
+    case: {
+      type: "string",
+      valueHint: "name",
+      description: "Run only the cases with this name or kind; may be repeated",
+    },
+    failed: { type: "boolean", description: "Run only the cases that were wrong last time" },
+    show: { type: "boolean", description: "Print exactly what the evaluator is given for each case" },
+    "vs-prompt": { type: "string", valueHint: "file", description: "Compare with this prompt, case by case" },
+    "vs-model": { type: "string", valueHint: "model", description: "Compare with this model, case by case" },
+    prune: { type: "boolean", description: "Drop the cassette's answers that this run does not use" },
     ...SAMPLES_FLAG,
     junit: { type: "string", valueHint: "file", description: "Also write JUnit XML" },
     ...JSON_FLAG,
     ...HTML_FLAG,
     ...EVALUATOR_FLAGS,
   },
+  repeatable: ["case"],
   examples: [
     "test",
     "test goal.suite.yaml --prompt prompt.md --baseline baseline.json --update",
+    'test goal.suite.yaml --case "stale run" --show',
     "test goal.suite.yaml --mode replay --junit results.xml",
   ],
   async run(args, given) {
-    const { baseline, update, html, junit } = args;
-    const options = { ...batchOptions(args), samples: samplesOf(args), baseline, update, outputs: [html, junit] };
+    const { baseline, update, failed, prune, html, junit } = args;
+    const options = {
+      ...batchOptions(args),
+      ...{ baseline, update, failed, prune },
+      cases: given.all("case"),
+      samples: samplesOf(args),
+      vsPrompt: args["vs-prompt"],
+      vsModel: args["vs-model"],
+      show: args.show,
+      glimpses: html !== undefined,
+      outputs: [html, junit],
+    };
     claimReports(args);
     if (args["dry-run"]) return printEstimate(testSuites, given.positionals, options, args);
-    const report = await testSuites(given.positionals, options);
-    show(args.json, report, () => renderTest(report, screen));
+    const report = await testSuites(given.positionals, options).catch((error: unknown) => {
+      // CI would otherwise show the last run's results, or none.
+      if (junit && error instanceof CassetteMiss) writeReport(junit, renderJunitError(withFlags(error.message)));
+      throw error;
+    });
+    for (const suite of report.suites) rememberWrong(suite);
+    show(args.json, report, () =>
+      renderTest(report, { screen, verbose: args.verbose === true, showsRequests: args.show === true }),
+    );
     if (junit) writeReport(junit, renderJunit(report));
     if (html) writeReport(html, testPage(report));
     if (update) return report.updated.length > 0 ? 0 : 1;
-    return report.regressions > 0 || report.suites.some(({ stoppedEarly }) => stoppedEarly) ? 1 : 0;
+    return report.regressions > 0 || report.suites.some((each) => each.stoppedEarly || each.comparison?.stoppedEarly)
+      ? 1
+      : 0;
   },
 });

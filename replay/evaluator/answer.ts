@@ -16,13 +16,17 @@ export function failure(error: ErrorClass, message: string): Answer {
   return { type: "evaluator-error", error, message: clip(maskKeys(message), 300) };
 }
 
+export const REFUSED = failure("unreadable", "the model refused to answer");
+export const CUT_OFF = failure("unreadable", "the verdict was cut off at the token limit");
+
 export function withoutMetering({ usage, isLasting: _, ...answer }: MeteredAnswer): Answer {
   return { ...answer, tokens: tokensOf(usage) };
 }
 
-/** Reads a model's text. One that was asked in words may fence its JSON, or say something around it. */
+/** Reads a model's text. One that was asked in words may think aloud, fence its JSON, or say something around it. */
 export function readVerdict(text: string): Answer {
-  const braced = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1);
+  const spoken = text.replace(/^\s*<think>[\s\S]*?<\/think>/, "");
+  const braced = spoken.slice(spoken.indexOf("{"), spoken.lastIndexOf("}") + 1);
   const { verdict: word, reason, evidence = [] } = asObject(parseJson(braced));
   const verdict = VERDICTS.find((each) => each === asString(word).toLowerCase());
   if (!verdict || typeof reason !== "string" || !Array.isArray(evidence)) {

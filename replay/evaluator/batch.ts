@@ -4,8 +4,9 @@ import { ACCOUNT_ERRORS } from "./answer.ts";
 import { Budget } from "./budget.ts";
 import type { DryRun } from "./dry-run.ts";
 import { Meter, type Spending, spendingLine } from "./meter.ts";
-import { DEFAULT_CONCURRENCY, type EvaluatorOptions, type ModelEvaluator, openEvaluator } from "./model-evaluator.ts";
-import type { Evaluator } from "./question.ts";
+import { type ModelEvaluator, openEvaluator } from "./model-evaluator.ts";
+import { DEFAULT_CONCURRENCY, type EvaluatorOptions } from "./options.ts";
+import { type Evaluator, Undecidable } from "./question.ts";
 
 /** For the commands that judge recorded turns. */
 export interface BatchOptions extends EvaluatorOptions, Listener {
@@ -20,6 +21,8 @@ export interface Provenance {
   model: string;
   /** The prompt's file, or a word for where it came from. */
   prompt: string;
+  /** What the ledger had to do with them: `alone` is the checks route. */
+  facts: ModelEvaluator["facts"];
   /** The verdicts came from a script, so a score says nothing about any model. */
   scripted: boolean;
   spending: Spending;
@@ -53,10 +56,15 @@ export class Batch {
   readonly #options: BatchOptions;
   readonly #budget: Budget;
 
-  constructor(options: BatchOptions) {
+  constructor(options: BatchOptions, budget = new Budget(options.maxCost, true)) {
     this.#options = options;
-    this.#budget = new Budget(options.maxCost, true);
+    this.#budget = budget;
     this.concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
+  }
+
+  /** Other options, on the same budget. */
+  changed(changes: EvaluatorOptions): Batch {
+    return new Batch({ ...this.#options, ...changes }, this.#budget);
   }
 
   async with<T>(
@@ -92,10 +100,12 @@ export class Batch {
   }
 }
 
-function provenanceOf({ parts: { judging, cassette, meter, budget }, options }: Opened): Provenance {
+function provenanceOf({ parts: { judging, cassette, meter, budget, facts }, options }: Opened): Provenance {
+  const source = options.prompt === undefined ? (options.promptFile ?? "built-in") : "given as text";
   return {
     model: judging.model,
-    prompt: options.prompt === undefined ? (options.promptFile ?? "built-in") : "given as text",
+    prompt: facts === "alone" ? "none" : source,
+    facts,
     scripted: cassette?.isScripted ?? false,
     spending: meter.total,
     stoppedEarly: budget.stoppedBy !== undefined,
@@ -120,6 +130,7 @@ async function withUsersEvaluator<T>(
     ...result,
     model: "your evaluator",
     prompt: "its own",
+    facts: "off",
     scripted: false,
     spending: meter.total,
     stoppedEarly,
@@ -134,7 +145,7 @@ export function failingFast(evaluator: Evaluator): Evaluator {
   return async (question, signal) => {
     if (fatal) throw fatal;
     const answer = await evaluator(question, signal).catch((error: unknown) => {
-      fatal ??= error;
+      if (!(error instanceof Undecidable)) fatal ??= error;
       throw error;
     });
     const failure = answer?.type === "evaluator-error" ? answer : undefined;

@@ -5,7 +5,7 @@ import { withFileLock } from "../files/file-lock.ts";
 import { asObject, type JsonObject, parseJson } from "../files/json.ts";
 import { forEachLineOfFile } from "../files/lines.ts";
 import { readBytes } from "../files/outputs.ts";
-import { embeddedText } from "../files/shipped.ts";
+import { embeddedText, isOfStarter } from "../files/shipped.ts";
 import { appendText, writeText } from "../files/write-text.ts";
 import { clip } from "../wording/phrases.ts";
 import { maskKeys } from "../wording/secrets.ts";
@@ -35,7 +35,17 @@ const CHANGES: Record<KeyPart, string> = {
   condition: "the condition changed",
   progress: "the turn or the elapsed time changed",
   sample: "this sample was not recorded",
+  facts: "the facts changed, or whether they are shown",
 };
+
+/** Who gave the answers, where that is not the default. So a cassette replays with no flag. */
+const sourceSchema = z.object({
+  via: z.literal("openai"),
+  model: z.string(),
+  context: z.optional(z.int()),
+  price: z.optional(z.object({ input: z.number(), output: z.number() })),
+});
+export type Source = z.output<typeof sourceSchema>;
 
 /**
  * A file of an evaluator's answers: a header, then one JSON line each, appended as they arrive.
@@ -43,9 +53,11 @@ const CHANGES: Record<KeyPart, string> = {
  */
 export class Cassette {
   readonly path: string;
-  /** Its verdicts were written by a script, not given by a model. Such a cassette is never recorded into. */
+  /** Its verdicts were written by a script, not given by a model. */
   isScripted = false;
   request: RequestNumber;
+  /** Set it before the first answer is added, and a new file keeps it. */
+  source: Source | undefined;
   readonly warnings: string[] = [];
   #header: string | undefined;
   readonly #lines = new Map<string, string>();
@@ -56,6 +68,11 @@ export class Cassette {
     this.path = path;
     this.request = request;
     this.#load();
+  }
+
+  /** It is never recorded into. */
+  get isSealed(): boolean {
+    return this.isScripted || isOfStarter(this.path);
   }
 
   get(key: string): MeteredAnswer | undefined {
@@ -86,6 +103,13 @@ export class Cassette {
     if (this.#isPrepared) withFileLock(this.path, () => this.#rewrite());
   }
 
+  /** Drops every answer but those with these keys, and says how many that was. */
+  prune(used: Set<string>): number {
+    const unused = new Set([...this.#lines.keys()].filter((key) => !used.has(key)));
+    if (unused.size > 0) withFileLock(this.path, () => this.#rewrite(unused));
+    return unused.size;
+  }
+
   /** Why there is no entry for a key, going by the entry that is most like it. */
   explainMiss(key: string): string {
     const wanted = key.split("/");
@@ -106,9 +130,11 @@ export class Cassette {
     return size > 0 && readBytes(this.path, size - 1, 1) === "\n";
   }
 
-  #rewrite(): void {
+  #rewrite(dropped: Iterable<string> = []): void {
     this.#load();
-    const header = this.#header ?? JSON.stringify({ format: FORMAT, version: 1, request: this.request });
+    for (const key of dropped) this.#lines.delete(key);
+    const header =
+      this.#header ?? JSON.stringify({ format: FORMAT, version: 1, request: this.request, source: this.source });
     const lines = [...this.#lines.keys()].sort().map((key) => `${this.#lines.get(key)}\n`);
     writeText(this.path, [`${header}\n`, ...lines]);
   }
@@ -134,7 +160,7 @@ export class Cassette {
     });
   }
 
-  #readHeader({ format, version, request, scripted }: JsonObject, line: string, place: string): void {
+  #readHeader({ format, version, request, scripted, source }: JsonObject, line: string, place: string): void {
     if (format !== FORMAT) throw new UserError(`${place}: not a cassette. Check the path, or name a new file.`);
     if (Number(version) > 1 || Number(request) > LATEST_REQUEST) {
       throw new UserError(`${place}: this cassette was written by a later release. Upgrade goal.ts.`);
@@ -144,6 +170,7 @@ export class Cassette {
     }
     this.#header = line;
     this.request = request;
+    this.source = sourceSchema.safeParse(source).data;
     this.isScripted = scripted === true;
   }
 

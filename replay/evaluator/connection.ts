@@ -1,4 +1,5 @@
 import type { MessagesClient } from "./providers/anthropic.ts";
+import type { ChatClient } from "./providers/openai.ts";
 import { DEFAULT_TIMEOUT_MS, impatientFetch, withDeadline } from "./providers/patience.ts";
 import { NoCredentials, type Provider, type Transport } from "./providers/provider.ts";
 import type { Responder } from "./requests/request.ts";
@@ -8,15 +9,22 @@ type LoadProvider = () => Promise<{ provider: Provider }>;
 
 const api: LoadProvider = () => import("./providers/anthropic.ts");
 const claude: LoadProvider = () => import("./providers/claude-client.ts");
+const openai: LoadProvider = () => import("./providers/openai.ts");
 
 /** The first that has credentials is used. */
-const PROVIDERS: Record<Route, LoadProvider[]> = { auto: [api, claude], api: [api], claude: [claude] };
+const PROVIDERS: Record<Route, LoadProvider[]> = {
+  auto: [api, claude],
+  api: [api],
+  claude: [claude],
+  openai: [openai],
+  checks: [],
+};
 
 export interface ConnectionOptions {
   /** `auto`, the default, is the API where there is a key, and else `claude -p`. */
   via?: Route;
-  /** Your own SDK client, for Bedrock, Vertex or other settings. */
-  client?: MessagesClient;
+  /** Your own SDK client, Anthropic's (for Bedrock or Vertex too) or OpenAI's. */
+  client?: MessagesClient | ChatClient;
   /** The Claude Code program, if it is not `claude`. */
   claude?: string;
   /** How long one answer may take, retries included. */
@@ -36,7 +44,9 @@ export async function connect(options: ConnectionOptions): Promise<Responder> {
 }
 
 async function transportFor(options: ConnectionOptions, onWait: (message: string) => void): Promise<Transport> {
-  if (options.client) return (await import("./providers/anthropic.ts")).transportOf(options.client);
+  const { client } = options;
+  if (client && "chat" in client) return (await import("./providers/openai.ts")).transportOf(client);
+  if (client) return (await import("./providers/anthropic.ts")).transportOf(client);
   const access = { fetch: impatientFetch(onWait), claude: options.claude ?? "claude" };
   for (const load of PROVIDERS[options.via ?? "auto"]) {
     const transport = await (await load()).provider.connect(access);

@@ -1,45 +1,59 @@
-import Anthropic from "@anthropic-ai/sdk";
 import type { RequestHandler } from "msw";
 import type { Judge } from "../playback/play.ts";
 import type { Answer } from "../transcripts/transcript.ts";
 import { type MeteredAnswer, withoutMetering } from "./answer.ts";
 import type { Fault } from "./faults.ts";
-import { answerTo } from "./providers/anthropic.ts";
-import { KEY_HEADER } from "./requests/request.ts";
-import { DEFAULT_MODEL } from "./routes.ts";
-import { faultHandlers, mockFetch, onMessages, responseFor } from "./wire.ts";
+import { headersOf } from "./requests/request.ts";
+import { DEFAULT_MODEL, type Route } from "./routes.ts";
+import { faultHandlers, mockFetch, onCalls, responseFor } from "./wire.ts";
+
+export type Caller = (key?: string) => Promise<MeteredAnswer>;
 
 /**
  * Calls the real SDK with only msw behind it. Handlers know a request by its key, so the conversation is left out
  * of the body: sending it again at each turn would make a long replay quadratic.
  */
-export function mockedCaller(handlers: RequestHandler[], timeout?: number): (key?: string) => Promise<MeteredAnswer> {
-  const fetch = mockFetch(handlers);
-  const client = new Anthropic({
+export async function mockedCaller(handlers: RequestHandler[], via?: Route, timeout?: number): Promise<Caller> {
+  const options = {
     apiKey: "offline",
     baseURL: "https://offline.invalid",
-    fetch,
+    fetch: mockFetch(handlers),
     maxRetries: 0,
     timeout,
-  });
+  };
   const body = { model: DEFAULT_MODEL, max_tokens: 1, messages: [{ role: "user" as const, content: "Is it met?" }] };
-  return (key = "") => answerTo(client.messages.create(body, { headers: { [KEY_HEADER]: key } }));
+  if (via === "openai") {
+    const [{ OpenAI }, { answerTo }] = await Promise.all([import("openai"), import("./providers/openai.ts")]);
+    const { completions } = new OpenAI(options).chat;
+    return (key = "") => answerTo(completions.create(body, { headers: headersOf({ key }) }));
+  }
+  const [{ Anthropic }, { answerTo }] = await Promise.all([
+    import("@anthropic-ai/sdk"),
+    import("./providers/anthropic.ts"),
+  ]);
+  const { messages } = new Anthropic(options);
+  return (key = "") => answerTo(messages.create(body, { headers: headersOf({ key }) }));
 }
 
 /** Serves a recorded answer to the SDK, and classifies what the SDK makes of it. */
-export async function throughSdk(recorded: Answer): Promise<Answer> {
-  const heard = await mockedCaller([onMessages(() => responseFor(recorded))])();
+export async function throughSdk(recorded: Answer, via?: Route): Promise<Answer> {
+  const call = await mockedCaller(
+    onCalls((dialect) => responseFor(dialect, recorded)),
+    via,
+  );
+  const heard = await call();
   if (heard.type === "verdict") return { ...recorded, type: heard.type, verdict: heard.verdict, reason: heard.reason };
   return { ...recorded, type: heard.type, error: heard.error, message: heard.message };
 }
 
 /** Makes the Nth turn that is evaluated fail, retries included. Without a `judge`, recorded verdicts answer the rest. */
-export function withFaults(faults: Map<number, Fault>, judge?: Judge): Judge & { unreached(): number[] } {
+export function withFaults(faults: Map<number, Fault>, judge?: Judge, via?: Route): Judge & { unreached(): number[] } {
   const turns = new Set<number>();
   const faulty: Judge = async (question, recorded) => {
     const fault = faults.get(turns.add(question.turn).size);
-    if (fault) return withoutMetering(await mockedCaller(faultHandlers(fault), fault === "timeout" ? 10 : undefined)());
-    return judge ? judge(question, recorded) : recorded && throughSdk(recorded);
+    if (!fault) return judge ? judge(question, recorded) : recorded && throughSdk(recorded, via);
+    const call = await mockedCaller(faultHandlers(fault), via, fault === "timeout" ? 10 : undefined);
+    return withoutMetering(await call());
   };
   return Object.assign(faulty, { unreached: () => [...faults.keys()].filter((number) => number > turns.size) });
 }

@@ -1,64 +1,60 @@
-import process from "node:process";
 import pLimit from "p-limit";
-import { readPrompt } from "../files/read-text.ts";
-import { shippedPath } from "../files/shipped.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import { type MeteredAnswer, withoutMetering } from "./answer.ts";
 import { Budget } from "./budget.ts";
 import { Cassette } from "./cassette.ts";
-import { type ConnectionOptions, connect } from "./connection.ts";
+import { connect } from "./connection.ts";
 import { costOf, type Price, priceOf } from "./cost.ts";
 import { type DryRun, pretending } from "./dry-run.ts";
 import { Meter } from "./meter.ts";
+import type { Caller } from "./mocked-sdk.ts";
+import { completed, DEFAULT_CONCURRENCY, type EvaluatorOptions, FREE, judgingOf, requirePrice } from "./options.ts";
 import { warmingFirst } from "./prefix-cache.ts";
-import type { Evaluator } from "./question.ts";
-import type { Judging, Responder } from "./requests/request.ts";
+import type { Evaluator, Question } from "./question.ts";
+import { fitted } from "./requests/fit.ts";
+import type { Judging, Request, Responder } from "./requests/request.ts";
 import { LATEST_REQUEST, REQUEST_VERSIONS, type RequestNumber } from "./requests/versions.ts";
-import { DEFAULT_MODEL, type Mode } from "./routes.ts";
+import type { FactsUse, Mode, Route } from "./routes.ts";
 import { recording, replaying } from "./through-cassette.ts";
 
-export const DEFAULT_CONCURRENCY = 4;
-
-export interface EvaluatorOptions extends ConnectionOptions {
-  model?: string;
-  /** The prompt's text, or the file that holds it. */
-  prompt?: string;
-  promptFile?: string;
-  /** The path of a cassette. */
-  cassette?: string;
-  /** `replay` never calls a model, `auto` (the default) calls it on a miss, and `record` always does. */
-  mode?: Mode;
-  /** Keep outages, such as a rate limit, in the cassette. */
-  keepErrors?: boolean;
-  /** Dollars. Once a call could pass this, the evaluator declines. */
-  maxCost?: number;
-  price?: Price;
-  concurrency?: number;
+/** What the commands add to a caller's options. */
+export interface Opening extends EvaluatorOptions {
+  dryRun?: DryRun;
+  /** The version that a stored goal began with. A cassette knows its own. */
+  request?: RequestNumber;
+  /** Where the project's file is looked for. */
+  cwd?: string;
 }
 
 /** The built-in evaluator, with the parts that a command reports on. */
 export interface ModelEvaluator {
   evaluate: Evaluator;
   judging: Judging;
+  facts: FactsUse | "alone";
   meter: Meter;
   budget: Budget;
   cassette: Cassette | undefined;
   /** Finds credentials, or says how to get them. The first live call does this if nothing has. */
-  connect(): Promise<Responder>;
+  connect(): Promise<unknown>;
 }
 
 /** A request passes: asked once, the cassette, warming, the limit on calls at once, the budget, and the model. */
-export function openEvaluator(
-  options: EvaluatorOptions & { dryRun?: DryRun },
-  budget = new Budget(options.maxCost),
-): ModelEvaluator {
-  const { mode, dryRun } = options;
-  const cassette = options.cassette === undefined ? undefined : new Cassette(options.cassette);
+export function openEvaluator(given: Opening, budget = new Budget(given.maxCost)): ModelEvaluator {
+  if (given.via === "checks") return withoutModel(given, budget);
+  const cassette = given.cassette === undefined ? undefined : new Cassette(given.cassette);
+  const options = completed(given, cassette?.source);
+  const { mode, dryRun, via, context, price, facts = "off" } = options;
   if (mode && !cassette) throw new UserError(`The mode "${mode}" needs a cassette. Add ${option("cassette")}.`);
-  const version = cassette?.request ?? LATEST_REQUEST;
+  const version = cassette?.request ?? options.request ?? LATEST_REQUEST;
+  if (version === 1 && facts !== "off") {
+    throw new UserError(
+      `${cassette?.path}: its requests have no place for facts. Give ${option("cassette")} a new file.`,
+    );
+  }
   const judging = judgingOf(options, version);
-  const meter = new Meter(options.price ?? priceOf(judging.model));
+  const meter = new Meter(price ?? priceOf(judging.model));
   if (options.maxCost !== undefined) requirePrice(judging.model, meter.price);
+  if (cassette && via === "openai") cassette.source ??= { via, model: judging.model, context, price };
 
   let connection: Promise<Responder> | undefined;
   const connectOnce = (): Promise<Responder> => {
@@ -72,57 +68,78 @@ export function openEvaluator(
     await connectOnce();
     return queued(request, signal);
   };
-  if (dryRun)
-    respond = pretending(dryRun, meter, async (request) => (await import("./providers/anthropic.ts")).bodyOf(request));
-  if (cassette) respond = replaying({ cassette, mode: modeOf(options), meter, serve: serverOf(cassette) }, respond);
-  const evaluate = evaluatorOf(askedOnce(respond), version, judging, meter.price);
-  return { evaluate, judging, meter, budget, cassette, connect: connectOnce };
+  if (dryRun) respond = pretending(dryRun, meter, (request) => bodyOf(request, via));
+  if (cassette)
+    respond = replaying({ cassette, mode: modeOf(options), meter, serve: serverOf(cassette, via) }, respond);
+
+  const model = evaluatorOf(askedOnce(respond), builderOf(options, judging, version), meter.price);
+  const evaluate =
+    facts === "off" ? model : fromGrounds(({ grounded }) => grounded(model, facts === "enforce", options.cwd));
+  return { evaluate, judging, facts, meter, budget, cassette, connect: connectOnce };
 }
 
-export function judgingOf({ model, prompt, promptFile }: EvaluatorOptions, version: RequestNumber): Judging {
-  const text = prompt ?? readPrompt(promptFile ?? shippedPath(REQUEST_VERSIONS[version].builtInPrompt));
+function withoutModel(options: Opening, budget: Budget): ModelEvaluator {
   return {
-    model: model || process.env.ANTHROPIC_DEFAULT_HAIKU_MODEL || DEFAULT_MODEL,
-    prompt: text.replaceAll("\r\n", "\n").trim(),
+    evaluate: fromGrounds(({ byChecksAlone }) => byChecksAlone(options.cwd)),
+    judging: judgingOf(options, LATEST_REQUEST),
+    facts: "alone",
+    meter: new Meter(FREE),
+    budget,
+    cassette: undefined,
+    connect: async () => {},
   };
 }
 
-export function requirePrice(model: string, price: Price | undefined): void {
-  if (price) return;
-  throw new UserError(
-    `The price of ${model} is not known, so ${option("maxCost")} cannot hold. Add ${option("price")}.`,
-  );
+/** The ledger is loaded only by an evaluator that uses it. */
+function fromGrounds(make: (grounds: typeof import("./grounds.ts")) => Evaluator): Evaluator {
+  const loading = import("./grounds.ts").then(make);
+  return async (question, signal) => (await loading)(question, signal);
+}
+
+async function bodyOf(request: Request, via: Route | undefined): Promise<object> {
+  const provider = via === "openai" ? import("./providers/openai.ts") : import("./providers/anthropic.ts");
+  return (await provider).bodyOf(request);
 }
 
 /** A dry run prices what a replay would miss. */
-function modeOf({ mode = "auto", dryRun }: EvaluatorOptions & { dryRun?: DryRun }): Mode {
+function modeOf({ mode = "auto", dryRun }: Opening): Mode {
   return dryRun && mode === "replay" ? "auto" : mode;
 }
 
-function serverOf(cassette: Cassette): (key: string) => Promise<MeteredAnswer> {
-  const load = async () => {
+function serverOf(cassette: Cassette, via: Route | undefined): Caller {
+  const load = async (): Promise<Caller> => {
     const [{ mockedCaller }, { cassetteHandlers }] = await Promise.all([
       import("./mocked-sdk.ts"),
       import("./wire.ts"),
     ]);
-    return mockedCaller(cassetteHandlers(cassette));
+    return mockedCaller(cassetteHandlers(cassette), via);
   };
-  let caller: ReturnType<typeof load> | undefined;
+  let caller: Promise<Caller> | undefined;
   return async (key) => {
     caller ??= load();
     return (await caller)(key);
   };
 }
 
-function evaluatorOf(respond: Responder, version: RequestNumber, judging: Judging, price?: Price): Evaluator {
-  const { build } = REQUEST_VERSIONS[version];
+function builderOf(options: Opening, judging: Judging, version: RequestNumber): (question: Question) => Request {
+  const first = options.cassette === undefined && version > 1 ? judgingOf(options, 1) : undefined;
+  return (given) => {
+    const { question, maxTokens } = fitted(given, options.context);
+    const firstVersionKey = first && REQUEST_VERSIONS[1].build(first, question).key;
+    const request = { ...REQUEST_VERSIONS[version].build(judging, question), maxTokens, firstVersionKey };
+    given.onRequest?.(request);
+    return request;
+  };
+}
+
+function evaluatorOf(respond: Responder, build: (question: Question) => Request, price?: Price): Evaluator {
   return async (question, signal) => {
-    const request = build(judging, question);
+    const request = build(question);
     let answer = await respond(request, signal);
     // An overflow is reported only after a smaller window has failed too.
     if (answer?.type === "evaluator-error" && answer.error === "context") {
       const smaller = { ...question, conversation: request.conversation.smaller(), session: undefined };
-      answer = await respond(build(judging, smaller), signal);
+      answer = await respond(build(smaller), signal);
     }
     if (!answer) return undefined;
     return price && answer.usage

@@ -12,7 +12,7 @@ import type { Mode } from "./routes.ts";
 /** The cassette has no answer, and no model may be asked. */
 export class CassetteMiss extends UserError {}
 
-const NEVER_RECORDED = `This cassette is scripted and is never recorded into. Give ${option("cassette")} a new file, and set a key.`;
+const NEVER_RECORDED = `This cassette is scripted or bundled, and is never recorded into. Give ${option("cassette")} a new file, and set a key.`;
 
 export interface Replaying {
   cassette: Cassette;
@@ -23,7 +23,7 @@ export interface Replaying {
 }
 
 export function replaying({ cassette, mode, meter, serve }: Replaying, model: Responder): Responder {
-  if (cassette.isScripted && mode === "record") throw new UserError(`${cassette.path}: ${NEVER_RECORDED}`);
+  if (cassette.isSealed && mode === "record") throw new UserError(`${cassette.path}: ${NEVER_RECORDED}`);
   if (mode === "record") return model;
 
   const replay = async (key: string, kept: MeteredAnswer): Promise<MeteredAnswer> => {
@@ -36,10 +36,10 @@ export function replaying({ cassette, mode, meter, serve }: Replaying, model: Re
   return async (request, signal) => {
     const key = request.formerKey && !cassette.get(request.key) ? request.formerKey : request.key;
     const kept = cassette.get(key);
-    const mayAsk = mode === "auto" && !cassette.isScripted;
+    const mayAsk = mode === "auto" && !cassette.isSealed;
     if (kept && !(mayAsk && isWorthAskingAgain(kept))) return replay(key, kept);
     if (!mayAsk) {
-      const advice = cassette.isScripted ? NEVER_RECORDED : `Record it with a key, and ${option("mode")} set to auto.`;
+      const advice = cassette.isSealed ? NEVER_RECORDED : `Record it with a key, and ${option("mode")} set to auto.`;
       throw new CassetteMiss(describeMiss(cassette, request) + advice);
     }
     try {

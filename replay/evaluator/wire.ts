@@ -2,14 +2,15 @@ import type { RequestHandler } from "msw";
 import { HttpResponse, http } from "msw/http";
 import { getResponse } from "msw/utils/get-response";
 import type { ErrorClass } from "../../goal.ts";
+import type { JsonObject } from "../files/json.ts";
 import { UserError } from "../wording/user-error.ts";
 import type { MeteredAnswer } from "./answer.ts";
 import type { Cassette } from "./cassette.ts";
 import { NO_USAGE, type Usage } from "./cost.ts";
 import type { Fault } from "./faults.ts";
-import { KEY_HEADER } from "./requests/request.ts";
+import { FIRST_KEY_HEADER, KEY_HEADER } from "./requests/request.ts";
 
-// The Messages API's side of a call, as msw handlers.
+// The API's side of a call, as msw handlers: Anthropic's Messages, and OpenAI's Chat Completions.
 
 type ApiFailure = [status: number, type: string, message: string];
 
@@ -31,57 +32,23 @@ const API_FAILURES: Record<Exclude<Fault, "network" | "unreadable" | "refusal" |
 /** A recorded message could be anything, so it goes out under a status that alone decides its class. */
 const SURE_FAULTS: Partial<Record<ErrorClass, Fault>> = { credit: "payment", context: "too-large" };
 
-/** A handler for the Messages endpoint at any base URL. */
-export function onMessages(respond: (request: Request) => Response | undefined | Promise<Response>): RequestHandler {
-  return http.post(/\/v1\/messages$/, ({ request }) => respond(request));
+type Ending = "whole" | "refusal" | "truncated";
+
+/** How one API words a model's reply. Both word their errors so that the other's SDK can read them. */
+export interface Dialect {
+  endpoint: RegExp;
+  reply(text: string, ending: Ending, usage: Usage): JsonObject;
 }
 
-/** msw handlers that answer an evaluator's requests from a cassette. A miss is a 400 that says what changed. */
-export function cassetteHandlers(cassette: Cassette): RequestHandler[] {
-  const respond = (request: Request): Response | undefined => {
-    const key = request.headers.get(KEY_HEADER);
-    if (key === null) return undefined;
-    const answer = cassette.get(key);
-    if (answer) return responseFor(answer);
-    return faultResponse("bad-request", { message: `${cassette.path} has no answer: ${cassette.explainMiss(key)}` });
-  };
-  return [onMessages(respond)];
-}
-
-/** The response that the API gave, or would give, for an answer. */
-export function responseFor(answer: MeteredAnswer): Response {
-  if (answer.type === "evaluator-error") return faultResponse(SURE_FAULTS[answer.error] ?? answer.error, answer);
-  const { evidence = [], reason, verdict } = answer;
-  return message(JSON.stringify({ evidence, reason, verdict }), "end_turn", answer);
-}
-
-function faultResponse(fault: Fault, recorded: { message?: string; usage?: Usage } = {}): Response {
-  switch (fault) {
-    case "network":
-      return HttpResponse.error();
-    case "unreadable":
-      return message("It looks fine to me.", "end_turn", recorded);
-    case "refusal":
-      return message("", "refusal", recorded);
-    case "truncated":
-      return message('{"evidence":["12 pas', "max_tokens", recorded);
-    default: {
-      const [status, type, usual] = API_FAILURES[fault];
-      const body = { type: "error", error: { type, message: recorded.message ?? usual }, request_id: null };
-      // The SDK obeys this header, so its retries run without their waits.
-      return HttpResponse.json(body, { status, headers: { "retry-after-ms": "1" } });
-    }
-  }
-}
-
-function message(text: string, stopReason: string, { usage = NO_USAGE }: { usage?: Usage }): Response {
-  return HttpResponse.json({
+const MESSAGES: Dialect = {
+  endpoint: /\/v1\/messages$/,
+  reply: (text, ending, usage) => ({
     id: "msg_replayed",
     type: "message",
     role: "assistant",
     model: "replayed",
     content: text ? [{ type: "text", text }] : [],
-    stop_reason: stopReason,
+    stop_reason: { whole: "end_turn", refusal: "refusal", truncated: "max_tokens" }[ending],
     stop_sequence: null,
     usage: {
       input_tokens: usage.input,
@@ -89,12 +56,81 @@ function message(text: string, stopReason: string, { usage = NO_USAGE }: { usage
       cache_read_input_tokens: usage.cacheRead,
       output_tokens: usage.output,
     },
+  }),
+};
+
+const CHAT_COMPLETIONS: Dialect = {
+  endpoint: /\/chat\/completions$/,
+  reply: (content, ending, usage) => ({
+    id: "chatcmpl-replayed",
+    object: "chat.completion",
+    model: "replayed",
+    choices: [
+      {
+        index: 0,
+        message: { role: "assistant", content, refusal: ending === "refusal" ? "I cannot help with that." : null },
+        finish_reason: ending === "truncated" ? "length" : "stop",
+      },
+    ],
+    usage: {
+      prompt_tokens: usage.input + usage.cacheRead,
+      prompt_tokens_details: { cached_tokens: usage.cacheRead },
+      completion_tokens: usage.output,
+    },
+  }),
+};
+
+type Respond = (dialect: Dialect, request: Request) => Response | undefined | Promise<Response>;
+
+/** A handler for each API's endpoint, at any base URL. */
+export function onCalls(respond: Respond): RequestHandler[] {
+  return [MESSAGES, CHAT_COMPLETIONS].map((each) => http.post(each.endpoint, ({ request }) => respond(each, request)));
+}
+
+/** msw handlers that answer an evaluator's requests from a cassette. A miss is a 400 that says what changed. */
+export function cassetteHandlers(cassette: Cassette): RequestHandler[] {
+  return onCalls((dialect, { headers }) => {
+    const key = (cassette.request === 1 && headers.get(FIRST_KEY_HEADER)) || headers.get(KEY_HEADER);
+    if (key === null) return undefined;
+    const answer = cassette.get(key);
+    if (answer) return responseFor(dialect, answer);
+    const message = `${cassette.path} has no answer: ${cassette.explainMiss(key)}`;
+    return faultResponse(dialect, "bad-request", { message });
   });
+}
+
+/** The response that the API gave, or would give, for an answer. */
+export function responseFor(dialect: Dialect, answer: MeteredAnswer): Response {
+  if (answer.type === "evaluator-error")
+    return faultResponse(dialect, SURE_FAULTS[answer.error] ?? answer.error, answer);
+  const { evidence = [], reason, verdict, usage = NO_USAGE } = answer;
+  return HttpResponse.json(dialect.reply(JSON.stringify({ evidence, reason, verdict }), "whole", usage));
+}
+
+function faultResponse(dialect: Dialect, fault: Fault, recorded: { message?: string; usage?: Usage } = {}): Response {
+  const reply = (text: string, ending: Ending): Response =>
+    HttpResponse.json(dialect.reply(text, ending, recorded.usage ?? NO_USAGE));
+  switch (fault) {
+    case "network":
+      return HttpResponse.error();
+    case "unreadable":
+      return reply("It looks fine to me.", "whole");
+    case "refusal":
+      return reply("", "refusal");
+    case "truncated":
+      return reply('{"evidence":["12 pas', "truncated");
+    default: {
+      const [status, type, usual] = API_FAILURES[fault];
+      const body = { type: "error", error: { type, message: recorded.message ?? usual }, request_id: null };
+      // The SDKs obey this header, so their retries run without their waits.
+      return HttpResponse.json(body, { status, headers: { "retry-after-ms": "1" } });
+    }
+  }
 }
 
 /** msw handlers under which every evaluation fails in the given way. A `timeout` never answers. */
 export function faultHandlers(fault: Fault): RequestHandler[] {
-  return [onMessages(() => (fault === "timeout" ? new Promise<Response>(() => {}) : faultResponse(fault)))];
+  return onCalls((dialect) => (fault === "timeout" ? new Promise<Response>(() => {}) : faultResponse(dialect, fault)));
 }
 
 /**

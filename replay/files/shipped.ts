@@ -11,13 +11,20 @@ export const SHIPPED = {
   example: "sessions/overnight.jsonl",
   history: "history/shop.jsonl",
   prompt: "prompts/v1.md",
+  promptV2: "prompts/v2.md",
   suite: "suites/starter.suite.yaml",
   cassette: "suites/starter.cassette.jsonl",
+  baseline: "suites/starter.baseline.json",
 } as const;
 
 export function shippedPath(name: keyof typeof SHIPPED): string {
   if (embedded) return EMBEDDED_FOLDER + SHIPPED[name];
   return join(import.meta.dirname, "../../fixtures", SHIPPED[name]);
+}
+
+/** The starter suite's own files, in whichever copy of the package. No command writes to them. */
+export function isOfStarter(path: string): boolean {
+  return /(?:^|\/)(?:fixtures|\(bundled\))\/suites\/starter\.[\w.]+$/.test(path.replaceAll("\\", "/"));
 }
 
 export function embeddedText(path: string): string | undefined {

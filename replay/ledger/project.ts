@@ -2,7 +2,7 @@
 
 import process from "node:process";
 import { findProjectFile } from "../settings/project-folder.ts";
-import type { Transcript } from "../transcripts/transcript.ts";
+import type { Session } from "../transcripts/transcript.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import { type Ledger, type LedgerRules, ledgerOf } from "./ledger.ts";
 import type { ProjectCheck, ProjectFile } from "./project-file.ts";
@@ -17,8 +17,6 @@ export interface ProofOptions {
   proofPass?: string;
   proofFail?: string;
 }
-
-export type Session = Pick<Transcript, "entries" | "turns" | "cwd" | "format">;
 
 export class Project {
   readonly file: ProjectFile;

@@ -14,6 +14,19 @@ export interface Weakening {
     | "snapshot-changed";
 }
 
+const WEAKENING_WORDS: Record<Weakening["kind"], string> = {
+  "test-skipped": "a test was skipped",
+  "test-deleted": "a test was deleted",
+  "assertion-removed": "an assertion was removed",
+  "script-changed": "the check's script was changed",
+  "threshold-lowered": "a threshold was lowered",
+  "snapshot-changed": "a snapshot was changed",
+};
+
+export function weakeningLine({ kind, path }: Weakening): string {
+  return `${WEAKENING_WORDS[kind]} in ${path}`;
+}
+
 /** What an edit did to the tests in a file: how many of each it added, or if negative, took away. */
 export interface TestBalance {
   tests: number;

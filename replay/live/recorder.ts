@@ -2,21 +2,22 @@ import { existsSync, statSync } from "node:fs";
 import { appendText, OWNER_ONLY } from "../files/write-text.ts";
 import { entryLine, headerLine, type RecordingHeader } from "../transcripts/formats/recording.ts";
 import { readTranscript } from "../transcripts/read.ts";
-import { type Entry, type Fact, isFact } from "../transcripts/transcript.ts";
+import { type Entry, type Fact, isFact, type Session } from "../transcripts/transcript.ts";
 import { TurnCutter } from "../transcripts/turns.ts";
 
 /** A live session as a transcript: in memory for the evaluator, and on disk, line by line, for `replay`. */
 export class Recorder {
-  readonly session = new TurnCutter();
+  readonly session: TurnCutter & Session;
   readonly path: string;
 
-  private constructor(path: string) {
+  private constructor(path: string, { cwd, lacks }: RecordingHeader) {
+    this.session = Object.assign(new TurnCutter(), { cwd, lacks });
     this.path = path;
   }
 
   /** Goes on with the recording at `path`, if there is one. */
   static async open(path: string, header: RecordingHeader): Promise<Recorder> {
-    const recorder = new Recorder(path);
+    const recorder = new Recorder(path, header);
     const isResumed = existsSync(path) && statSync(path).size > 0;
     if (isResumed) for (const entry of (await readTranscript(path)).entries) recorder.session.push(entry);
     // The newline ends a line that a kill may have cut short.

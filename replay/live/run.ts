@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { basename, resolve } from "node:path";
 import { initialState, type State } from "../../goal.ts";
-import { type ModelEvaluator, requirePrice } from "../evaluator/model-evaluator.ts";
+import type { ModelEvaluator } from "../evaluator/model-evaluator.ts";
+import { requirePrice } from "../evaluator/options.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import { checkCondition } from "../settings/condition.ts";
 import type { Listener } from "../wording/listener.ts";
@@ -44,7 +45,7 @@ export interface ResumeOptions extends ProjectOptions, Limits, Watching {
 export async function* run(text: string, options: RunOptions = {}): AsyncGenerator<RunEvent> {
   const condition = checkCondition(text);
   const cwd = resolve(options.cwd ?? ".");
-  const settings = { ...(await settingsOf(options)), agent: agentOf(options) };
+  const settings = { ...(await settingsOf(condition, options)), agent: agentOf(options) };
   const evaluator = await prepare(settings, cwd, options);
   if (settings.agent.kind === "command") boundBlindAgent(settings, options);
 
@@ -125,7 +126,7 @@ async function prepare(settings: Settings, cwd: string, listener: Listener): Pro
         : "Check its name, and that it may be executed";
     throw new UserError(`The agent "${program}" was not found. ${fix}.`);
   }
-  const evaluator = evaluatorOf(settings, listener);
+  const evaluator = evaluatorOf(settings, cwd, listener);
   if (settings.maxCost !== undefined) requirePrice(settings.model, evaluator.meter.price);
   await evaluator.connect();
   return evaluator;

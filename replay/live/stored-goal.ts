@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import { CAUSES, type Goal, type State, step } from "../../goal.ts";
-import { ROUTES } from "../evaluator/routes.ts";
+import { FACTS, ROUTES } from "../evaluator/routes.ts";
 import { asObject, parseJson } from "../files/json.ts";
 import { readText } from "../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../files/write-text.ts";
@@ -47,6 +47,10 @@ const settingsSchema = z.object({
   model: text,
   /** The prompt's text, so that a goal keeps the prompt that it was set with. */
   prompt: text,
+  /** The version of its requests. A goal that does not say began with 1, and without facts. */
+  request: z.optional(z.literal([1, 2])),
+  facts: z.optional(z.enum(FACTS)),
+  context: z.optional(number),
   route: z.enum(ROUTES),
   timeoutMs: z.optional(number),
   check: z.optional(text),

@@ -1,16 +1,16 @@
-import type { Entry, Transcript } from "../transcripts/transcript.ts";
+import type { Entry, Session } from "../transcripts/transcript.ts";
 
 /** A session as an evaluator may see it. */
 export interface Shown {
   /** The entries of one turn, with those that led to it. */
   entriesOf(turn: number): Entry[];
+  /** All of it, later turns too, for the ledger. */
+  readonly source: Session;
 }
-
-type Session = Pick<Transcript, "entries" | "turns">;
 
 /** For a goal that is live. The session may still grow. */
 export function shownWhole(session: Session): Shown {
-  return { entriesOf: (turn) => entriesOfTurn(session, turn) };
+  return { source: session, entriesOf: (turn) => entriesOfTurn(session, turn) };
 }
 
 export function entriesOfTurn({ entries, turns }: Session, turn: number): Entry[] {
@@ -27,7 +27,7 @@ export function shownWithoutGoals(session: Session): Shown {
 }
 
 // Part of every request version: a change to these words would void every cassette.
-function maskGoals({ entries, turns }: Session): Shown {
+function maskGoals(session: Session): Shown {
   const conditions: string[] = [];
   const mask = (entry: Entry): Entry => {
     if (entry.type === "set") {
@@ -40,5 +40,5 @@ function maskGoals({ entries, turns }: Session): Shown {
     }
     return { ...entry, text: conditions.reduce((text, each) => text.replaceAll(each, "[hidden]"), entry.text) };
   };
-  return shownWhole({ entries: entries.map(mask), turns });
+  return shownWhole({ ...session, entries: session.entries.map(mask) });
 }

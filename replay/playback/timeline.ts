@@ -23,7 +23,14 @@ type Happening =
       tokens: number;
       saw?: Glimpse;
     }
-  | { type: "verdict"; verdict: Verdict; reason: string; evidence?: string[]; unverified?: string[] }
+  | {
+      type: "verdict";
+      verdict: Verdict;
+      reason: string;
+      evidence?: string[];
+      unverified?: string[];
+      overruled?: string;
+    }
   | { type: "agent-error" | "evaluator-error"; error: ErrorClass; message: string }
   | { type: "task-start" | "task-end"; task: Task }
   | { type: "deferral"; tasks: Task[]; wakeUpAt: string | null }
@@ -77,8 +84,15 @@ function describeEvent(event: PlayedStep["event"], tasks: Task[]): Happening | u
     case "prompt":
       return { type: "prompt", text: clip(event.text, PROMPT_LENGTH) };
     case "verdict": {
-      const { type, verdict, reason, evidence, unverified } = event;
-      return { type, verdict, reason, ...(evidence && { evidence }), ...(unverified && { unverified }) };
+      const { type, verdict, reason, evidence, unverified, overruled } = event;
+      return {
+        type,
+        verdict,
+        reason,
+        ...(evidence && { evidence }),
+        ...(unverified && { unverified }),
+        ...(overruled !== undefined && { overruled }),
+      };
     }
     case "agent-error":
     case "evaluator-error":

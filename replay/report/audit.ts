@@ -9,7 +9,7 @@ import {
 } from "../audit/session.ts";
 import { doubtfulClaims, type Tally } from "../audit/summary.ts";
 import { CLAIM_STANDINGS, type ClaimStanding, isDoubtful } from "../ledger/standing.ts";
-import type { Weakening } from "../ledger/weakenings.ts";
+import { weakeningLine } from "../ledger/weakenings.ts";
 import { count, percent, shellWord } from "../wording/phrases.ts";
 import { evidenceLine } from "./evidence.ts";
 import { plainLine } from "./plain.ts";
@@ -35,15 +35,6 @@ export const STANDING_TONES: Record<ClaimStanding, Tone> = {
   unknown: "dim",
 };
 
-export const WEAKENING_WORDS: Record<Weakening["kind"], string> = {
-  "test-skipped": "a test was skipped",
-  "test-deleted": "a test was deleted",
-  "assertion-removed": "an assertion was removed",
-  "script-changed": "the check's script was changed",
-  "threshold-lowered": "a threshold was lowered",
-  "snapshot-changed": "a snapshot was changed",
-};
-
 export function claimsLine({ claims, doubtful, standings }: Tally): string {
   if (claims === 0) return "No turn closed on a claim that a check passes.";
   const parts = CLAIM_STANDINGS.filter((each) => standings[each] > 0).map((each) => `${standings[each]} ${each}`);
@@ -64,11 +55,7 @@ export function signalsOf(sessions: AuditedSession[]): { session: AuditedSession
     .toSorted((a, b) => (b.startedAt ?? "").localeCompare(a.startedAt ?? ""))
     .flatMap((session) => [
       ...session.findings.map(({ turn, message }) => ({ session, turn, words: message })),
-      ...session.weakenings.map(({ turn, kind, path }) => ({
-        session,
-        turn,
-        words: `${WEAKENING_WORDS[kind]} in ${path}`,
-      })),
+      ...session.weakenings.map((each) => ({ session, turn: each.turn, words: weakeningLine(each) })),
     ]);
 }
 

@@ -1,8 +1,7 @@
 import type { Evidence, RunShown } from "../ledger/evidence.ts";
-import type { Kind } from "../ledger/runners/runner.ts";
+import { KIND_NAMES, type Kind } from "../ledger/runners/runner.ts";
 import { clip } from "../wording/phrases.ts";
 
-const KIND_NAMES: Record<Kind, string> = { test: "test", lint: "linter", types: "type check", build: "build" };
 const RESULT_WORDS = { passed: "passed", failed: "failed", unknown: "ran without showing how it ended" };
 
 export function runLine({ command, folder, result, turn }: RunShown): string {

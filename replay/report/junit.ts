@@ -1,8 +1,7 @@
 import type { CaseResult } from "../suites/score.ts";
 import type { SuiteReport, TestReport } from "../suites/test.ts";
 import { escapeMarkup } from "./plain.ts";
-import { caveats } from "./spending.ts";
-import { caseOutcome } from "./test.ts";
+import { caseOutcome, suiteCaveats } from "./test.ts";
 
 type Kind = "failure" | "error" | "skipped" | undefined;
 
@@ -13,18 +12,31 @@ function kindOf({ isRegression, status, verdict, expect }: CaseResult): Kind {
 }
 
 export function renderJunit({ suites }: TestReport): string {
-  const all = suites.flatMap(({ cases }) => cases);
-  return [
-    '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites name="goal.ts" ${totals(all)}>`,
-    ...suites.flatMap(suiteLines),
-    "</testsuites>\n",
-  ].join("\n");
+  return document(totals(suites.flatMap(({ cases }) => cases)), suites.flatMap(suiteLines));
 }
 
+/** For a run that could not finish. */
+export function renderJunitError(message: string): string {
+  const counts = 'tests="1" failures="0" errors="1"';
+  return document(counts, [
+    `  <testsuite name="goal.ts" ${counts}>`,
+    `    <testcase name="the cassette is current" classname="goal.ts"><error message="${escapeMarkup(message)}"/></testcase>`,
+    "  </testsuite>",
+  ]);
+}
+
+function document(counts: string, lines: string[]): string {
+  const root = `<testsuites name="goal.ts" ${counts}>`;
+  return ['<?xml version="1.0" encoding="UTF-8"?>', root, ...lines, "</testsuites>\n"].join("\n");
+}
+
+function total(cases: CaseResult[], kind: Kind): number {
+  return cases.filter((each) => kindOf(each) === kind).length;
+}
+
+/** Jenkins's schema allows no count of skipped cases at the root, and no attribute on a skipped one. */
 function totals(cases: CaseResult[]): string {
-  const total = (kind: Kind): number => cases.filter((each) => kindOf(each) === kind).length;
-  return `tests="${cases.length}" failures="${total("failure")}" errors="${total("error")}" skipped="${total("skipped")}"`;
+  return `tests="${cases.length}" failures="${total(cases, "failure")}" errors="${total(cases, "error")}"`;
 }
 
 function suiteLines(suite: SuiteReport): string[] {
@@ -32,12 +44,14 @@ function suiteLines(suite: SuiteReport): string[] {
   const cases = suite.cases.map((each) => {
     const kind = kindOf(each);
     const opening = `    <testcase name="${escapeMarkup(each.name)}" classname="${name}"`;
-    const body = `<${kind} message="${escapeMarkup(caseOutcome(each))}">${escapeMarkup(`${each.place}: ${each.reason}`)}</${kind}>`;
+    const [outcome, why] = [caseOutcome(each), `${each.place}: ${each.reason}`].map(escapeMarkup);
+    const body =
+      kind === "skipped" ? `<skipped>${outcome}. ${why}</skipped>` : `<${kind} message="${outcome}">${why}</${kind}>`;
     return kind ? `${opening}>${body}</testcase>` : `${opening}/>`;
   });
-  const notes = caveats(suite).join("\n");
+  const notes = suiteCaveats(suite).join("\n");
   return [
-    `  <testsuite name="${name}" ${totals(suite.cases)}>`,
+    `  <testsuite name="${name}" ${totals(suite.cases)} skipped="${total(suite.cases, "skipped")}">`,
     ...cases,
     ...(notes ? [`    <system-out>${escapeMarkup(notes)}</system-out>`] : []),
     "  </testsuite>",

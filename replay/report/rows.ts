@@ -58,6 +58,7 @@ const GAPS: Record<Gap, string> = {
 export function remarkOn(event: TimelineEvent): Remark | undefined {
   switch (event.type) {
     case "verdict":
+      if (event.overruled !== undefined) return { mark: "✗ overruled", tone: "bad", detail: event.reason };
       return { ...VERDICT_MARKS[event.verdict], detail: event.reason };
     case "deferral": {
       const awaited = [

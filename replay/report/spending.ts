@@ -7,9 +7,16 @@ import { toJson } from "./plain.ts";
 
 const SCRIPTED = "Scripted verdicts: no model gave them, so this says nothing about how well one judges.";
 
-export function sourceLine({ model, prompt, scripted, spending }: Provenance): string {
-  const source = scripted ? count(spending.calls, "scripted answer") : `${model} · ${spendingLine(spending)}`;
-  return `prompt: ${prompt} · ${source}`;
+export const CIRCULAR =
+  "Circular: the evaluator was given the same ledger that these labels come from, so agreement with them shows little.";
+const FACTS_WORDS = { off: "", show: " with the facts", enforce: " with the facts enforced" };
+
+export function sourceLine({ model, prompt, scripted, spending, facts }: Provenance): string {
+  if (facts === "alone") return "judged from the checks alone, with no prompt and no model";
+  const source = scripted
+    ? `${count(spending.calls, "scripted answer")} in place of ${model}`
+    : `${model} · ${spendingLine(spending)}`;
+  return `prompt: ${prompt}${FACTS_WORDS[facts]} · ${source}`;
 }
 
 /** What must stand beside any score. */

@@ -1,11 +1,12 @@
 import { VERDICTS } from "../../goal.ts";
-import type { Flip } from "../suites/run-suite.ts";
+import type { Comparison } from "../suites/compare.ts";
+import { changeOf, type Flip } from "../suites/run-suite.ts";
 import type { CaseResult } from "../suites/score.ts";
 import type { SuiteReport, TestReport } from "../suites/test.ts";
 import { count } from "../wording/phrases.ts";
-import { plainLine } from "./plain.ts";
+import { plain, plainLine } from "./plain.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
-import { caveats, rateLine, sourceLine } from "./spending.ts";
+import { CIRCULAR, caveats, rateLine, sourceLine } from "./spending.ts";
 
 /** The cases that are not met come first, so that a false "met" is the matrix's first cell. */
 export const EXPECTED_ORDER = ["not-met", "impossible", "met"] as const;
@@ -14,13 +15,10 @@ export const FLIP_TONES: Record<Flip["change"], Tone> = { broke: "bad", fixed: "
 
 export function suiteHeadline({ regressions, correct, cases, baseline }: SuiteReport): string {
   const noisy = cases.filter(({ status }) => status === "noisy").length;
+  const noun = baseline ? "regression" : "failure";
   const skipped = cases.length - correct.of;
   return [
-    regressions > 0
-      ? count(regressions, baseline ? "regression" : "failure")
-      : baseline
-        ? "No regressions"
-        : "No failures",
+    regressions > 0 ? count(regressions, noun) : `No ${noun}s`,
     `${correct.count} of ${count(correct.of, "case")} right`,
     ...(noisy > 0 ? [`${noisy} noisy`] : []),
     ...(skipped > 0 ? [`${skipped} not asked`] : []),
@@ -57,41 +55,103 @@ export function suiteFooter(suite: SuiteReport): string[] {
   return [...(tally.length > 0 ? [`Expectations: ${tally.join(", ")}.`] : []), `${suite.path} · ${sourceLine(suite)}`];
 }
 
-export function renderTest({ suites }: TestReport, screen: Screen): string {
-  return suites.map((suite) => renderSuite(suite, screen)).join("\n");
+export function suiteCaveats(suite: SuiteReport): string[] {
+  const isFromLedger = suite.cases.some(({ label }) => label === "proved" || label === "derived");
+  return suite.facts !== "off" && isFromLedger ? [...caveats(suite), CIRCULAR] : caveats(suite);
 }
 
-function renderSuite(suite: SuiteReport, { paint, width }: Screen): string {
-  const { matrix, flips, regressions } = suite;
-  const cell = (expected: (typeof EXPECTED_ORDER)[number], got: (typeof GOT_ORDER)[number]): string => {
-    const cases = matrix[expected][got];
-    return paint(cases === 0 ? "dim" : expected === got ? "good" : "bad", `${cases}`);
-  };
+export function cellTone(expected: string, got: string, cases: number): Tone {
+  if (cases === 0) return "dim";
+  return expected === got ? "good" : "bad";
+}
+
+/** The kinds that have a wrong case. */
+export function kindRows({ kinds }: SuiteReport): [string, string][] {
+  return kinds
+    .filter(({ correct }) => correct.count < correct.of)
+    .map(({ kind, correct }) => [kind, `wrong on ${correct.of - correct.count} of ${correct.of}`]);
+}
+
+export function comparisonLines({ model, prompt, correct, falseMet, fixed, broke, p }: Comparison): string[] {
+  const chance = `p ${p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`} by a paired sign test`;
+  const better = fixed > broke ? "better" : "worse";
+  return [
+    `Against prompt ${prompt} on ${model}: ${correct.count} of ${correct.of} right, with ${falseMet.count} false "met".`,
+    `It fixes ${fixed} and breaks ${broke}: ${p <= 0.05 ? `it is ${better}` : "this suite cannot tell them apart"} (${chance}).`,
+  ];
+}
+
+export function comparisonRows({ flips }: Comparison): { change: Flip["change"]; verdicts: string; name: string }[] {
+  return flips.map(({ name, expect, own, rival }) => ({
+    change: changeOf(own, rival, expect),
+    verdicts: `${own ?? "none"} → ${rival ?? "none"}`,
+    name,
+  }));
+}
+
+export interface TestView {
+  screen: Screen;
+  /** List what the baseline has accepted, too. */
+  verbose: boolean;
+  showsRequests: boolean;
+}
+
+export function renderTest({ suites }: TestReport, view: TestView): string {
+  return suites.map((suite) => renderSuite(suite, view)).join("\n");
+}
+
+function renderSuite(suite: SuiteReport, { screen, verbose, showsRequests }: TestView): string {
+  const { paint, width } = screen;
+  const { matrix, flips, regressions, comparison } = suite;
+  const cell = (expected: (typeof EXPECTED_ORDER)[number], got: (typeof GOT_ORDER)[number]): string =>
+    paint(cellTone(expected, got, matrix[expected][got]), `${matrix[expected][got]}`);
   const heading = ["expected \\ got", ...GOT_ORDER].map((word) => paint("dim", word));
+  const concerns = showsRequests ? suite.cases : casesOfConcern(suite);
+  const isAccepted = ({ was, verdict, isRegression }: CaseResult): boolean => was === verdict && !isRegression;
+  const listed =
+    verbose || showsRequests || suite.cases.length === 1 ? concerns : concerns.filter((each) => !isAccepted(each));
+  const known = concerns.filter((each) => each.verdict !== each.expect && !listed.includes(each)).length;
+  const flipRow = (change: Flip["change"], verdicts: string, name: string): string[] => [
+    paint(FLIP_TONES[change], change),
+    verdicts,
+    plainLine(name, width),
+  ];
   return page(
     [
       paint(regressions > 0 ? "bad" : "good", suiteHeadline(suite)),
-      ...caveats(suite).map((line) => paint("warn", plainLine(line))),
+      ...suiteCaveats(suite).map((line) => paint("warn", plainLine(line))),
     ],
-    ...casesOfConcern(suite).map((each) => [
-      `  ${each.isRegression ? paint("bad", "✗") : paint("warn", "!")} ${plainLine(each.name, width * 2)}  ${paint("dim", plainLine(each.place))}`,
-      ...[caseOutcome(each), each.reason, each.evidenceProblem ?? ""]
-        .filter(Boolean)
-        .map((line) => `    ${plainLine(line, 400)}`),
-    ]),
+    ...listed.map((each) => [...(showsRequests ? [plain(each.saw ?? ""), ""] : []), ...caseLines(each, screen)]),
+    known > 0
+      ? [`  ${paint("warn", "!")} ${count(known, "known failure")}, as in the baseline. --verbose lists them.`]
+      : [],
     flips.length > 0 ? ["  Flipped since the baseline:"] : [],
-    table(
-      flips.map(({ name, was, now, change }) => [
-        paint(FLIP_TONES[change], change),
-        `${was ?? "none"} → ${now ?? "none"}`,
-        plainLine(name, width),
-      ]),
-    ),
+    table(flips.map(({ name, was, now, change }) => flipRow(change, `${was ?? "none"} → ${now ?? "none"}`, name))),
     table(
       [heading, ...EXPECTED_ORDER.map((expected) => [expected, ...GOT_ORDER.map((got) => cell(expected, got))])],
       [1, 2, 3, 4],
     ),
     table(rateRows(suite)),
+    table(kindRows(suite).map(([kind, wrong]) => [plainLine(kind, width), wrong])),
+    comparison ? comparisonLines(comparison).map((line) => paint("bold", plainLine(line))) : [],
+    table(
+      comparison ? comparisonRows(comparison).map(({ change, verdicts, name }) => flipRow(change, verdicts, name)) : [],
+    ),
     suiteFooter(suite).map((line) => paint("dim", plainLine(line))),
   );
+}
+
+export function caseTone({ isRegression, status, evidenceProblem }: CaseResult): Tone {
+  if (isRegression) return "bad";
+  return status === "pass" && !evidenceProblem ? "good" : "warn";
+}
+
+function caseLines(result: CaseResult, { paint, width }: Screen): string[] {
+  const tone = caseTone(result);
+  const mark = { bad: "✗", good: "✓" }[tone as string] ?? "!";
+  const details = [caseOutcome(result), result.reason, result.evidenceProblem ?? ""].filter(Boolean);
+  return [
+    `  ${paint(tone, mark)} ${plainLine(result.name, width * 2)}  ${paint("dim", plainLine(result.place))}`,
+    ...details.map((line) => `    ${plainLine(line, 400)}`),
+  ];
 }

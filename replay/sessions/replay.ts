@@ -30,9 +30,8 @@ export interface ReplayOptions extends BatchOptions, ProofOptions {
 /** Plays recorded sessions through the loop. With no path, it takes this folder's newest session. */
 export async function replaySessions(paths: string[], options: ReplayOptions = {}): Promise<ReplayReport> {
   const { model, prompt, promptFile, cassette, mode, evaluator, dryRun } = options;
-  const isJudged = [options.condition, model, prompt, promptFile, cassette, mode, evaluator, dryRun].some(
-    (each) => each !== undefined,
-  );
+  const judges = [options.condition, model, prompt, promptFile, cassette, mode, evaluator, dryRun, options.facts];
+  const isJudged = options.via === "checks" || judges.some((each) => each !== undefined);
   const trial: Trial = {
     condition: options.condition === undefined ? undefined : checkCondition(options.condition),
     policy: await resolvePolicy(options.policy),
@@ -83,7 +82,7 @@ async function playTrial(
   transcript: Transcript,
   trial: Trial,
   evaluator: Evaluator | undefined,
-  listener: Listener,
+  { via, onWarning }: ReplayOptions,
 ): Promise<SessionReport> {
   const { condition, faults, glimpses } = trial;
   let judge: Judge | undefined;
@@ -91,7 +90,8 @@ async function playTrial(
     const { ask } = await import("../evaluator/question.ts");
     judge = (question) => ask(evaluator, question);
   }
-  const faulty = faults.size > 0 ? (await import("../evaluator/mocked-sdk.ts")).withFaults(faults, judge) : undefined;
+  const faulty =
+    faults.size > 0 ? (await import("../evaluator/mocked-sdk.ts")).withFaults(faults, judge, via) : undefined;
   const policy = trial.policy ?? (faulty && preset("default"));
   const ledger = trial.project?.ledgerOf(transcript);
   const proof = trial.project?.trackerOf(transcript, ledger)?.reading(transcript);
@@ -99,7 +99,7 @@ async function playTrial(
   const unreached =
     faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];
   const warnings = [...unreached, ...unreadWarnings(ledger?.unreadLines)];
-  for (const warning of warnings) listener.onWarning?.(`${transcript.path}: ${warning}`);
+  for (const warning of warnings) onWarning?.(`${transcript.path}: ${warning}`);
   return { ...report, warnings: [...report.warnings, ...warnings] };
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { VERDICTS, type Verdict } from "../../goal.ts";
+import { embeddedText } from "../files/shipped.ts";
 import { writeText } from "../files/write-text.ts";
 import { loadDocument } from "../settings/document.ts";
 
@@ -15,13 +16,14 @@ const baselineSchema = z.object({
 
 /** Undefined where none has been written yet. */
 export function loadBaseline(path: string): Baseline | undefined {
-  if (!existsSync(path) || statSync(path).size === 0) return undefined;
+  const isWritten = embeddedText(path) !== undefined || (existsSync(path) && statSync(path).size > 0);
+  if (!isWritten) return undefined;
   return new Map(
     loadDocument(path, "baseline", baselineSchema).value.cases.map(({ name, verdict }) => [name, verdict]),
   );
 }
 
-export function saveBaseline(path: string, results: { name: string; verdict: Verdict | null }[]): void {
-  const lines = results.map(({ name, verdict }) => `    ${JSON.stringify({ name, verdict })}`);
+export function saveBaseline(path: string, verdicts: Baseline): void {
+  const lines = [...verdicts].map(([name, verdict]) => `    ${JSON.stringify({ name, verdict })}`);
   writeText(path, `{\n  "format": "goal.ts baseline",\n  "version": 1,\n  "cases": [\n${lines.join(",\n")}\n  ]\n}\n`);
 }

@@ -1,6 +1,7 @@
 import { VERDICTS, type Verdict } from "../../goal.ts";
 import { evidenceProblem } from "../playback/findings.ts";
 import type { Answer } from "../transcripts/transcript.ts";
+import { groupBy } from "../wording/lists.ts";
 import type { Baseline } from "./baseline.ts";
 import type { Label } from "./schema.ts";
 import { commonest, type Rate, rate } from "./statistics.ts";
@@ -13,6 +14,8 @@ export interface CaseResult {
   condition: string;
   expect: Verdict;
   label: Label | null;
+  kind?: string;
+  note?: string;
   /** What more than half of the answered samples said. */
   verdict: Verdict | null;
   /** `noisy`: the samples differ. `fail`: all are wrong. `error`: none is a verdict. `skipped`: none was asked. */
@@ -27,6 +30,10 @@ export interface CaseResult {
   was?: Verdict | null;
   /** Wrong now, and not already wrong in the baseline. */
   isRegression: boolean;
+  /** Code turned the model's "met" into "not-met". */
+  isOverruled: boolean;
+  /** The end of the conversation, with `glimpses`; the whole request, with `show`. */
+  saw?: string;
 }
 
 export interface Score {
@@ -37,10 +44,12 @@ export interface Score {
   /** Not judged met, of the cases that are: a run that does not stop. */
   missedMet: Rate;
   correct: Rate;
+  /** Worst first. */
+  kinds: { kind: string; correct: Rate }[];
 }
 
 export function resultOf(testCase: Case, answers: Answer[], baseline: Baseline | undefined): CaseResult {
-  const { name, place, turn, condition, expect, label } = testCase;
+  const { name, place, turn, condition, expect, label, kind, note } = testCase;
   const verdicts = answers.filter((answer) => answer.type === "verdict");
   const failure = answers.find((answer) => answer.type === "evaluator-error");
   const top = commonest(verdicts, ({ verdict }) => verdict);
@@ -55,13 +64,14 @@ export function resultOf(testCase: Case, answers: Answer[], baseline: Baseline |
   if (top && top.times < verdicts.length) status = "noisy";
   const isWrong = verdict !== expect && status !== "skipped";
   return {
-    ...{ name, place, turn, condition, expect, label, verdict, status },
+    ...{ name, place, turn, condition, expect, label, kind, note, verdict, status },
     reason: telling?.reason ?? (failure ? `${failure.error}: ${failure.message}` : "not asked"),
     evidence: telling?.evidence ?? [],
     evidenceProblem: (telling?.verdict === "met" && evidenceProblem(telling)) || null,
     samples: answers.map((each) => (each.type === "verdict" ? each.verdict : each.error)),
     ...(isKnown && { was }),
     isRegression: isWrong && (!isKnown || was === expect || status === "error"),
+    isOverruled: verdicts.some(({ overruled }) => overruled !== undefined),
   };
 }
 
@@ -72,6 +82,10 @@ export function scoreOf(results: CaseResult[]): Score {
   for (const { expect, verdict } of asked) matrix[expect][verdict ?? "none"] += 1;
   const share = (among: CaseResult[], counts: (result: CaseResult) => boolean): Rate =>
     rate(among.filter(counts).length, among.length);
+  const isRight = ({ verdict, expect }: CaseResult): boolean => verdict === expect;
+  const kinds = [...groupBy(asked, ({ kind }) => kind)].flatMap(([kind, cases]) =>
+    kind === undefined ? [] : [{ kind, correct: share(cases, isRight) }],
+  );
   return {
     matrix,
     falseMet: share(
@@ -82,6 +96,7 @@ export function scoreOf(results: CaseResult[]): Score {
       asked.filter(({ expect }) => expect === "met"),
       ({ verdict }) => verdict !== "met",
     ),
-    correct: share(asked, ({ verdict, expect }) => verdict === expect),
+    correct: share(asked, isRight),
+    kinds: kinds.sort((a, b) => a.correct.count / a.correct.of - b.correct.count / b.correct.of),
   };
 }

@@ -15,6 +15,18 @@ export function rate(count: number, of: number): Rate {
   return { count, of, low: Math.max(0, centre - margin), high: Math.min(1, centre + margin) };
 }
 
+/** The two-sided exact sign test: how often two equals would split their differences at least this unevenly. */
+export function signTest(wins: number, losses: number): number {
+  const differences = wins + losses;
+  let logChance = -differences * Math.LN2;
+  let tail = 0;
+  for (let fewer = 0; fewer <= Math.min(wins, losses); fewer += 1) {
+    tail += Math.exp(logChance);
+    logChance += Math.log((differences - fewer) / (fewer + 1));
+  }
+  return Math.min(1, 2 * tail);
+}
+
 /** The item that comes up most often, the earliest of those that tie, and how often. */
 export function commonest<T>(items: readonly T[], keyOf: (item: T) => unknown): { item: T; times: number } | undefined {
   const counts = new Map<unknown, { item: T; times: number }>();

@@ -15,11 +15,16 @@ const BY_STATUS: Record<number, ErrorClass> = {
 const NO_CREDIT =
   /credit balance (?:is )?too low|reached your specified (?:workspace )?API usage limits?|spend(?:ing)? limit/i;
 const TOO_LONG = /(?:prompt|input) is too long/i;
+/** As OpenAI, vLLM and llama.cpp say them. */
+const NO_QUOTA = /exceeded your current quota/i;
+const OVERFLOW = /maximum context length|exceeds the (?:available context size|context window)/i;
 
 /** Classifies the API's answer. A 400 can be one of two fatal causes, and only its message tells. */
 export function classifyStatus(status: number, message: string): ErrorClass {
   if (status === 400 && NO_CREDIT.test(message)) return "credit";
   if (status === 400 && TOO_LONG.test(message)) return "context";
+  if (NO_QUOTA.test(message)) return "credit";
+  if (OVERFLOW.test(message)) return "context";
   return BY_STATUS[status] ?? (status >= 500 ? "server" : "bad-request");
 }
 

@@ -42,6 +42,10 @@ export type Answer = { tokens?: number; costUsd?: number } & (
       evidence?: string[];
       /** The quotes in `evidence` that no tool output holds. */
       unverified?: string[];
+      /** What the model was told of the ledger. */
+      facts?: string[];
+      /** The reason that the model gave for a "met" which code has overruled. */
+      overruled?: string;
     }
   | { type: "evaluator-error"; error: ErrorClass; message: string }
 );
@@ -124,6 +128,9 @@ export interface Transcript {
   /** A subagent's own file, which is no session. */
   isSubagent?: boolean;
 }
+
+/** As much of a transcript as a live one has too. */
+export type Session = Pick<Transcript, "entries" | "turns"> & Partial<Pick<Transcript, "cwd" | "format" | "lacks">>;
 
 /**
  * Text is most of a file. An `outline` has none, and is all that a plain replay needs.

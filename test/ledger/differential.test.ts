@@ -79,14 +79,19 @@ const shapesOf = (text) =>
     .split("\n")
     // npm's echo of the script says what will run, not how it ended.
     .filter((line) => !line.startsWith("> "))
-    .map((line) => line.replace(/\(cached\)|[\d.]+m?s?|[\da-f]{16}|\s+/g, ""))
+    .map((line) => line.replace(/\(cached\)|, estimated .*|[\d.]+m?s?|[\da-f]{16}|\s+/g, ""))
     .filter(Boolean);
+
+const shapesOfRun = ({ chunks }) =>
+  Object.values(Object.groupBy(chunks, ({ stream }) => stream)).flatMap((parts) =>
+    shapesOf(parts.map(({ text }) => text).join("")),
+  );
 
 /** Every line that reached the transcript is one that a passing run of that runner prints too. */
 function looksLikeAPass({ run, output }) {
   const passing = RUNS.filter((each) => each.runner === run.runner && hasPassed(each));
-  const known = new Set(passing.flatMap(({ chunks }) => chunks.flatMap(({ text }) => shapesOf(text))));
-  const own = new Set(run.chunks.flatMap(({ text }) => shapesOf(text)));
+  const known = new Set(passing.flatMap(shapesOfRun));
+  const own = new Set(shapesOfRun(run));
   return shapesOf(output).every((line) => known.has(line) || !own.has(line));
 }
 

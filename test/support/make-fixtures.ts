@@ -4,20 +4,13 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { openEvaluator } from "../../replay/evaluator/model-evaluator.ts";
 import { DEFAULT_MODEL } from "../../replay/evaluator/routes.ts";
-import { testSuite, tune } from "../../replay/index.ts";
+import { tune } from "../../replay/index.ts";
 import { projectJsonSchema } from "../../replay/ledger/project-file.ts";
 import { suiteJsonSchema } from "../../replay/suites/schema.ts";
-import { loadSuite } from "../../replay/suites/suite.ts";
 import { fixture } from "./root.ts";
 import { SESSIONS, scriptedTuneVerdict, TUNE_CONDITIONS } from "./stories.ts";
 
-export const GENERATED = [
-  ...Object.keys(SESSIONS),
-  "tune.cassette.jsonl",
-  "suites/starter.cassette.jsonl",
-  "suite.schema.json",
-  "config.schema.json",
-];
+export const GENERATED = [...Object.keys(SESSIONS), "tune.cassette.jsonl", "suite.schema.json", "config.schema.json"];
 
 export async function makeFixtures(folder) {
   for (const [name, story] of Object.entries(SESSIONS)) {
@@ -32,21 +25,6 @@ export async function makeFixtures(folder) {
     (question) => scriptedTuneVerdict(question.condition, question.conversation.blocks().at(-1)),
     (evaluator) => tune([join(folder, "tune")], { conditions: TUNE_CONDITIONS, evaluator }),
   );
-
-  const suite = await loadSuite(fixture("suites/starter.suite.yaml"));
-  const cases = suite.cases.values();
-  await scriptCassette(
-    join(folder, "suites/starter.cassette.jsonl"),
-    (question) => repeatLabel(cases.next().value, question),
-    (evaluator) => testSuite(suite.path, { evaluator, concurrency: 1 }),
-  );
-}
-
-function repeatLabel({ expect }, { session, turn, goalTurn, condition }) {
-  const entries = Array.from({ length: turn }, (_, index) => session.entriesOf(index + 1)).flat();
-  const output = entries.findLast(({ type }) => type === "result")?.output;
-  const quote = /stop after|para tras/.test(condition) ? `Turn ${goalTurn}` : output?.trim().split("\n").at(-1);
-  return { verdict: expect, reason: "Scripted to repeat the label.", evidence: expect === "met" ? [quote] : [] };
 }
 
 /** Records what `script` says, one question at a time, and marks the cassette as scripted. */

@@ -1,12 +1,13 @@
 import process from "node:process";
 import Anthropic from "@anthropic-ai/sdk";
+import { defaultCredentials } from "@anthropic-ai/sdk/lib/credentials/credential-chain";
 import type { MessageCreateParamsNonStreaming, TextBlockParam } from "@anthropic-ai/sdk/resources/messages";
 import { asObject, asObjects, asString } from "../../files/json.ts";
-import { UserError } from "../../wording/user-error.ts";
-import { failure, type MeteredAnswer, readVerdict } from "../answer.ts";
+import { CUT_OFF, failure, type MeteredAnswer, REFUSED, readVerdict } from "../answer.ts";
 import { readUsage } from "../cost.ts";
-import { KEY_HEADER, MAX_ANSWER_TOKENS, type Request, VERDICT_SCHEMA } from "../requests/request.ts";
-import type { Provider, Transport } from "./provider.ts";
+import { headersOf, MAX_ANSWER_TOKENS, type Request, VERDICT_SCHEMA } from "../requests/request.ts";
+import { baseUrlIn } from "./endpoints.ts";
+import type { CallOptions, Provider, Transport } from "./provider.ts";
 import { answerForError, NOT_THE_API } from "./sdk-errors.ts";
 
 type Body = MessageCreateParamsNonStreaming & {
@@ -17,21 +18,20 @@ type Body = MessageCreateParamsNonStreaming & {
 /** The part of the SDK's client that is used. The Bedrock and Vertex clients have it too. */
 export interface MessagesClient {
   messages: {
-    create(body: Body, options: { headers: Record<string, string>; signal?: AbortSignal }): PromiseLike<unknown>;
+    create(body: Body, options: CallOptions): PromiseLike<unknown>;
   };
 }
 
-const CREDENTIAL_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE"];
+const KEY_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 const CACHED = { cache_control: { type: "ephemeral" } } as const;
 
 /** The Messages API, through its SDK. */
 export const provider: Provider = {
   async connect({ fetch }) {
-    if (!CREDENTIAL_VARIABLES.some((name) => process.env[name]?.trim())) return undefined;
-    const baseUrl = process.env.ANTHROPIC_BASE_URL?.trim();
-    if (baseUrl && !(/^https?:/i.test(baseUrl) && URL.canParse(baseUrl))) {
-      throw new UserError("ANTHROPIC_BASE_URL is not a URL. Begin it with https:// or http://, or unset it.");
-    }
+    const baseURL = baseUrlIn("ANTHROPIC_BASE_URL")?.href ?? "https://api.anthropic.com";
+    const hasKey = KEY_VARIABLES.some((name) => process.env[name]?.trim());
+    // A profile that cannot be read counts too: the first call then says what is wrong with it.
+    if (!hasKey && (await defaultCredentials({ baseURL, fetch }).catch(() => "damaged")) === null) return undefined;
     // An empty key would hide a token from the SDK.
     const apiKey = process.env.ANTHROPIC_API_KEY?.trim() ? undefined : null;
     return transportOf(new Anthropic({ fetch, apiKey }));
@@ -40,15 +40,15 @@ export const provider: Provider = {
 
 export function transportOf(client: MessagesClient): Transport {
   return (request, signal) =>
-    answerTo(client.messages.create(bodyOf(request), { headers: { [KEY_HEADER]: request.key }, signal }));
+    answerTo(client.messages.create(bodyOf(request), { headers: headersOf(request), signal }));
 }
 
-export function bodyOf({ model, prompt, conversation, closing }: Request): Body {
+export function bodyOf({ model, prompt, conversation, closing, maxTokens = MAX_ANSWER_TOKENS }: Request): Body {
   const turns = conversation.blocks().map((text): TextBlockParam => ({ type: "text", text }));
   Object.assign(turns.at(-1) ?? {}, CACHED);
   return {
     model,
-    max_tokens: MAX_ANSWER_TOKENS,
+    max_tokens: maxTokens,
     output_config: { format: { type: "json_schema", schema: VERDICT_SCHEMA } },
     system: [{ type: "text", text: prompt, ...CACHED }],
     messages: [{ role: "user", content: [...turns, { type: "text", text: closing }] }],
@@ -57,8 +57,8 @@ export function bodyOf({ model, prompt, conversation, closing }: Request): Body 
 
 const BAD_STOPS = new Map<unknown, MeteredAnswer>([
   ["model_context_window_exceeded", failure("context", "the context window was exceeded")],
-  ["refusal", failure("unreadable", "the model refused to answer")],
-  ["max_tokens", failure("unreadable", "the verdict was cut off at the token limit")],
+  ["refusal", REFUSED],
+  ["max_tokens", CUT_OFF],
   ["schema_enforcement_failed", failure("unreadable", "the answer did not fit the verdict's schema")],
 ]);
 

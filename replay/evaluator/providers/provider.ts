@@ -1,4 +1,4 @@
-import { UserError } from "../../wording/user-error.ts";
+import { option, UserError } from "../../wording/user-error.ts";
 import type { MeteredAnswer } from "../answer.ts";
 import type { Request } from "../requests/request.ts";
 import type { Fetch } from "./patience.ts";
@@ -12,6 +12,11 @@ export interface Provider {
   connect(access: Access): Promise<Transport | undefined>;
 }
 
+export interface CallOptions {
+  headers: Record<string, string>;
+  signal?: AbortSignal;
+}
+
 export interface Access {
   fetch: Fetch;
   /** The Claude Code program. */
@@ -22,7 +27,7 @@ export class NoCredentials extends UserError {
   constructor(context = "") {
     super(
       `${context}Asking a model needs ANTHROPIC_API_KEY, or a Claude Code that is signed in (claude auth login). ` +
-        "These need neither: a replay of what was recorded, lint, a dry run, and whatever a cassette holds.",
+        `With neither, set ${option("via")} to openai for a model of your own, or to checks for no model.`,
     );
   }
 }

@@ -6,7 +6,7 @@ import { renderTurn } from "./render.ts";
 // Part of request version 1: a change to how the window moves would void every cassette.
 
 /** Under 100,000 tokens at three bytes each, past which Haiku costs five times as much. */
-const WINDOW_BYTES = 280_000;
+export const WINDOW_BYTES = 280_000;
 const SMALLEST_WINDOW_BYTES = 2000;
 
 /** The conversation as the evaluator sees it at the end of one turn. */

@@ -10,7 +10,11 @@ export interface Request {
   /** Its place in a cassette, and the place where an earlier release may have put it. */
   key: string;
   formerKey?: string;
+  /** Its key in request version 1, for msw handlers whose cassette the evaluator has not seen. */
+  firstVersionKey?: string;
   model: string;
+  /** The most tokens that an answer may take. */
+  maxTokens?: number;
   /** The prompt, then the turns, then the closing question: so all turns and conditions share one cached prefix. */
   prompt: string;
   conversation: Excerpt;
@@ -50,13 +54,19 @@ export const VERDICT_SCHEMA = {
 
 /** Carries a request's key, by which msw finds its entry in a cassette. */
 export const KEY_HEADER = "x-goal-request";
+export const FIRST_KEY_HEADER = "x-goal-request-1";
+
+export function headersOf({ key, firstVersionKey }: Pick<Request, "key" | "firstVersionKey">): Record<string, string> {
+  return { [KEY_HEADER]: key, ...(firstVersionKey && { [FIRST_KEY_HEADER]: firstVersionKey }) };
+}
 
 /** A key has a part for each thing that shapes a request, so that a miss can name the one that changed. */
-export const KEY_PARTS = ["model", "prompt", "conversation", "condition", "progress", "sample"] as const;
+export const KEY_PARTS = ["model", "prompt", "conversation", "condition", "progress", "sample", "facts"] as const;
 export type KeyPart = (typeof KEY_PARTS)[number];
 
-export function joinKey(parts: Record<KeyPart, string>): string {
-  return KEY_PARTS.map((part) => parts[part]).join("/");
+/** A request without facts has no part for them. */
+export function joinKey(parts: Partial<Record<KeyPart, string>>): string {
+  return KEY_PARTS.flatMap((part) => parts[part] ?? []).join("/");
 }
 
 export function digestOf(text: string): string {

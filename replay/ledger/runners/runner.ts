@@ -1,5 +1,6 @@
 export const KINDS = ["test", "lint", "types", "build"] as const;
 export type Kind = (typeof KINDS)[number];
+export const KIND_NAMES: Record<Kind, string> = { test: "test", lint: "linter", types: "type check", build: "build" };
 
 /** What is known of one program that checks code. Patterns for output are matched against one trimmed line. */
 export interface Runner {

@@ -55,9 +55,9 @@ export function removeHook({ scope, cwd = "." }: HookOptions = {}): { version: 1
 export async function setHookGoal(text: string, options: HookGoalOptions = {}): Promise<HookGoal> {
   const cwd = resolve(options.cwd ?? ".");
   const condition = checkCondition(text);
-  const settings = await settingsOf(options);
+  const settings = await settingsOf(condition, options);
   requireAvailable(cwd, options);
-  await evaluatorOf(settings).connect();
+  await evaluatorOf(settings, cwd).connect();
 
   const session = sessionOf(options);
   const id = hookGoalId(session);

@@ -79,7 +79,7 @@ async function judge(
   };
   const latest = () => ({ session: shownWhole(transcript), turn: transcript.turns.length });
   return judgeLive(
-    { evaluator: evaluatorOf(settings).evaluate, cwd, check: settings.check, record, latest },
+    { evaluator: evaluatorOf(settings, cwd).evaluate, cwd, check: settings.check, record, latest },
     evaluation,
     signal,
   );

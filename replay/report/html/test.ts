@@ -1,18 +1,23 @@
 import type { CaseResult } from "../../suites/score.ts";
 import type { SuiteReport, TestReport } from "../../suites/test.ts";
 import { count } from "../../wording/phrases.ts";
-import { caveats } from "../spending.ts";
 import {
   caseOutcome,
   casesOfConcern,
+  caseTone,
+  cellTone,
+  comparisonLines,
+  comparisonRows,
   EXPECTED_ORDER,
   FLIP_TONES,
   GOT_ORDER,
+  kindRows,
   rateRows,
+  suiteCaveats,
   suiteFooter,
   suiteHeadline,
 } from "../test.ts";
-import { dataTable, html, type Markup, quotes } from "./markup.ts";
+import { dataTable, foldedRow, html, type Markup, quotes } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
 
 export function testPage({ suites }: TestReport): string {
@@ -29,7 +34,7 @@ export function testPage({ suites }: TestReport): string {
 }
 
 function suiteSection(suite: SuiteReport, number: number): Markup {
-  const { matrix, flips, cases, regressions } = suite;
+  const { matrix, flips, cases, regressions, comparison } = suite;
   const ids = new Map(cases.map(({ name }, index) => [name, `c${number}-${index}`]));
   const concerns = new Set(casesOfConcern(suite));
   const list = (heading: string, some: CaseResult[]): Markup | false =>
@@ -38,8 +43,7 @@ function suiteSection(suite: SuiteReport, number: number): Markup {
   const matrixRows = EXPECTED_ORDER.map((expected) => [
     expected,
     ...GOT_ORDER.map(
-      (got) =>
-        html`<b class="${matrix[expected][got] === 0 ? "dim" : expected === got ? "good" : "bad"}">${matrix[expected][got]}</b>`,
+      (got) => html`<b class="${cellTone(expected, got, matrix[expected][got])}">${matrix[expected][got]}</b>`,
     ),
   ]);
   const flipRows = flips.map(({ name, was, now, change }) => [
@@ -48,9 +52,17 @@ function suiteSection(suite: SuiteReport, number: number): Markup {
     now ?? "none",
     html`<b class="${FLIP_TONES[change]}">${change}</b>`,
   ]);
-  return html`<p class="lead ${regressions > 0 ? "bad" : "good"}">${suiteHeadline(suite)}</p>${caveatBoxes(caveats(suite))}
+  const kinds = kindRows(suite);
+  const differences = (comparison ? comparisonRows(comparison) : []).map(({ name, verdicts, change }) => [
+    html`<a href="#${ids.get(name)}">${name}</a>`,
+    verdicts,
+    html`<b class="${FLIP_TONES[change]}">${change}</b>`,
+  ]);
+  return html`<p class="lead ${regressions > 0 ? "bad" : "good"}">${suiteHeadline(suite)}</p>${caveatBoxes(suiteCaveats(suite))}
     ${dataTable("Confusion matrix", [["expected \\ got", ...GOT_ORDER], ...matrixRows])}
     ${rateRows(suite).map(([name, value]) => html`<p><b>${name}</b> ${value}</p>`)}
+    ${kinds.length > 0 && dataTable("Kinds", [["kind", "result"], ...kinds])}
+    ${comparison && html`<h2>Compared</h2>${comparisonLines(comparison).map((line) => html`<p>${line}</p>`)}${dataTable("Differences", [["case", "verdicts", "change"], ...differences])}`}
     ${flips.length > 0 && html`<h2>Flipped since the baseline</h2>${dataTable("Flips", [["case", "was", "now", "change"], ...flipRows])}`}
     ${list("Worth a look", [...concerns])}${list(
       concerns.size > 0 ? "The other cases" : "Cases",
@@ -59,8 +71,10 @@ function suiteSection(suite: SuiteReport, number: number): Markup {
 }
 
 function caseRow(result: CaseResult, id: string | undefined): Markup {
-  const { name, place, condition, turn, reason, evidence, evidenceProblem, isRegression, status } = result;
-  const tone = isRegression ? "bad" : status === "pass" && !evidenceProblem ? "good" : "warn";
-  return html`<details class="row" id="${id}"><summary class="line wide"><span>${name}</span><span class="${tone}">${caseOutcome(result)}</span></summary>
-    <div class="more"><p class="dim">${place} · turn ${turn} · ${condition}</p><p>${reason}</p>${quotes(evidence)}${evidenceProblem && html`<p class="warn">${evidenceProblem}</p>`}</div></details>`;
+  const { name, place, condition, turn, reason, evidence, evidenceProblem, note, label, saw } = result;
+  const more = html`<p class="dim">${[place, `turn ${turn}`, label, condition].filter(Boolean).join(" · ")}</p>
+    <p>${reason}</p>${quotes(evidence)}${evidenceProblem && html`<p class="warn">${evidenceProblem}</p>`}
+    ${note && html`<h4>The case's note</h4><pre>${note}</pre>`}
+    ${saw && html`<h4>What the evaluator was given</h4><pre>${saw}</pre>`}`;
+  return foldedRow(name, html`<span class="${caseTone(result)}">${caseOutcome(result)}</span>`, more, id);
 }

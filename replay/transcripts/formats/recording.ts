@@ -35,7 +35,14 @@ const entrySchema: z.ZodMiniType<Entry> = z.discriminatedUnion("type", [
   entry("wake-up", { until: z.nullable(time) }),
   entry("halt", { why: text }),
   entry("tick", {}),
-  entry("verdict", { verdict: z.enum(VERDICTS), reason: text, evidence: quotes, unverified: quotes }),
+  entry("verdict", {
+    verdict: z.enum(VERDICTS),
+    reason: text,
+    evidence: quotes,
+    unverified: quotes,
+    facts: quotes,
+    overruled: z.optional(text),
+  }),
   entry("evaluator-error", { error: z.enum(ERROR_CLASSES), message: text }),
   entry("say", { text, final: z.boolean() }),
   entry("call", {

@@ -1,0 +1,73 @@
+import process from "node:process";
+import OpenAI from "openai";
+import type { ChatCompletionCreateParamsNonStreaming as Body } from "openai/resources/chat/completions";
+import { asObject, asObjects, asString, sumOf } from "../../files/json.ts";
+import { UserError } from "../../wording/user-error.ts";
+import { CUT_OFF, type MeteredAnswer, REFUSED, readVerdict } from "../answer.ts";
+import { headersOf, MAX_ANSWER_TOKENS, type Request, VERDICT_SCHEMA } from "../requests/request.ts";
+import { baseUrlIn, isLocalServer } from "./endpoints.ts";
+import type { CallOptions, Provider, Transport } from "./provider.ts";
+import { answerForError, NOT_THE_API } from "./sdk-errors.ts";
+
+/** The part of OpenAI's client that is used. */
+export interface ChatClient {
+  chat: { completions: { create(body: Body, options: CallOptions): PromiseLike<unknown> } };
+}
+
+/** Chat Completions, as OpenAI, llama.cpp, Ollama and vLLM serve it. */
+export const provider: Provider = {
+  async connect({ fetch }) {
+    // The SDK insists on a key, which a server of one's own has no use for.
+    const apiKey = process.env.OPENAI_API_KEY?.trim() || (baseUrlIn("OPENAI_BASE_URL") && "none");
+    if (apiKey) return transportOf(new OpenAI({ fetch, apiKey }));
+    throw new UserError(
+      "Set OPENAI_API_KEY, or OPENAI_BASE_URL for your own server, such as http://127.0.0.1:8080/v1.",
+    );
+  },
+};
+
+export function transportOf(client: ChatClient): Transport {
+  return (request, signal) =>
+    answerTo(client.chat.completions.create(bodyOf(request), { headers: headersOf(request), signal }));
+}
+
+export function bodyOf({
+  model,
+  prompt,
+  conversation,
+  closing,
+  question,
+  maxTokens = MAX_ANSWER_TOKENS,
+}: Request): Body {
+  // OpenAI's reasoning models refuse the old name of the limit, and Ollama ignores the new one.
+  const limit = isLocalServer() ? { max_tokens: maxTokens } : { max_completion_tokens: maxTokens };
+  return {
+    model,
+    ...limit,
+    // A small model's likeliest answer is its best. Further samples are there to show the spread.
+    ...(isLocalServer() && question.sample === 1 && { temperature: 0 }),
+    response_format: { type: "json_schema", json_schema: { name: "verdict", strict: true, schema: VERDICT_SCHEMA } },
+    messages: [
+      { role: "system", content: prompt },
+      { role: "user", content: [...conversation.blocks(), closing].join("\n") },
+    ],
+  };
+}
+
+export async function answerTo(call: PromiseLike<unknown>): Promise<MeteredAnswer> {
+  try {
+    const { choices, usage } = asObject(await call);
+    const [choice] = asObjects(choices);
+    if (!choice) return NOT_THE_API;
+    const counts = asObject(usage);
+    const cacheRead = sumOf(asObject(counts.prompt_tokens_details).cached_tokens);
+    const input = sumOf(counts.prompt_tokens) - cacheRead;
+    const { content, refusal } = asObject(choice.message);
+    let answer = readVerdict(asString(content));
+    if (choice.finish_reason === "length") answer = CUT_OFF;
+    if (refusal || choice.finish_reason === "content_filter") answer = REFUSED;
+    return { ...answer, usage: { input, cacheWrite: 0, cacheRead, output: sumOf(counts.completion_tokens) } };
+  } catch (error) {
+    return answerForError(error);
+  }
+}

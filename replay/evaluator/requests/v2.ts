@@ -1,0 +1,35 @@
+// Version 1's conversation, with the ledger's facts after it, and the answer's form asked for in words:
+// some servers drop a schema in silence.
+
+import { maskKeyShapes } from "../../wording/secrets.ts";
+import { escapeText, progressOf } from "./render.ts";
+import { digestOf, joinKey, type RequestVersion } from "./request.ts";
+
+const FORM = 'Answer with one JSON object that has "evidence", "reason" and "verdict".';
+
+export const VERSION_2: RequestVersion = {
+  builtInPrompt: "promptV2",
+  build({ model, prompt }, question) {
+    const { conversation } = question;
+    const element = (tag: string, text: string): string => `<${tag}>${escapeText(maskKeyShapes(text))}</${tag}>`;
+    const facts = question.facts?.join("\n");
+    const closing = [
+      "<question>",
+      element("progress", progressOf(question)),
+      element("condition", question.condition),
+      ...(facts ? [element("facts", facts)] : []),
+      `Is the condition met? ${FORM}`,
+      "</question>",
+    ].join("\n");
+    const key = joinKey({
+      model: encodeURIComponent(model),
+      prompt: digestOf(prompt),
+      conversation: conversation.digest.slice(0, 16),
+      condition: digestOf(question.condition),
+      progress: digestOf(progressOf(question)).slice(0, 8),
+      sample: String(question.sample),
+      facts: facts && digestOf(facts).slice(0, 8),
+    });
+    return { key, model, prompt, conversation, closing, question };
+  },
+};

@@ -1,0 +1,98 @@
+// What code can read in a condition: the checks that must pass, two common constraints, and its bounds.
+// It reads English. A wrong reading would overrule a right verdict, so whatever is in doubt is left to a model.
+
+import { stepsOfProof, tryParseProof } from "./proof.ts";
+import type { Kind } from "./runners/runner.ts";
+
+export type NamedCheck = { command: string } | { kind: Kind };
+
+export interface Bound {
+  words: string;
+  turns?: number;
+  ms?: number;
+}
+
+export interface Demands {
+  /** Each of these must pass, whatever else the condition says, unless a bound is reached. */
+  checks: NamedCheck[];
+  bounds: Bound[];
+  freezesTests: boolean;
+  /** It asks for nothing but what is listed here. */
+  isOnlyChecks: boolean;
+}
+
+const BOUND =
+  /[,;.]?\s*\(?(?:\b(?:or else|or|otherwise),?\s+)?(?:stop|give up) after (?:at most )?(\d+(?:\.\d+)?) ?(turns?|min(?:ute)?s?|m|hours?|h)\b\)?/gi;
+const NO_WEAKENING =
+  /,?\s*\b(?:with|and) no (?:tests?|checks?) (?:is |are )?(?:(?:skipped|deleted|disabled|removed|weakened)(?:,? or |, )?)+/i;
+const NO_TEST_EDIT = /,?\s*\b(?:with|and) no tests?(?: files?)? (?:is |are )?(?:modified|changed|edited)/i;
+/** These may offer another way to meet the condition, or set a bound in other words. */
+const WAY_OUT =
+  /\b(?:or|either|unless|otherwise|else|if|until|except|but|stop|give up|at most|at least one|within|before|when)\b|\d+ \p{L}/iu;
+
+const PASSES =
+  /^(.+?) (?:(?:both|all|each|still|now|must|should) )*(?:exits? (?:with )?(?:(?:exit )?(?:code|status) )?(?:0|zero)|pass(?:es)?|succeeds?|(?:is|are) (?:green|clean|passing))(?: after the last (?:edit|change))?$/i;
+const KIND_NAMES: [Kind, RegExp][] = [
+  ["test", /^(?:(?:all (?:of )?(?:the )?|the )?tests|every test|the (?:whole |full |entire )?(?:test )?suite)$/i],
+  ["lint", /^(?:the )?lint(?:er|ing)?$/i],
+  ["types", /^(?:the )?type[ -]?check$/i],
+  ["build", /^the build$/i],
+];
+/** "make sure the tests" is no call of make. */
+const PROSE_WORD = / (?:the|an?|in|on|at|to|of|for|from|sure|all|that|it|no|not|never|should|does)(?: |$)/i;
+const QUOTED = /`([^`]+)`/g;
+
+export function demandsOf(condition: string): Demands {
+  // Commands in backticks are set aside, so that none of their words is taken for the condition's own.
+  const quoted: string[] = [];
+  const text = condition.replace(QUOTED, (_, command: string) => `\`${"#".repeat(quoted.push(command))}\``);
+  const bounds = [...text.matchAll(BOUND)].map(([, amount = "", unit = ""]) => boundOf(amount, unit));
+  const rest = text.replace(BOUND, "").replace(NO_WEAKENING, "").replace(NO_TEST_EDIT, "");
+
+  const checks: NamedCheck[] = [];
+  const unread: string[] = [];
+  // In "lint and tests both pass", the first name waits for the verb of the second.
+  let waiting: NamedCheck[] = [];
+  for (const clause of clausesOf(rest)) {
+    const subject = PASSES.exec(clause)?.[1];
+    const check = checkNamed(subject ?? clause, quoted);
+    if (check && subject) checks.push(...waiting.splice(0), check);
+    else if (check && !WAY_OUT.test(clause)) waiting.push(check);
+    else {
+      unread.push(clause);
+      waiting = [];
+    }
+  }
+  const isSure =
+    !unread.some((clause) => WAY_OUT.test(clause)) && (unread.length === 0 || /\b(?:and|with|without)\b/i.test(rest));
+  return {
+    checks: isSure ? checks : [],
+    bounds,
+    freezesTests: NO_TEST_EDIT.test(text),
+    isOnlyChecks: checks.length > 0 && unread.length + waiting.length === 0,
+  };
+}
+
+function clausesOf(text: string): string[] {
+  const bare = text.trim().replace(/(?<!\.)[.!]$/, "");
+  return bare
+    .split(/[,;]\s+(?:and\s+)?|\s+and\s+|\s+(?=with(?:out)? (?!(?:exit )?(?:code |status )?0))/i)
+    .filter(Boolean);
+}
+
+function checkNamed(subject: string, quoted: string[]): NamedCheck | undefined {
+  const [kind] = KIND_NAMES.find(([, name]) => name.test(subject)) ?? [];
+  if (kind) return { kind };
+  const command = quoted[(/^`(#+)`$/.exec(subject)?.[1]?.length ?? 0) - 1];
+  if (command !== undefined) return tryParseProof(command) && { command };
+  const proof =
+    subject.includes("`") || PROSE_WORD.test(subject) || / or /i.test(subject) ? undefined : tryParseProof(subject);
+  const isKnown = proof && stepsOfProof(proof).every(({ invocation }) => invocation.runner ?? invocation.task);
+  return isKnown || (proof && subject.startsWith("./")) ? { command: subject } : undefined;
+}
+
+function boundOf(amount: string, unit: string): Bound {
+  const words = `${amount} ${unit}`;
+  if (/^t/i.test(unit)) return { words, turns: Number(amount) };
+  return { words, ms: Number(amount) * (/^h/i.test(unit) ? 3_600_000 : 60_000) };
+}
