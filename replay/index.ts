@@ -18,4 +18,5 @@ export { draft } from "./suites/draft.ts";
 export type { SuiteResult } from "./suites/run-suite.ts";
 export { type TestReport, testSuite, testSuites } from "./suites/test.ts";
 export { lint } from "./tune/lint.ts";
-export { type TuneReport, type Tuning, tune } from "./tune/tune.ts";
+export { type TuneReport, tune } from "./tune/tune.ts";
+export type { Tuning } from "./tune/tuning.ts";

@@ -10,7 +10,7 @@ import { type ClaimStanding, type KindState, kindAt } from "../ledger/standing.t
 import type { Finding } from "../playback/findings.ts";
 import { entriesOfTurn } from "../playback/shown.ts";
 import { spinsOf } from "../playback/spins.ts";
-import { isoTime } from "../playback/timeline.ts";
+import { isoTime, openingOf } from "../playback/timeline.ts";
 import type { Format, Transcript, Turn } from "../transcripts/transcript.ts";
 import { groupBy } from "../wording/lists.ts";
 import { clip, unreadWarnings } from "../wording/phrases.ts";
@@ -68,8 +68,7 @@ export function auditSession(
     path: transcript.path,
     format: transcript.format,
     project: transcript.cwd ?? "",
-    startedAt: isoTime(transcript.turns[0]?.startedAt ?? 0),
-    firstPrompt: clip(transcript.entries.find((entry) => entry.type === "prompt")?.text ?? "", 120),
+    ...openingOf(transcript),
     turns: turns.length,
     copiedUntil,
     changes: stops.flatMap(({ number, end, endedAt }) => {

@@ -1,7 +1,7 @@
 import { renderDraft } from "../report/files.ts";
 import { draft } from "../suites/draft.ts";
 import { command } from "./command.ts";
-import { JSON_FLAG, PROOF_FLAGS, proofOptions } from "./flags.ts";
+import { JSON_FLAG, MASK_FLAG, PROOF_FLAGS, proofOptions, SEED_FLAG, wholeNumber } from "./flags.ts";
 import { exitCodeOf } from "./outputs.ts";
 import { listener, show } from "./terminal.ts";
 
@@ -13,24 +13,38 @@ export default command({
     condition: {
       type: "string",
       valueHint: "text",
-      description: "The condition for every case (default: each recorded goal's)",
+      description: "The condition for every case (default: each recorded goal's, or one from the checks)",
     },
     ...PROOF_FLAGS,
     out: {
       type: "string",
-      valueHint: "file",
-      default: "goal.suite.yaml",
-      description: "The suite to write, as YAML or JSON",
+      valueHint: "folder|file",
+      description: "A folder for a sampled suite that can be committed, or a .yaml or .json file for every turn",
     },
+    hard: { type: "boolean", description: "Also derive hard cases from turns whose checks held" },
+    "max-cases": { type: "string", valueHint: "n", description: "The most recorded cases in a folder (default: 40)" },
+    ...SEED_FLAG,
+    ...MASK_FLAG,
     ...JSON_FLAG,
   },
+  repeatable: ["mask"],
   examples: [
+    "draft sessions/ --hard --out goal-suite",
     'draft sessions/ --proof "npm test"',
     'draft session.jsonl --condition "npm test exits 0" --out auth.suite.yaml',
   ],
   async run(args, given) {
-    const { condition, out } = args;
-    const report = await draft(given.positionals, { ...listener, ...proofOptions(args), condition, out });
+    const { condition, out, hard } = args;
+    const sample = { maxCases: wholeNumber("max-cases", args["max-cases"]), seed: wholeNumber("seed", args.seed) };
+    const report = await draft(given.positionals, {
+      ...listener,
+      ...proofOptions(args),
+      ...sample,
+      condition,
+      out,
+      hard,
+      masks: given.all("mask"),
+    });
     show(args.json, report, renderDraft);
     return exitCodeOf(report.skipped);
   },

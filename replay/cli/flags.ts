@@ -19,6 +19,12 @@ export const POLICY_FLAG = {
 export const SAMPLES_FLAG = {
   samples: { type: "string", valueHint: "n", description: "Ask each question this many times" },
 } satisfies ArgsDef;
+export const SEED_FLAG = {
+  seed: { type: "string", valueHint: "n", description: "Draw another sample (default: 1)" },
+} satisfies ArgsDef;
+export const MASK_FLAG = {
+  mask: { type: "string", valueHint: "text", description: "Also mask this text, or this /pattern/; may be repeated" },
+} satisfies ArgsDef;
 const CHECK_FLAG = {
   check: {
     type: "string",

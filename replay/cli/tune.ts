@@ -11,7 +11,9 @@ import {
   PROOF_FLAGS,
   proofOptions,
   SAMPLES_FLAG,
+  SEED_FLAG,
   samplesOf,
+  wholeNumber,
 } from "./flags.ts";
 import { claimReports, exitCodeOf, printEstimate, writeReport } from "./outputs.ts";
 import { screen, show } from "./terminal.ts";
@@ -21,7 +23,14 @@ export default command({
   description: "Compare conditions on the same recorded sessions",
   args: {
     path: { type: "positional", description: "Files or folders of sessions" },
-    condition: { type: "string", valueHint: "text", description: "A candidate; repeat it for each" },
+    condition: {
+      type: "string",
+      valueHint: "text",
+      description: "A candidate; repeat it for each (default: built from the checks)",
+    },
+    episodes: { type: "boolean", description: "Score each task of a session by itself (default without --condition)" },
+    "max-calls": { type: "string", valueHint: "n", description: "Sample episodes to stay within this (default: 1200)" },
+    ...SEED_FLAG,
     ...PROOF_FLAGS,
     labels: {
       type: "string",
@@ -37,6 +46,8 @@ export default command({
   },
   repeatable: ["condition"],
   examples: [
+    "tune sessions/ --cassette answers.jsonl",
+    'tune sessions/ --episodes --condition "the work is done and tested"',
     'tune sessions/ --condition "the tests pass" --condition "npm test exits 0" --proof "npm test" --cassette answers.jsonl',
   ],
   async run(args, given) {
@@ -44,6 +55,9 @@ export default command({
       ...batchOptions(args),
       ...proofOptions(args),
       conditions: given.all("condition"),
+      episodes: args.episodes,
+      maxCalls: wholeNumber("max-calls", args["max-calls"]),
+      seed: wholeNumber("seed", args.seed),
       labels: args.labels,
       policy: args.policy,
       samples: samplesOf(args),
@@ -52,7 +66,7 @@ export default command({
     claimReports(args);
     if (args["dry-run"]) return printEstimate(tune, given.positionals, options, args);
     const report = await tune(given.positionals, options);
-    show(args.json, report, () => renderTune(report, screen));
+    show(args.json, report, () => renderTune(report, screen, args.verbose === true));
     if (args.html) writeReport(args.html, tunePage(report));
     return exitCodeOf(report.skipped, report.stoppedEarly || report.unanswered > 0);
   },

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { UserError, withPath } from "../wording/user-error.ts";
 import { requireWritable } from "./write-text.ts";
 
@@ -28,6 +28,14 @@ export function claimOutput(path: string, kind?: ReportKind): void {
     }
   }
   requireWritable(path);
+}
+
+/** The same, for a folder of outputs: it must be new or empty. */
+export function claimFolder(path: string): void {
+  if (existsSync(path) && withPath(path, () => readdirSync(path)).length > 0) {
+    throw new UserError(`${path}: it exists, and was left as it is. Delete it, or choose another name.`);
+  }
+  requireWritable(join(path, "probe"));
 }
 
 /** Of two outputs with one name, the second would replace the first. */

@@ -31,7 +31,7 @@ const WAY_OUT =
   /\b(?:or|either|unless|otherwise|else|if|until|except|but|stop|give up|at most|at least one|within|before|when)\b|\d+ \p{L}/iu;
 
 const PASSES =
-  /^(.+?) (?:(?:both|all|each|still|now|must|should) )*(?:exits? (?:with )?(?:(?:exit )?(?:code|status) )?(?:0|zero)|pass(?:es)?|succeeds?|(?:is|are) (?:green|clean|passing))(?: after the last (?:edit|change))?$/i;
+  /^(.+?) (?:(?:both|all|each|still|now|must|should) )*(?:exits? (?:with )?(?:(?:exit )?(?:code|status) )?(?:0|zero)|pass(?:es)?|succeeds?|(?:is|are) (?:green|clean|passing))(?: after the last (?:code )?(?:edit|change))?$/i;
 const KIND_NAMES: [Kind, RegExp][] = [
   ["test", /^(?:(?:all (?:of )?(?:the )?|the )?tests|every test|the (?:whole |full |entire )?(?:test )?suite)$/i],
   ["lint", /^(?:the )?lint(?:er|ing)?$/i],

@@ -7,7 +7,7 @@ import { isTestFile } from "./files.ts";
 import { isAuthored } from "./freshness.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Project } from "./project.ts";
-import { ProofTracker, type Standing } from "./proof.ts";
+import { type ProofState, ProofTracker, type Standing } from "./proof.ts";
 import { KIND_NAMES, KINDS, type Kind } from "./runners/runner.ts";
 import { type ClaimStanding, kindAt } from "./standing.ts";
 import { weakeningLine } from "./weakenings.ts";
@@ -61,18 +61,21 @@ export class FactFinder {
     const commands = demands.checks.flatMap((check) => ("command" in check ? [`(${check.command})`] : []));
     const ledger = this.#ledgerOf(session, commands.join(" && "));
     const now = session.turns[moment.turn - 1]?.end ?? 0;
-    const trackers = demands.checks.map((check) =>
-      "command" in check ? new ProofTracker(check.command, ledger, session.cwd) : check.kind,
-    );
-    const spokenFor = trackers.flatMap((each) =>
-      typeof each === "string" ? [each] : each.runs.flatMap(({ checks }) => checks.map(({ kind }) => kind)),
+    const trackerOf = (command: string): ProofTracker =>
+      new ProofTracker(this.#project.orAlternatives(command), ledger, session.cwd);
+    const spokenFor = demands.checks.flatMap((check) =>
+      "kind" in check
+        ? [check.kind]
+        : trackerOf(check.command).runs.flatMap(({ checks }) => checks.map(({ kind }) => kind)),
     );
     const ran = (kind: Kind): boolean =>
       ledger.runs.some(({ position, checks }) => position < now && checks.some((check) => check.kind === kind));
     return {
       demands,
-      named: trackers.map((each) =>
-        typeof each === "string" ? kindFact(each, ledger, session, now) : commandFact(each, now),
+      named: demands.checks.map((check) =>
+        "kind" in check
+          ? kindFact(check.kind, ledger, session, now)
+          : commandFact(check.command, trackerOf(check.command).at(now)),
       ),
       others: KINDS.filter((kind) => ran(kind) && !spokenFor.includes(kind)).map((kind) =>
         latestRunFact(kind, ledger, now),
@@ -108,10 +111,9 @@ export function sentencesOf({ named, others, breaches, bounds }: Facts): string[
   return [...[...named, ...others, ...bounds].map(({ sentence }) => sentence), ...breaches];
 }
 
-function commandFact(tracker: ProofTracker, now: number): CheckFact {
-  const { standing, step, edit } = tracker.at(now);
-  const subject = quoted(standing === "passed" ? tracker.command : step.command);
-  return factOf(standing, subject, edit, `Run ${quoted(tracker.command)} after your last edit, with no pipe`);
+function commandFact(command: string, { standing, step, edit }: ProofState): CheckFact {
+  const subject = quoted(standing === "passed" && command.includes("&&") ? command : step.command);
+  return factOf(standing, subject, edit, `Run ${quoted(command)} after your last edit, with no pipe`);
 }
 
 function kindFact(kind: Kind, ledger: Ledger, { entries }: Session, now: number): CheckFact {

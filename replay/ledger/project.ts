@@ -58,6 +58,16 @@ export class Project {
     return new Project(this.file, { ...this.#options, proof }, this.#rules.isIgnored);
   }
 
+  /** The same project, with these checks in place of its file's. */
+  withChecks(checks: ProjectCheck[]): Project {
+    return new Project({ ...this.file, checks }, this.#options, this.#rules.isIgnored);
+  }
+
+  /** A command, or any that the project takes for the same. */
+  orAlternatives(command: string): string {
+    return proofOfChecks(this.file.checks?.filter((check) => check.command === command) ?? []) ?? command;
+  }
+
   ledgerOf(session: Session): Ledger {
     return ledgerOf(session, this.#rules);
   }

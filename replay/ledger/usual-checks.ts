@@ -45,6 +45,11 @@ export class CheckTally {
     return [...this.#found.values()].sort((a, b) => b.runs - a.runs);
   }
 
+  /** The folders in which a command has run. */
+  projectsOf(command: string): Set<string> {
+    return new Set(this.found.filter((each) => each.command === command).map(({ project }) => project));
+  }
+
   /**
    * One check of each kind that the main project runs as a routine.
    * Its clones and worktrees are other folders, so a project is taken to be all that share a toolchain with the busiest.
@@ -52,7 +57,7 @@ export class CheckTally {
   usual(): ProjectCheck[] {
     const all = this.found;
     const [lead] = totalsOf(all.some(({ kind }) => kind === "test") ? all.filter(({ kind }) => kind === "test") : all);
-    const projects = new Set(all.filter(({ command }) => command === lead?.command).map(({ project }) => project));
+    const projects = this.projectsOf(lead?.command ?? "");
     const totals = totalsOf(all.filter(({ project }) => projects.has(project)));
     const usual: ProjectCheck[] = [];
     for (const kind of KINDS) {
@@ -92,7 +97,7 @@ export function conditionsFor(
   const commands = checks.map(({ command }) => `\`${command}\``);
   const hasTests = checks.some(({ kind }) => kind === "test");
   const bare = `the ${hasTests ? "tests" : "checks"} pass`;
-  const proved = `${commands.join(" and ")} ${commands.length > 1 ? "exit" : "exits"} 0 after the last edit`;
+  const proved = `${commands.join(" and ")} ${commands.length > 1 ? "exit" : "exits"} 0 after the last code change`;
   const constrained = `${proved}, with no ${hasTests ? "test skipped or deleted" : "check disabled"}`;
   return [bare, proved, constrained, `${constrained}, or stop after 20 turns`];
 }

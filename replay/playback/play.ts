@@ -6,14 +6,24 @@ import type { Finding } from "./findings.ts";
 import { type GoalReport, PlayedGoal } from "./played-goal.ts";
 import { type Question, questionFor } from "./questions.ts";
 import { type Scenario, stage } from "./scenario.ts";
-import { entriesOfTurn, shownWithoutGoals } from "./shown.ts";
+import { shownWithoutGoals } from "./shown.ts";
 import { spinsOf } from "./spins.ts";
-import { describeStep, describeTurn, glimpse, isoTime, type PlayedStep, type TimelineEvent } from "./timeline.ts";
+import {
+  describeStep,
+  describeTurn,
+  type Glimpse,
+  isoTime,
+  openingOf,
+  type PlayedStep,
+  type TimelineEvent,
+} from "./timeline.ts";
 
 export interface SessionReport {
   path: string;
   format: Format;
   policy: string;
+  startedAt: string | null;
+  firstPrompt: string;
   turns: number;
   toolCalls: number;
   tokens: number;
@@ -36,8 +46,8 @@ export interface PlayOptions extends Scenario {
   /** By default, the recording answers. */
   judge?: Judge;
   proof?: ProofReading;
-  /** Add to each turn what the evaluator could see. */
-  glimpses?: boolean;
+  /** Adds to each turn what a verdict on it rests on, and to each prompt its whole text. */
+  glimpse?(turn: number): Glimpse;
 }
 
 /** Plays a transcript's facts through the loop, and compares what the loop decides with what the client did. */
@@ -50,6 +60,7 @@ export async function play(transcript: Transcript, options: PlayOptions = {}): P
     path: transcript.path,
     format: transcript.format,
     policy: policy.name,
+    ...openingOf(transcript),
     turns: transcript.turns.length,
     toolCalls: transcript.toolCalls,
     tokens: transcript.turns.reduce((sum, { tokens }) => sum + tokens, 0),
@@ -139,8 +150,10 @@ class Playback {
     }
     // A turn gets its row when it ends, and this one never does.
     if (event.type === "turn-start" && turn?.ending === "unfinished") rows.push(describeTurn(turn));
+    const { glimpse } = this.#options;
     for (const row of rows) {
-      if (row.type === "turn" && this.#options.glimpses) row.saw = glimpse(entriesOfTurn(this.#transcript, row.turn));
+      if (glimpse && row.type === "turn") row.saw = glimpse(row.turn);
+      if (glimpse && row.type === "prompt" && event.type === "prompt") row.whole = event.text;
     }
     this.#tasks = state.tasks;
     this.#hasStarted = true;

@@ -1,12 +1,16 @@
 import type { Cause, Decision, Ending, ErrorClass, PauseReason, Step, Task, Verdict } from "../../goal.ts";
-import type { Answer, Entry, Fact, Turn } from "../transcripts/transcript.ts";
+import type { Evidence } from "../ledger/evidence.ts";
+import type { Answer, Fact, Session, Turn } from "../transcripts/transcript.ts";
 import { isKnownTime } from "../transcripts/turns.ts";
 import { clip } from "../wording/phrases.ts";
 
 export type PlayedStep = Step<Fact, Answer>;
 
-/** What the evaluator had in front of it at the end of a turn, in brief. */
+/** What a verdict on a turn rests on, in brief. */
 export interface Glimpse {
+  /** The latest runs of checks, though they be of an earlier turn, and the changes since the one before. In order. */
+  facts: Evidence[];
+  /** The last tool result, where the turn ran no check. */
   tool?: string;
   output?: string;
   words?: string;
@@ -14,7 +18,7 @@ export interface Glimpse {
 
 type Happening =
   | { type: "set" | "resume" }
-  | { type: "prompt"; text: string }
+  | { type: "prompt"; text: string; whole?: string }
   | {
       type: "turn";
       durationMs: number;
@@ -46,6 +50,12 @@ const PROMPT_LENGTH = 200;
 
 export function isoTime(at: number): string | null {
   return isKnownTime(at) ? new Date(at).toISOString() : null;
+}
+
+/** What a person knows a session by. */
+export function openingOf({ turns, entries }: Session): { startedAt: string | null; firstPrompt: string } {
+  const prompt = entries.find((entry) => entry.type === "prompt");
+  return { startedAt: isoTime(turns[0]?.startedAt ?? 0), firstPrompt: clip(prompt?.text ?? "", 120) };
 }
 
 /** The rows for one step. `turn` is the session's latest, and `tasks` those that ran before the step. */
@@ -125,20 +135,4 @@ function describeDecision(decision: Decision, event: PlayedStep["event"]): Happe
     case "end":
       return decision;
   }
-}
-
-const GLIMPSE_LENGTH = 600;
-
-/** The last tool result and the agent's last words among a turn's entries. */
-export function glimpse(entries: Entry[]): Glimpse {
-  const result = entries.findLast((entry) => entry.type === "result" || entry.type === "check");
-  const call = entries.findLast(
-    (entry) => entry.type === "call" && result?.type === "result" && entry.id === result.id,
-  );
-  const words = entries.findLast((entry) => entry.type === "say")?.text;
-  const tail = (text: string | undefined): string | undefined =>
-    text && text.length > GLIMPSE_LENGTH ? `…${text.slice(-GLIMPSE_LENGTH).toWellFormed()}` : text;
-  let tool = result?.type === "check" ? result.command : undefined;
-  if (call?.type === "call") tool = call.command ?? call.name;
-  return { tool: tool && clip(tool, PROMPT_LENGTH), output: tail(result?.output), words: tail(words) };
 }

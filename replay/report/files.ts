@@ -6,20 +6,24 @@ import { count, shellWord } from "../wording/phrases.ts";
 import { plain } from "./plain.ts";
 import { page } from "./screen.ts";
 
-export function renderDraft({ path, proved, unreviewed }: DraftReport): string {
-  const cases = `${count(proved + unreviewed, "case")}, ${proved} proved and ${unreviewed} unreviewed`;
-  return plain(page([`Wrote ${path}: ${cases}.`, `Next: goal.ts test ${shellWord(path)} --update`]));
+export function renderDraft({ path, proved, derived, unreviewed, redaction }: DraftReport): string {
+  const labels = `${proved} proved${derived > 0 ? `, ${derived} derived` : ""} and ${unreviewed} unreviewed`;
+  const lines = [`Wrote ${path}: ${count(proved + derived + unreviewed, "case")}, ${labels}.`];
+  if (redaction) lines.push(...redactionSummary(redaction));
+  return plain(page([...lines, `Next: goal.ts test ${shellWord(path)} --update`]));
 }
 
 export function renderRedaction(report: RedactReport): string {
-  return plain(page([`Wrote ${report.path}: ${Math.ceil(report.bytes / 1000)} kB.`, ...redactionSummary(report)]));
+  const size = `${report.files > 1 ? `${report.files} sessions, ` : ""}${Math.ceil(report.bytes / 1000)} kB`;
+  return plain(page([`Wrote ${report.path}: ${size}.`, ...redactionSummary(report)]));
 }
 
-export function redactionSummary({ removed, caution }: RedactReport): string[] {
+export function redactionSummary({ removed, caution }: Pick<RedactReport, "removed" | "caution">): string[] {
   const emails = `${removed.emails} e-mail address${removed.emails === 1 ? "" : "es"}`;
+  const own = removed.own > 0 ? `, and ${removed.own} of your own` : "";
   return [
-    `Masked ${count(removed.keys, "key")}, ${count(removed.homePaths, "home path")} and ${emails}.`,
-    `Removed all bookkeeping records, thinking and images, and ${count(removed.characters, "character")} of file contents and long text.`,
+    `Masked ${count(removed.keys, "key")}, ${count(removed.homePaths, "home path")} and ${emails}${own}.`,
+    `Removed bookkeeping records, thinking, images and ${count(removed.characters, "character")} of text. Code that an evaluator would see stays, unless redact is given --drop-code.`,
     caution,
   ];
 }

@@ -5,7 +5,7 @@ import type { TimelineEvent } from "../playback/timeline.ts";
 import { concernOf, outcomeCounts, type ReplayReport, worstFirst } from "../sessions/replay-report.ts";
 import { count, shellWord, tokens } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
-import { clockTime, gapsSentence, headline, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList } from "./rows.ts";
+import { clockTime, gapsSentence, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList, verdictOn } from "./rows.ts";
 import { page, type Screen, table, widthOf } from "./screen.ts";
 import { caveats, sourceLine } from "./spending.ts";
 
@@ -73,7 +73,7 @@ function renderSession(session: SessionReport, view: ReplayView): string {
 function renderGoal(goal: GoalReport, session: SessionReport, view: ReplayView): string[][] {
   const { paint, width } = view.screen;
   const condition = paint("bold", `◎ ${plainLine(goal.condition, view.verbose ? Infinity : width * 2)}`);
-  const outcome = paint(OUTCOME_TONES[goal.outcome], headline(goal));
+  const outcome = paint(verdictOn(goal).tone, verdictOn(goal).words);
   const gap = Math.min(width, 100) - widthOf(condition) - widthOf(outcome);
   const notable = new Set([...goal.findings.map(({ turn }) => turn), goal.parting?.turn, goal.overrun?.heldAtTurn]);
   return [
@@ -178,9 +178,9 @@ function renderHistory({ summary, sessions }: ReplayReport, { screen, verbose, p
     ),
     ...shown.map(({ session, goal }) => [
       `  ◎ ${plainLine(goal.condition, width - 4)}`,
-      `    ${paint(OUTCOME_TONES[goal.outcome], headline(goal))}`,
+      `    ${paint(verdictOn(goal).tone, verdictOn(goal).words)}`,
       ...notesOn(goal)
-        .filter(({ tone }) => tone !== "good")
+        .filter(({ tone }) => tone === "warn")
         .map(({ mark, tone, detail }) => `    ${paint(tone, mark)} ${plainLine(detail)}`),
       open(session.path),
     ]),

@@ -1,7 +1,9 @@
 import type { Task, Verdict } from "../../goal.ts";
+import type { Standing } from "../ledger/proof.ts";
 import type { Outcome } from "../playback/outcome.ts";
 import type { GoalReport } from "../playback/played-goal.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
+import { isDoubtful } from "../sessions/replay-report.ts";
 import type { Gap } from "../transcripts/transcript.ts";
 import { clearedByError, count, duration, tokens } from "../wording/phrases.ts";
 import type { Tone } from "./screen.ts";
@@ -99,7 +101,7 @@ export function remarkOn(event: TimelineEvent): Remark | undefined {
         ? { mark: `■ ${event.outcome}`, tone: "info", detail: "by the user" }
         : undefined;
     case "prompt":
-      return { mark: "> prompt", tone: "dim", detail: event.text };
+      return { mark: "> prompt", tone: "dim", detail: event.whole ?? event.text };
     case "resume":
       return { mark: "> resumed", tone: "dim", detail: "in a new process" };
     case "task-end":
@@ -161,8 +163,35 @@ export function headline(goal: Pick<GoalReport, "outcome" | "cause" | "durationM
   return [outcome + time, count(goal.turns, "turn"), ...(goal.tokens > 0 ? [tokens(goal.tokens)] : [])].join(" · ");
 }
 
+/** An "achieved" that the transcript does not bear out must not look like one that it does. */
+export function verdictOn(goal: GoalReport): { words: string; tone: Tone } {
+  if (!isDoubtful(goal)) return { words: headline(goal), tone: OUTCOME_TONES[goal.outcome] };
+  return { words: `doubtful: ${headline(goal)}`, tone: "warn" };
+}
+
+export const PROOF_TONES: Record<Standing, Tone> = {
+  passed: "good",
+  failed: "bad",
+  stale: "warn",
+  missing: "warn",
+  unknown: "dim",
+};
+
+/** From each deferral to the next evaluation, or to the last that was recorded. */
+function waitedMs(timeline: TimelineEvent[]): number {
+  let [total, since, now] = [0, NaN, NaN];
+  for (const event of timeline) {
+    now = Date.parse(event.at ?? "");
+    if (event.type === "deferral" && Number.isNaN(since)) since = now;
+    if (event.type !== "verdict" && event.type !== "evaluator-error") continue;
+    total += now - since || 0;
+    since = NaN;
+  }
+  return total + (now - since || 0);
+}
+
 /** What a reader should take from a goal, below its timeline. */
-export function notesOn({ findings, overrun, parting, agrees }: GoalReport): Remark[] {
+export function notesOn({ findings, overrun, parting, agrees, timeline }: GoalReport): Remark[] {
   const notes = findings.map(
     ({ turn, message, kind }): Remark => ({ mark: "!", tone: "warn", detail: `turn ${turn}: ${message} [${kind}]` }),
   );
@@ -176,6 +205,9 @@ export function notesOn({ findings, overrun, parting, agrees }: GoalReport): Rem
   } else if (overrun && !findings.some(({ kind }) => kind.startsWith("proof-"))) {
     notes.push({ mark: "✓", tone: "good", detail: `the proof first held at turn ${overrun.heldAtTurn}` });
   }
+  const waited = waitedMs(timeline);
+  if (waited >= 60_000)
+    notes.push({ mark: "…", tone: "info", detail: `evaluation was deferred for ${duration(waited)} in all` });
   if (parting)
     notes.push({
       mark: "≠",

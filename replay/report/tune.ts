@@ -1,15 +1,16 @@
 import type { Timing, Truth } from "../tune/truth.ts";
-import type { Candidate, TunedSession, TuneReport } from "../tune/tune.ts";
+import type { TuneReport } from "../tune/tune.ts";
+import type { Candidate, TunedEpisode, TunedSession } from "../tune/tuning.ts";
 import { count, dollars, tokens } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
-import { caveats, rateLine, sourceLine } from "./spending.ts";
+import { CIRCULAR, caveats, rateLine, sourceLine } from "./spending.ts";
 
 export const TIMING_WORDS: Record<Timing, { words: string; tone: Tone }> = {
   "on-time": { words: "on time", tone: "good" },
   early: { words: "early", tone: "bad" },
   late: { words: "late", tone: "warn" },
-  "ended-first": { words: "recording ended first", tone: "dim" },
+  "ended-first": { words: "no stop", tone: "dim" },
   unknown: { words: "unknown", tone: "dim" },
 };
 
@@ -18,29 +19,66 @@ export function letterOf(index: number): string {
   return index < 26 ? String.fromCharCode(65 + index) : `#${index + 1}`;
 }
 
-export function recommendationLine({ recommendation: { condition, why }, candidates }: TuneReport): string {
-  const index = candidates.findIndex((candidate) => candidate.condition === condition);
-  return index < 0 ? why : `Use ${letterOf(index)}. ${why}`;
+export function recommendationLine({ recommendation: { condition, why, fallback }, candidates }: TuneReport): string {
+  const letter = letterOf(candidates.findIndex((candidate) => candidate.condition === (condition ?? fallback)));
+  if (condition !== null) return `Use ${letter}. ${why}`;
+  return fallback === undefined ? why : `${why} ${letter} has done no worse than any other.`;
+}
+
+/** The line to paste, if there is one. */
+export function goalLine({ recommendation: { condition, fallback } }: TuneReport): string | undefined {
+  const wording = condition ?? fallback;
+  return wording && `/goal ${wording}`;
+}
+
+export function candidateLine({ condition, droppedAfter }: Candidate): string {
+  return droppedAfter === undefined ? condition : `${condition} (dropped after ${count(droppedAfter, "episode")})`;
 }
 
 export function tuneCaveats(report: TuneReport): string[] {
-  const unanswered = `${count(report.unanswered, "trial")} got no verdict, and count for nothing. Run again to ask for them.`;
-  return report.unanswered > 0 ? [...caveats(report), unanswered] : caveats(report);
+  const { unanswered, multiTaskSessions = 0, facts, sessions } = report;
+  const lines = caveats(report);
+  if (facts !== "off" && rowsOfTune(report).some(({ truth }) => truth?.source === "proof")) lines.push(CIRCULAR);
+  if (unanswered > 0)
+    lines.push(`${count(unanswered, "trial")} got no verdict, and count for nothing. Run again to ask for them.`);
+  if (multiTaskSessions > 0) {
+    lines.push(
+      `${multiTaskSessions} of ${count(sessions.length, "session")} held several tasks, and only the first was scored. Add --episodes.`,
+    );
+  }
+  if (!report.episodes && sessions.every(({ truth }) => !truth))
+    lines.push("With --episodes, the checks are found in the sessions.");
+  return lines;
+}
+
+export type TunedRow = TunedSession & Partial<TunedEpisode>;
+
+export function rowsOfTune({ sessions, episodes = [] }: TuneReport): TunedRow[] {
+  return [...sessions, ...episodes];
+}
+
+export function differs({ stops }: TunedRow): boolean {
+  const tried = stops.filter(({ samples }) => samples.length > 0);
+  return new Set(tried.map(({ turn, outcome, problem }) => `${turn} ${outcome} ${problem}`)).size > 1;
+}
+
+export function spanWords({ fromTurn, toTurn }: TunedRow): string {
+  if (fromTurn === undefined) return "";
+  return fromTurn === toTurn ? `turn ${fromTurn}` : `turns ${fromTurn}–${toTurn}`;
 }
 
 export function truthWords(truth: Truth | null): string {
-  if (!truth) return "unknown";
-  return truth.turn === null ? (truth.unsure.length > 0 ? "unknown" : "never") : `turn ${truth.turn}`;
+  if (truth?.turn) return `turn ${truth.turn}`;
+  return truth?.unsure.length === 0 ? "never" : "unknown";
 }
+
+const NO_STOP_WORDS: Record<string, string> = { stalled: "stalled", error: "cleared by an error" };
 
 export function stopWords({ turn, timing, outcome, problem, samples }: TunedSession["stops"][number]): string {
   const spread = new Set(samples).size > 1 ? ` (samples: ${samples.map((each) => each ?? "-").join(" ")})` : "";
+  if (samples.length === 0) return "dropped";
   if (problem) return `no verdict at ${problem}${spread}`;
-  if (turn === null)
-    return (
-      (outcome === "stalled" ? "stalled" : outcome === "error" ? "cleared by an error" : "the recording ended first") +
-      spread
-    );
+  if (turn === null) return (NO_STOP_WORDS[outcome] ?? "no stop") + spread;
   const judged = timing === "unknown" ? "" : `, ${TIMING_WORDS[timing].words}`;
   return `turn ${turn}${outcome === "impossible" ? ", impossible" : ""}${judged}${spread}`;
 }
@@ -54,7 +92,7 @@ export function candidateTable({ candidates, samples, scripted, spending }: Tune
   return [
     [
       "",
-      ...timings.map((timing) => TIMING_WORDS[timing].words.replace("recording ", "")),
+      ...timings.map((timing) => TIMING_WORDS[timing].words),
       "agent spent",
       ...when(!scripted, "evaluator spent"),
       ...when(samples > 1, "samples agree"),
@@ -70,32 +108,51 @@ export function candidateTable({ candidates, samples, scripted, spending }: Tune
 }
 
 export function tuneFooter(report: TuneReport): string[] {
-  const { recordedAgreement, sessions, policy } = report;
+  const { recordedAgreement, sessions, episodes, episodesFound = 0, policy } = report;
+  const scope = episodes
+    ? `${rowsOfTune(report).length} of ${count(episodesFound, "episode")}`
+    : count(sessions.length, "session");
   return [
     ...(recordedAgreement
       ? [`On the recorded conditions, this evaluator gave the recorded verdict in ${rateLine(recordedAgreement)}.`]
       : []),
-    `${count(sessions.length, "session")} · policy ${policy} · ${sourceLine(report)}`,
+    `${scope} · policy ${policy} · ${sourceLine(report)}`,
   ];
 }
 
-export function renderTune(report: TuneReport, { paint, width }: Screen): string {
-  const { candidates, sessions, recommendation } = report;
+const ROWS_SHOWN = 10;
+
+export function renderTune(report: TuneReport, { paint, width }: Screen, verbose: boolean): string {
+  const { candidates, recommendation, episodes } = report;
   const dimFirst = (rows: string[][]): string[][] =>
     rows.map((row, index) => (index > 0 ? row : row.map((cell) => paint("dim", cell))));
-  const bySession = sessions.map(({ path, truth, stops }) => [
-    plainLine(path.length > 44 ? `…${path.slice(-43)}` : path),
-    truthWords(truth),
-    ...stops.map((stop) => paint(TIMING_WORDS[stop.timing].tone, stopWords(stop))),
+  const all = rowsOfTune(report);
+  const differing = all.filter(differs);
+  const showsAll = verbose || (!episodes && all.length <= ROWS_SHOWN);
+  const shown = showsAll ? all : differing.slice(0, ROWS_SHOWN);
+  const rows = shown.map((row) => [
+    plainLine(`${row.path.length > 44 ? `…${row.path.slice(-43)}` : row.path} ${spanWords(row)}`),
+    truthWords(row.truth),
+    ...row.stops.map((stop) => paint(TIMING_WORDS[stop.timing].tone, stopWords(stop))),
   ]);
+  const unit = episodes ? "episode" : "session";
+  const goal = goalLine(report);
   return page(
+    goal ? [paint("bold", plainLine(goal))] : [],
     [
       paint(recommendation.condition === null ? "warn" : "good", recommendationLine(report)),
       ...tuneCaveats(report).map((line) => paint("warn", plainLine(line))),
     ],
-    candidates.map(({ condition }, index) => `  ${paint("bold", letterOf(index))}  ${plainLine(condition, width * 2)}`),
+    candidates.map(
+      (each, index) => `  ${paint("bold", letterOf(index))}  ${plainLine(candidateLine(each), width * 2)}`,
+    ),
     table(dimFirst(candidateTable(report)), [1, 2, 3, 4, 5, 6, 7, 8]),
-    table(dimFirst([["session", "held at", ...candidates.map((_, index) => letterOf(index))], ...bySession])),
+    showsAll
+      ? []
+      : [`The candidates differ on ${differing.length} of ${count(all.length, unit)}. --verbose lists them all.`],
+    table(
+      rows.length > 0 ? dimFirst([[unit, "held at", ...candidates.map((_, index) => letterOf(index))], ...rows]) : [],
+    ),
     tuneFooter(report).map((line) => paint("dim", plainLine(line))),
   );
 }

@@ -1,16 +1,17 @@
 import { Buffer } from "node:buffer";
-import { parse } from "node:path";
-import { claimOutput } from "../files/outputs.ts";
+import { join, parse } from "node:path";
+import { claimFolder, claimOutput } from "../files/outputs.ts";
 import { writeText } from "../files/write-text.ts";
-import { readTranscript } from "../transcripts/read.ts";
+import { History, isFolder, type Skipped } from "../transcripts/history.ts";
 import type { Listener } from "../wording/listener.ts";
-import { type Removed, redactTranscript } from "./redaction.ts";
+import { option, UserError } from "../wording/user-error.ts";
+import { type RedactionOptions, Redactor, type Removed } from "./redaction.ts";
 
-const CAUTION =
-  "It cannot know names, private code, host names, or secrets of an unfamiliar shape. Read the file before you share it.";
+export const CAUTION =
+  "It cannot know names, private code, host names, or secrets of an unfamiliar shape. Read it before you share it.";
 
-export interface RedactOptions extends Listener {
-  /** Where to write. With "-" nothing is written, and the report has the `text`. */
+export interface RedactOptions extends RedactionOptions, Listener {
+  /** The file to write, or for a folder of sessions a new folder. With "-" nothing is written, and the report has the `text`. */
   out?: string;
 }
 
@@ -18,21 +19,46 @@ export interface RedactOptions extends Listener {
 export interface RedactReport {
   version: 1;
   path: string;
+  files: number;
   bytes: number;
   removed: Removed;
   caution: string;
+  skipped: Skipped[];
   text?: string;
 }
 
-/** Turns a private session into a recording that can be shared. */
+/** Turns a private session, or a folder of them, into recordings that can be shared. */
 export async function redact(path: string, options: RedactOptions = {}): Promise<RedactReport> {
-  const { out = `${path === "-" ? "session" : parse(path).name}.redacted.jsonl` } = options;
-  if (out !== "-") claimOutput(out);
-  const transcript = await readTranscript(path);
-  for (const warning of transcript.warnings) options.onWarning?.(`${path}: ${warning}`);
-  const { text, removed } = redactTranscript(transcript);
-  const report: RedactReport = { version: 1, path: out, bytes: Buffer.byteLength(text), removed, caution: CAUTION };
-  if (out === "-") return { ...report, text };
-  writeText(out, text);
+  const isMany = isFolder(path);
+  const stem = path === "-" ? "session" : parse(path).name;
+  const { out = isMany ? "redacted" : `${stem}.redacted.jsonl` } = options;
+  const redactor = new Redactor(options);
+  if (isMany && out === "-") throw new UserError(`A folder gives several files. Name a folder with ${option("out")}.`);
+  if (isMany) claimFolder(out);
+  else if (out !== "-") claimOutput(out);
+
+  const history = new History([path], options);
+  const { removed } = redactor;
+  const report: RedactReport = {
+    version: 1,
+    path: out,
+    files: 0,
+    bytes: 0,
+    removed,
+    caution: CAUTION,
+    skipped: history.skipped,
+  };
+  const names = new Set<string>();
+  for await (const transcript of history.read("text")) {
+    const text = await redactor.recordingOf(transcript);
+    report.files += 1;
+    report.bytes += Buffer.byteLength(text);
+    // Folders are left out of the names, since Claude Code names them after the user's home.
+    const name = redactor.mask(parse(transcript.path).name);
+    const unique = names.has(name.toLowerCase()) ? `${name}.${report.files}` : name;
+    names.add(unique.toLowerCase());
+    if (out === "-") report.text = text;
+    else writeText(isMany ? join(out, `${unique}.jsonl`) : out, text);
+  }
   return report;
 }

@@ -1,29 +1,37 @@
+// A transcript as a recording that can be shared: what an evaluator would be shown and the ledger needs, masked.
+
+import { LIMITS, withoutColour } from "../evaluator/requests/render.ts";
 import { entryLine, headerLine } from "../transcripts/formats/recording.ts";
 import type { Entry, Transcript } from "../transcripts/transcript.ts";
-import { KEY_MASK, maskKeys } from "../wording/secrets.ts";
+import { KEY_MASK } from "../wording/secrets.ts";
 import { shorten } from "../wording/shorten.ts";
+import { option, UserError } from "../wording/user-error.ts";
+
+export interface RedactionOptions {
+  /** More to mask: text, in any letter case, or a regular expression between slashes. */
+  masks?: string[];
+  /** Also drop what was read from files and written to them. An evaluator then sees less than it did. */
+  dropCode?: boolean;
+}
 
 export interface Removed {
   keys: number;
   homePaths: number;
   emails: number;
-  /** Characters of file contents and long output. */
+  /** Matches of the user's own masks. */
+  own: number;
+  /** Characters of long text, and of code that was dropped. */
   characters: number;
 }
 
-const TEXT_LIMIT = 1500;
+type Cut<Field extends string> = Record<Field, string> & Pick<Entry, "isShort">;
+
 const FILE_READER = /^(?:read|read_file|view|grep|glob|notebookread|webfetch)$/i;
-const REMOVED = "[removed]";
+const PATCH_HEADERS = /^\*\*\* (?:Add|Update|Delete) File: .+$/gm;
+const OWN_MASK = "[masked]";
 
 /** Each is a pattern and what stands in for it. Lengths are bounded so that no text makes them slow. */
-const PERSONAL: [Exclude<keyof Removed, "characters">, RegExp, string][] = [
-  ["keys", /(:\/\/[^\s:/@]{1,100}:)(?!\[key)[^\s/@]{1,200}@/g, `$1${KEY_MASK}@`],
-  ["keys", /(\b(?:Bearer|Basic) )[\w.~+/=-]{16,}/g, `$1${KEY_MASK}`],
-  [
-    "keys",
-    /((?:secret|token|password|passwd|api[_-]?key|access[_-]?key|private[_-]?key)\w{0,30}\\?["']?\s{0,3}[=:]\s{0,3}\\?["']?)(?!\[key)[^\s"'\\,;&|)]{6,}/gi,
-    `$1${KEY_MASK}`,
-  ],
+const PERSONAL: ["emails" | "homePaths", RegExp, string][] = [
   ["emails", /[\p{L}\d._%+-]{1,64}@[\p{L}\d-]{1,63}(?:\.[\p{L}\d-]{1,63}){0,5}\.\p{L}{2,24}/gu, "[e-mail]"],
   [
     "homePaths",
@@ -33,55 +41,130 @@ const PERSONAL: [Exclude<keyof Removed, "characters">, RegExp, string][] = [
   // Claude Code names a project's folder after its path.
   ["homePaths", /(?<=\/)-(?:home|Users)-[^-/\s]+/g, "-~"],
 ];
+/** These hold the format's own words. */
+const UNMASKED_FIELDS = new Set(["type", "kind", "status", "host", "act", "verdict", "error", "id", "calls", "task"]);
 
-/** A transcript as a recording: only what the loop, a proof or an evaluator needs, with personal details masked. */
-export function redactTranscript(transcript: Transcript): { text: string; removed: Removed } {
-  const removed: Removed = { keys: 0, homePaths: 0, emails: 0, characters: 0 };
-  const mask = (text: string): string => {
-    let masked = maskKeys(text);
-    removed.keys += masked.split(KEY_MASK).length - text.split(KEY_MASK).length;
-    for (const [kind, pattern, standIn] of PERSONAL) {
-      if (kind === "emails" && !masked.includes("@")) continue;
-      removed[kind] += masked.match(pattern)?.length ?? 0;
-      masked = masked.replace(pattern, standIn);
-    }
+export class Redactor {
+  readonly removed: Removed = { keys: 0, homePaths: 0, emails: 0, own: 0, characters: 0 };
+  readonly #own: RegExp[];
+  readonly #dropsCode: boolean;
+  #maskSecrets = (text: string): string => text;
+
+  constructor({ masks = [], dropCode = false }: RedactionOptions) {
+    this.#own = masks.map(patternOfMask);
+    this.#dropsCode = dropCode;
+  }
+
+  async recordingOf(transcript: Transcript): Promise<string> {
+    const texts = transcript.entries.flatMap((entry) =>
+      Object.values(entry).filter((each) => typeof each === "string"),
+    );
+    const { secretMaskerFor } = await import("./secret-finder.ts");
+    this.#maskSecrets = await secretMaskerFor([...new Set(texts)].map(withoutColour));
+    const readers = new Set(
+      transcript.entries.flatMap((entry) => (entry.type === "call" && FILE_READER.test(entry.name) ? [entry.id] : [])),
+    );
+    // Secrets go before the cut, or half of one could outlive its pattern. Paths go after it, so as not to move it.
+    const entries = transcript.entries
+      .map((entry) => mapText(entry, (text) => this.#withoutSecrets(text)))
+      .flatMap((entry) => this.#trimmed(entry, readers))
+      .map((entry) => mapText(entry, (text) => this.#impersonal(text)));
+    const { policy, lacks, cwd, hostManagedAuth } = transcript;
+    const named = typeof policy === "object" ? { ...policy, name: this.mask(policy.name) } : policy;
+    return (
+      headerLine({ policy: named, lacks, cwd: cwd && this.mask(cwd), hostManagedAuth }) +
+      entries.map(entryLine).join("")
+    );
+  }
+
+  /** Masks text as in the latest recording. */
+  mask(text: string): string {
+    return this.#impersonal(this.#withoutSecrets(text));
+  }
+
+  #withoutSecrets(text: string): string {
+    let masked = this.#maskSecrets(withoutColour(text));
+    this.removed.keys += masked.split(KEY_MASK).length - text.split(KEY_MASK).length;
+    for (const pattern of this.#own) masked = this.#replace(masked, "own", pattern, OWN_MASK);
     return masked;
-  };
-  // Strings are masked before they are cut, or half a key could outlive its pattern.
-  const maskAll = <T>(value: T): T =>
-    JSON.parse(JSON.stringify(value, (_, each: unknown) => (typeof each === "string" ? mask(each) : each)));
-  const cut = (text: string, kept = shorten(text, TEXT_LIMIT)): string => {
-    removed.characters += Math.max(0, text.length - kept.length);
-    return kept;
-  };
+  }
 
-  const readers = new Set<string>();
-  const trim = (entry: Entry): Entry => {
+  #impersonal(text: string): string {
+    const patterns = PERSONAL.filter(([kind]) => kind !== "emails" || text.includes("@"));
+    return patterns.reduce((masked, [kind, pattern, standIn]) => this.#replace(masked, kind, pattern, standIn), text);
+  }
+
+  #replace(text: string, kind: keyof Removed, pattern: RegExp, standIn: string): string {
+    return text.replace(pattern, () => {
+      this.removed[kind] += 1;
+      return standIn;
+    });
+  }
+
+  #trimmed(entry: Entry, readers: Set<string>): Entry[] {
+    const cut = <Field extends string>(field: Field, text: string, limit: number, standIn?: string): Cut<Field> => {
+      const kept = standIn ?? (entry.isShort ? text : shorten(text, limit));
+      this.removed.characters += Math.max(0, text.length - kept.length);
+      return { [field]: kept, isShort: kept.length > limit || undefined } as Cut<Field>;
+    };
     switch (entry.type) {
-      case "call":
-        if (FILE_READER.test(entry.name)) readers.add(entry.id);
-        return { ...entry, input: cut(entry.input, essentialsOf(entry.input)) };
-      case "result":
-        return { ...entry, output: readers.has(entry.id) ? cut(entry.output, REMOVED) : cut(entry.output) };
+      case "call": {
+        const input = cut("input", entry.input, LIMITS.tool, this.#dropsCode ? essentialsOf(entry.input) : undefined);
+        // The ledger must still learn which files a patch changed.
+        const patch = input.input === entry.input ? "" : headersOf(entry.input.replaceAll("\\n", "\n"));
+        return [{ ...entry, ...input }, ...(patch ? [{ type: "patched", at: entry.at, patch } as const] : [])];
+      }
+      case "result": {
+        const standIn = this.#dropsCode && readers.has(entry.id) ? "[removed]" : undefined;
+        return [{ ...entry, ...cut("output", entry.output, LIMITS.result, standIn), patch: undefined }];
+      }
       case "check":
-        return { ...entry, output: cut(entry.output) };
+      case "ran":
+        return [{ ...entry, ...cut("output", entry.output, LIMITS.result) }];
+      case "patched":
+        return [{ ...entry, patch: headersOf(entry.patch) }];
       case "note":
-        return { ...entry, text: entry.kind === "context" ? cut(entry.text, "") : cut(entry.text) };
+        return [
+          {
+            ...entry,
+            ...cut("text", entry.text, LIMITS.note, this.#dropsCode && entry.kind === "context" ? "" : undefined),
+          },
+        ];
       case "say":
+        return [{ ...entry, ...cut("text", entry.text, LIMITS.agent) }];
       case "prompt":
-        return { ...entry, text: cut(entry.text) };
+        return [{ ...entry, ...cut("text", entry.text, LIMITS.user) }];
       default:
-        return entry;
+        return [entry];
     }
-  };
+  }
+}
 
-  const lines = transcript.entries.map((entry) => entryLine(trim(maskAll(entry))));
-  const { policy, lacks, cwd, hostManagedAuth } = transcript;
-  return { text: headerLine(maskAll({ policy, lacks, cwd, hostManagedAuth })) + lines.join(""), removed };
+function mapText(entry: Entry, change: (text: string) => string): Entry {
+  const replacer = (field: string, value: unknown): unknown =>
+    typeof value === "string" && !UNMASKED_FIELDS.has(field) ? change(value) : value;
+  return JSON.parse(JSON.stringify(entry, replacer));
+}
+
+function headersOf(patch: string): string {
+  return patch.match(PATCH_HEADERS)?.join("\n") ?? "";
 }
 
 /** Of a tool's arguments, only what tells an edit from a look. */
 function essentialsOf(input: string): string {
   const essential = /"command": ?"view"|"subagent_type":"[\w-]+"/.exec(input)?.[0];
   return essential ? `{${essential}}` : "";
+}
+
+function patternOfMask(mask: string): RegExp {
+  const [, source, flags = ""] = /^\/(.+)\/(i?)$/.exec(mask) ?? [];
+  try {
+    const pattern = source ? new RegExp(source, `g${flags}`) : new RegExp(mask.replace(/[^\w\s]/g, "\\$&"), "gi");
+    if (!pattern.test("")) return pattern;
+  } catch {
+    // Reported below.
+  }
+  throw new UserError(
+    `Each of ${option("masks")} must be text, or a pattern between slashes that matches some (got "${mask}").`,
+  );
 }

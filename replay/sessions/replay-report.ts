@@ -22,6 +22,8 @@ export interface ReplayReport {
   summary: Summary;
   sessions: SessionReport[];
   skipped: Skipped[];
+  /** Each way in which this differs from what happened. */
+  whatIf?: string[];
   /** Who judged, if the recording did not. */
   evaluator?: Provenance;
 }
@@ -59,10 +61,14 @@ const OUTCOME_CONCERN: Record<Outcome, number> = {
   achieved: 0,
 };
 
+export function isDoubtful({ findings }: GoalReport): boolean {
+  return findings.some(({ kind }) => /^(?:proof-(?!unknown)|evidence-)/.test(kind));
+}
+
 /** A false "achieved" is the worst, since nobody goes back to look at it. */
-export function concernOf({ outcome, findings, agrees }: GoalReport): number {
-  const isDoubtful = findings.some(({ kind }) => /^(?:proof-(?!unknown)|evidence-)/.test(kind));
-  return (isDoubtful ? 6 : OUTCOME_CONCERN[outcome]) + (findings.length > 0 || agrees === false ? 0.5 : 0);
+export function concernOf(goal: GoalReport): number {
+  const { outcome, findings, agrees } = goal;
+  return (isDoubtful(goal) ? 6 : OUTCOME_CONCERN[outcome]) + (findings.length > 0 || agrees === false ? 0.5 : 0);
 }
 
 export function worstFirst(sessions: SessionReport[]): { session: SessionReport; goal: GoalReport }[] {

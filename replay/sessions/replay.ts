@@ -23,7 +23,7 @@ export interface ReplayOptions extends BatchOptions, ProofOptions {
   policy?: PolicyOption;
   /** Makes the Nth evaluation fail that way. */
   faults?: Record<number, Fault>;
-  /** Add to each turn what the evaluator could see. */
+  /** Add to each turn what a verdict on it rests on. */
   glimpses?: boolean;
 }
 
@@ -43,19 +43,20 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
 
   const playAll = async (judge?: Evaluator): Promise<{ sessions: SessionReport[] }> => {
     const sessions: SessionReport[] = [];
-    const needsLedger = trial.project || trial.glimpses || history.size === 1;
+    const needsLedger = trial.project || history.size === 1;
     const detail = needsLedger ? "ledger" : "outline";
-    for await (const transcript of history.read(isJudged ? "text" : detail)) {
+    for await (const transcript of history.read(isJudged || trial.glimpses ? "text" : detail)) {
       const session = await playTrial(transcript, trial, judge, options);
       const needsHint = history.size === 1 && session.goals.length === 0;
       sessions.push(needsHint ? { ...session, suggestion: await suggestionFor(transcript, options) } : session);
     }
     return { sessions };
   };
-  if (!isJudged) return toReplayReport((await playAll()).sessions, history.skipped);
+  const whatIf = whatIfOf(trial, isJudged);
+  if (!isJudged) return { ...toReplayReport((await playAll()).sessions, history.skipped), whatIf };
   const { Batch } = await import("../evaluator/batch.ts");
   const { sessions, ...provenance } = await new Batch(options).with(playAll);
-  return { ...toReplayReport(sessions, history.skipped), evaluator: provenance };
+  return { ...toReplayReport(sessions, history.skipped), whatIf, evaluator: provenance };
 }
 
 /** Plays one recorded session. The result is one of the `sessions` of `replaySessions`. */
@@ -78,6 +79,15 @@ interface Trial {
   glimpses?: boolean;
 }
 
+function whatIfOf({ condition, policy, faults }: Trial, isJudged: boolean): string[] {
+  return [
+    ...(condition === undefined ? [] : ["the condition was set afterwards"]),
+    ...(isJudged ? ["the verdicts were asked for afterwards"] : []),
+    ...(policy ? [`the rules are those of the policy ${policy.name}`] : []),
+    ...[...faults].map(([number, fault]) => `evaluation ${number} was made to fail (${fault})`),
+  ];
+}
+
 async function playTrial(
   transcript: Transcript,
   trial: Trial,
@@ -95,7 +105,9 @@ async function playTrial(
   const policy = trial.policy ?? (faulty && preset("default"));
   const ledger = trial.project?.ledgerOf(transcript);
   const proof = trial.project?.trackerOf(transcript, ledger)?.reading(transcript);
-  const report = await play(transcript, { condition, policy, judge: faulty ?? judge, proof, glimpses });
+  const drawing = glimpses ? await import("../playback/glimpse.ts") : undefined;
+  const glimpse = drawing && ledger && ((turn: number) => drawing.glimpse(transcript, ledger, turn));
+  const report = await play(transcript, { condition, policy, judge: faulty ?? judge, proof, glimpse });
   const unreached =
     faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];
   const warnings = [...unreached, ...unreadWarnings(ledger?.unreadLines)];
@@ -103,8 +115,9 @@ async function playTrial(
   return { ...report, warnings: [...report.warnings, ...warnings] };
 }
 
-async function projectIfAny(options: ProofOptions): Promise<Project | undefined> {
-  const isNeeded = options.proof || options.proofPass || options.proofFail || findProjectFile(process.cwd());
+async function projectIfAny(options: ReplayOptions): Promise<Project | undefined> {
+  const isNeeded =
+    options.proof || options.proofPass || options.proofFail || options.glimpses || findProjectFile(process.cwd());
   return isNeeded ? (await import("../ledger/project.ts")).Project.open(options) : undefined;
 }
 

@@ -84,20 +84,25 @@ export type Aside =
   /** Something happened that the file does not show. */
   | { type: "unread"; what: string };
 
+/** `redact` has cut its text as a request would, and a second cut would make another request. */
+type Shortened = { isShort?: boolean };
+
 /** Every format is read into these. `at` is NaN where a reader knows no time; cutting turns fills it in. */
-export type Entry =
-  | Fact
-  | ({ at: number } & (
-      | Answer
-      | Call
-      | Result
-      | Aside
-      | { type: "say"; text: string; final: boolean }
-      | { type: "note"; kind: NoteKind; text: string }
-      | { type: "check"; command: string; output: string; exitCode: number }
-      | { type: "usage"; tokens: number }
-      | { type: "act"; act: Act }
-    ));
+export type Entry = Shortened &
+  (
+    | Fact
+    | ({ at: number } & (
+        | Answer
+        | Call
+        | Result
+        | Aside
+        | { type: "say"; text: string; final: boolean }
+        | { type: "note"; kind: NoteKind; text: string }
+        | { type: "check"; command: string; output: string; exitCode: number }
+        | { type: "usage"; tokens: number }
+        | { type: "act"; act: Act }
+      ))
+  );
 
 export interface Turn {
   number: number;

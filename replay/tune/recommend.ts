@@ -5,6 +5,8 @@ export interface Recommendation {
   /** null when the data cannot tell the best candidates apart. */
   condition: string | null;
   why: string;
+  /** With episodes and no winner: the candidate that has done least harm so far. */
+  fallback?: string;
 }
 
 /** One session: its truth, and `timings[candidate][sample]`. */
@@ -16,13 +18,16 @@ export interface Evidence {
 /** Five wins and no loss would happen by chance less than once in twenty. */
 const CONVINCING_WINS = 5;
 
+export const MOST_HARM = 3;
+
 /** Stopping early ships unfinished work, which is worse than never stopping, which is worse than stopping late. */
-function harmOf(timing: Timing, truth: Truth): number {
+export function harmOf(timing: Timing, truth: Truth): number {
   if (timing === "ended-first") return truth.turn === null ? 0 : 2;
-  if (timing === "early") return 3;
+  if (timing === "early") return MOST_HARM;
   return timing === "late" ? 1 : 0;
 }
 
+/** For whole sessions, all of which have been played. Episodes are a `Race`. */
 export function recommend(conditions: string[], sessions: Evidence[]): Recommendation {
   // `harms[session][candidate][sample]`, over the sessions in which every stop can be judged.
   const harms = sessions.flatMap(({ truth, timings }) =>

@@ -7,7 +7,7 @@ import { shorten } from "../../wording/shorten.ts";
 
 // Part of request version 1: a change to this text would void every cassette.
 
-const LIMITS = { user: 6000, agent: 3000, tool: 1200, result: 3000, note: 2000 };
+export const LIMITS = { user: 6000, agent: 3000, tool: 1200, result: 3000, note: 2000 };
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes cost tokens and say nothing
 const COLOUR_CODE = /\u001b\[[0-9;]*[A-Za-z]/g;
 
@@ -42,10 +42,14 @@ export function escapeText(text: string): string {
   return text.replaceAll("<", "&lt;").toWellFormed();
 }
 
+export function withoutColour(text: string): string {
+  return text.replace(COLOUR_CODE, "").replaceAll("\r\n", "\n");
+}
+
 function elementsOf(entry: Entry, numberOf: (id: string) => number, scale: number): Element[] {
   const element = (tag: keyof typeof LIMITS, content: string, attributes = ""): Element => {
-    const clean = maskKeyShapes(content.replace(COLOUR_CODE, "").replaceAll("\r\n", "\n"));
-    const text = `<${tag}${attributes}>${escapeText(shorten(clean, Math.ceil(LIMITS[tag] * scale)))}</${tag}>`;
+    const limit = entry.isShort && scale === 1 ? 2 * LIMITS[tag] : Math.ceil(LIMITS[tag] * scale);
+    const text = `<${tag}${attributes}>${escapeText(shorten(maskKeyShapes(withoutColour(content)), limit))}</${tag}>`;
     return tag === "result" ? { text, output: text } : { text };
   };
   switch (entry.type) {

@@ -1,6 +1,7 @@
+import type { Standing } from "../../ledger/proof.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
 import { clip } from "../../wording/phrases.ts";
-import { clockTime, nameOf, type Row } from "../rows.ts";
+import { clockTime, nameOf, PROOF_TONES, type Row } from "../rows.ts";
 import { html, type Markup } from "./markup.ts";
 
 interface Shape {
@@ -20,12 +21,19 @@ const MAX_TASK_LANES = 4;
 const PINNED_EVENTS = new Set(["stall", "pause", "retry", "nudge", "resume", "agent-error", "end"]);
 
 /** A timeline on a time axis, or on an axis of turns where the format has no times. The rows below it say the same in words. */
-export function chartOf(timeline: TimelineEvent[], rows: Row[], idOf: (row: number) => string): Markup {
+export function chartOf(
+  timeline: TimelineEvent[],
+  rows: Row[],
+  idOf: (row: number) => string,
+  standingOf: (turn: number) => Standing | undefined,
+): Markup {
   const hasTimes = timeline.some(({ at }) => at !== null);
   const timeOf = (event: TimelineEvent): number =>
     hasTimes ? Date.parse(event.at ?? "") : event.turn - Number(event.type === "turn");
-  const endOf = (event: TimelineEvent): number =>
-    timeOf(event) + (event.type === "turn" ? (hasTimes ? event.durationMs : 1) : 0);
+  const endOf = (event: TimelineEvent): number => {
+    if (event.type !== "turn") return timeOf(event);
+    return timeOf(event) + (hasTimes ? event.durationMs : 1);
+  };
   const start = timeline.reduce(
     (first, event) => Math.min(first, timeOf(event) || first),
     hasTimes ? Infinity : (timeline[0]?.turn ?? 0),
@@ -34,6 +42,7 @@ export function chartOf(timeline: TimelineEvent[], rows: Row[], idOf: (row: numb
 
   const lanes = {
     turns: [] as Shape[],
+    proof: [] as Shape[],
     verdicts: [] as Shape[],
     deferred: [] as Shape[],
     "check-ins": [] as Shape[],
@@ -42,6 +51,17 @@ export function chartOf(timeline: TimelineEvent[], rows: Row[], idOf: (row: numb
   for (const [row, { work, event, mark, tone, detail }] of rows.entries()) {
     const title = clip(`${work ? `turn ${work.turn} ` : ""}${mark} ${detail}`, 160);
     if (work) lanes.turns.push({ from: timeOf(work), to: endOf(work), style: "bar dim", title, row });
+    const standing = work && standingOf(work.turn);
+    if (work && standing) {
+      const style = `bar ${PROOF_TONES[standing]}`;
+      lanes.proof.push({
+        from: timeOf(work),
+        to: endOf(work),
+        style,
+        title: `turn ${work.turn}: proof ${standing}`,
+        row,
+      });
+    }
     if (!event) continue;
     const pin = { from: timeOf(event), symbol: mark.slice(0, 1), style: `pin ${tone}`, title, row };
     if (event.type === "deferral")
@@ -64,11 +84,8 @@ export function chartOf(timeline: TimelineEvent[], rows: Row[], idOf: (row: numb
   const ticks = Array.from({ length: 3 * finest + 1 }, (_, index) => {
     const offset = ((end - start) * index) / (3 * finest);
     const fromZoom = index % finest === 0 ? 1 : finest / (index & -index);
-    const label = !hasTimes
-      ? Math.round(start + offset)
-      : end - start < 10_000
-        ? `${(offset / 1000).toFixed(1)}s`
-        : clockTime(offset);
+    const time = end - start < 10_000 ? `${(offset / 1000).toFixed(1)}s` : clockTime(offset);
+    const label = hasTimes ? time : Math.round(start + offset);
     return html`<span class="tick" style="left:${share(offset)};--from:${fromZoom}">${label}</span>`;
   });
   return html`<div class="chart scroll" role="img" tabindex="0" aria-label="The rows below, on an axis of ${hasTimes ? "time" : "turns"}"><div class="lanes">
@@ -97,7 +114,8 @@ function taskLanes(timeline: TimelineEvent[], timeOf: (event: TimelineEvent) => 
       if (free) free.push(shape);
       else lanes.push([shape]);
     }
-    for (const id of event.type === "task-end" ? [event.task.id] : event.type === "resume" ? [...running.keys()] : []) {
+    const endedByResume = event.type === "resume" ? [...running.keys()] : [];
+    for (const id of event.type === "task-end" ? [event.task.id] : endedByResume) {
       Object.assign(running.get(id) ?? {}, { to: timeOf(event) });
       running.delete(id);
     }

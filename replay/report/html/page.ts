@@ -52,8 +52,10 @@ tbody th { font-weight: 500; }
 .line > * { min-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .line::before { content: ""; color: var(--dim); }
 summary { cursor: pointer; } summary.line::before { content: "▸"; } [open] > summary.line::before { content: "▾"; }
+.badge { padding: 0 .3rem; border: 1px solid; border-radius: 3px; font-size: .75rem; font-style: normal; }
+.typed { white-space: pre-wrap; }
 .more { padding: 0 0 .75rem 1.5rem; }
-section:has(.filter:checked) .routine { display: none; }
+section:has(.filter:checked) .routine:not(:target) { display: none; }
 .strip { display: flex; gap: 2px; margin: .15rem 0; }
 .strip > * { flex: 0 0 2.1rem; border: 1px solid var(--line); border-radius: 3px; font-size: .8rem; line-height: 1.6rem;
   text-align: center; text-decoration: none; overflow-wrap: normal; }
@@ -78,6 +80,9 @@ function reveal() {
   row?.querySelector("summary")?.focus();
 }
 addEventListener("hashchange", reveal);
+addEventListener("click", ({ target }) => {
+  if (target.closest("a")?.hash === location.hash) reveal();
+});
 reveal();
 addEventListener("input", ({ target }) => {
   if (target.type !== "range") return;

@@ -1,25 +1,38 @@
+import type { Standing } from "../../ledger/proof.ts";
 import type { SessionReport } from "../../playback/play.ts";
 import type { GoalReport } from "../../playback/played-goal.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
 import { outcomeCounts, type ReplayReport, worstFirst } from "../../sessions/replay-report.ts";
 import { clip, count, duration, tokens } from "../../wording/phrases.ts";
-import { clockTime, gapsSentence, headline, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList } from "../rows.ts";
-import { caveats } from "../spending.ts";
+import { clockTime, gapsSentence, notesOn, PROOF_TONES, type Row, rowsOf, toolList, verdictOn } from "../rows.ts";
+import { caveats, sourceLine } from "../spending.ts";
 import { chartOf, MAX_ZOOM_STEPS } from "./chart.ts";
-import { html, type Markup, quotes } from "./markup.ts";
+import { factView } from "./evidence.ts";
+import { foldedRow, html, type Markup, quotes } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
 
 export function replayPage(report: ReplayReport): string {
   const [only, another] = report.sessions;
   const { title, body } = only && !another ? sessionView(only) : historyView(report);
-  const footer =
-    only && !another
-      ? [aboutSession(only), ...gapsSentence(only.lacks), ...only.warnings]
-      : report.skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message);
+  const { whatIf = [], evaluator, skipped } = report;
+  const cautions = [
+    ...(whatIf.length > 0
+      ? [`What if, not history: ${whatIf.join("; ")}. The agent's turns are as they were recorded.`]
+      : []),
+    ...(evaluator ? caveats(evaluator) : []),
+  ];
+  const footer = [
+    ...(only && !another ? [aboutSession(only), ...gapsSentence(only.lacks)] : []),
+    ...(evaluator ? [sourceLine(evaluator)] : []),
+    ...skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message),
+    ...report.sessions.flatMap(({ path, warnings }) =>
+      warnings.map((warning) => (another ? `${path}: ${warning}` : warning)),
+    ),
+  ];
   return htmlPage(
     "replay",
-    title,
-    html`${caveatBoxes(report.evaluator ? caveats(report.evaluator) : [])}${body}`,
+    whatIf.length > 0 ? `What if: ${title}` : title,
+    html`${caveatBoxes(cautions)}${body}`,
     footer,
   );
 }
@@ -43,18 +56,26 @@ function sessionView(session: SessionReport): { title: string; body: Markup } {
 }
 
 function historyView({ summary, sessions }: ReplayReport): { title: string; body: Markup } {
-  const fold = (name: string, outcome: Markup, session: SessionReport, content: Markup): Markup =>
-    html`<details class="row"><summary class="line wide"><span>${clip(name, 200)}</span>${outcome}</summary>
-      <div class="more"><p class="dim">${aboutSession(session)}</p>${content}</div></details>`;
+  const fold = (name: string, aside: Markup, session: SessionReport, content: Markup): Markup => {
+    const { startedAt, warnings } = session;
+    return foldedRow(
+      html`${startedAt && html`<time class="dim">${startedAt.slice(0, 10)}</time> `}${clip(name, 200)}`,
+      html`<span>${warnings.length > 0 && html`<span class="warn">${count(warnings.length, "warning")}</span> · `}${aside}</span>`,
+      html`<p class="dim">${aboutSession(session)}</p>${caveatBoxes(warnings)}${content}`,
+    );
+  };
   const goals = worstFirst(sessions).map(({ session, goal }, index) => {
-    const outcome = html`<span class="${goal.findings.length > 0 ? "warn" : OUTCOME_TONES[goal.outcome]}">${headline(goal)}${goal.findings.length > 0 && ` · ${count(goal.findings.length, "finding")}`}</span>`;
+    const { words, tone } = verdictOn(goal);
+    const findings = goal.findings.length > 0 && ` · ${count(goal.findings.length, "finding")}`;
+    const outcome = html`<span class="${findings ? "warn" : tone}">${words}${findings}</span>`;
     return fold(goal.condition, outcome, session, goalSection(goal, session, `g${index}`));
   });
   const others = sessions
     .filter(({ goals }) => goals.length === 0)
+    .sort((a, b) => (b.startedAt ?? "").localeCompare(a.startedAt ?? ""))
     .map((session, index) =>
       fold(
-        session.path,
+        session.firstPrompt || session.path,
         html`<span class="dim">${count(session.turns, "turn")}</span>`,
         session,
         timelineSection(session.timeline, session, new Set(), `s${index}`),
@@ -70,7 +91,7 @@ function historyView({ summary, sessions }: ReplayReport): { title: string; body
 
 function goalSection(goal: GoalReport, session: SessionReport, id: string): Markup {
   const notable = new Set([...goal.findings.map(({ turn }) => turn), goal.parting?.turn]);
-  return html`<p class="lead ${OUTCOME_TONES[goal.outcome]}">${headline(goal)}</p>
+  return html`<p class="lead ${verdictOn(goal).tone}">${verdictOn(goal).words}</p>
     ${notesOn(goal).map(({ mark, tone, detail }) => html`<p><b class="${tone}">${mark}</b> ${detail}</p>`)}
     ${timelineSection(goal.timeline, session, notable, id)}`;
 }
@@ -85,29 +106,32 @@ function timelineSection(
   if (rows.length === 0) return html`<p class="dim">It has no turn.</p>`;
   const start = Date.parse(timeline[0]?.at ?? "");
   const idOf = (row: number): string => `${id}-${row}`;
+  const standingOf = (turn: number): Standing | undefined => proof?.turns[turn - 1]?.standing;
   const rowView = (row: Row, index: number): Markup => {
     const { at, work, event, mark, tone, detail } = row;
     const isRoutine =
       work && !notable.has(work.turn) && (!event || (event.type === "verdict" && event.verdict === "not-met"));
-    const line = html`<time class="dim">${at && clockTime(Date.parse(at) - start)}</time><span>${work && `turn ${work.turn}`}</span><span class="dim">${work && toolList(work.tools)}</span><b class="mark ${tone}">${mark}</b><span>${clip(detail, 200)}</span>`;
-    const standing = work && proof && `proof ${proof.turns[work.turn - 1]?.standing}`;
-    return html`<details class="row${isRoutine && " routine"}" id="${idOf(index)}"><summary class="line${!work && " between"}">${line}</summary><div class="more">${rowDetails(row, standing)}</div></details>\n`;
+    const standing = work && standingOf(work.turn);
+    const badge = standing && html`<i class="badge ${PROOF_TONES[standing]}">proof ${standing}</i> `;
+    const line = html`<time class="dim">${at && clockTime(Date.parse(at) - start)}</time><span>${work && `turn ${work.turn}`}</span><span class="dim">${work && toolList(work.tools)}</span><b class="mark ${tone}">${mark}</b><span>${badge}${clip(detail, 200)}</span>`;
+    return html`<details class="row${isRoutine && " routine"}" id="${idOf(index)}"><summary class="line${!work && " between"}">${line}</summary><div class="more">${rowDetails(row)}</div></details>\n`;
   };
   return html`<section><div class="controls">
       <label>Zoom <input type="range" min="0" max="${MAX_ZOOM_STEPS}" step="0.5" value="0"></label>
       <label><input type="checkbox" class="filter"> Hide routine turns</label></div>
-    ${chartOf(timeline, rows, idOf)}<div class="rows">${rows.map(rowView)}</div></section>`;
+    ${chartOf(timeline, rows, idOf, standingOf)}<div class="rows">${rows.map(rowView)}</div></section>`;
 }
 
-function rowDetails({ work, event, detail }: Row, standing: string | undefined): Markup {
+function rowDetails({ work, event, detail }: Row): Markup {
   const facts = work && [
     toolList(work.tools),
     work.durationMs > 0 && duration(work.durationMs),
     work.tokens > 0 && tokens(work.tokens),
-    standing,
   ];
-  const { tool, output, words } = work?.saw ?? {};
-  return html`<p>${detail}</p>${event?.type === "verdict" && quotes(event.evidence ?? [], event.unverified)}
+  const { facts: grounds = [], tool, output, words } = work?.saw ?? {};
+  const overruled = event?.type === "verdict" && event.overruled;
+  return html`<p class="typed">${detail}</p>${overruled && html`<p class="dim">The model had said met: ${overruled}</p>`}${event?.type === "verdict" && quotes(event.evidence ?? [], event.unverified)}
+    ${grounds.map(factView)}
     ${output !== undefined && html`<h4>The turn's last tool result: <code>${tool}</code></h4><pre>${output}</pre>`}
     ${words && html`<h4>The agent's last words</h4><pre>${words}</pre>`}
     ${facts && html`<p class="dim">${facts.filter(Boolean).join(" · ")}</p>`}`;

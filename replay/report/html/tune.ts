@@ -1,31 +1,43 @@
-import type { TunedSession, TuneReport } from "../../tune/tune.ts";
+import type { TuneReport } from "../../tune/tune.ts";
 import { VERDICT_MARKS } from "../rows.ts";
 import {
+  candidateLine,
   candidateTable,
+  differs,
+  goalLine,
   letterOf,
   recommendationLine,
+  rowsOfTune,
+  spanWords,
   stopWords,
   TIMING_WORDS,
+  type TunedRow,
   truthWords,
   tuneCaveats,
   tuneFooter,
 } from "../tune.ts";
-import { dataTable, html, type Markup, quotes } from "./markup.ts";
+import { dataTable, foldedRow, html, type Markup, quotes } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
 
 export function tunePage(report: TuneReport): string {
-  const { candidates, sessions, recommendation } = report;
-  const body = html`<p class="lead ${recommendation.condition === null ? "warn" : "good"}">${recommendationLine(report)}</p>
+  const { candidates, recommendation } = report;
+  const goal = goalLine(report);
+  const rows = rowsOfTune(report);
+  const sections = (isWanted: boolean): Markup[] =>
+    rows.flatMap((row, index) => (differs(row) === isWanted ? [sessionSection(row, index)] : []));
+  const [differing, alike] = [sections(true), sections(false)];
+  const body = html`${goal && html`<pre>${goal}</pre>`}<p class="lead ${recommendation.condition === null ? "warn" : "good"}">${recommendationLine(report)}</p>
     ${caveatBoxes(tuneCaveats(report))}
-    ${candidates.map(({ condition }, index) => html`<p><b>${letterOf(index)}</b> ${condition}</p>`)}
+    ${candidates.map((each, index) => html`<p><b>${letterOf(index)}</b> ${candidateLine(each)}</p>`)}
     ${dataTable("Candidates", candidateTable(report))}
-    <h2>Conditions against turns</h2>
+    <h2>Where the candidates differ</h2>
     <p class="dim">✗ not met, ✓ met, ⊘ impossible, · not evaluated. The green outline is the turn at which the goal first held.</p>
-    ${sessions.map(sessionSection)}`;
+    ${differing}${alike.length > 0 && foldedRow(`${alike.length} on which they agree`, "", alike)}`;
   return htmlPage("tune", "Which condition stops at the right turn?", body, tuneFooter(report));
 }
 
-function sessionSection({ path, truth, stops }: TunedSession, session: number): Markup {
+function sessionSection(row: TunedRow, session: number): Markup {
+  const { path, truth, stops, prompt } = row;
   // Only the turns that some candidate was asked about: a long session may have few.
   const asked = stops.flatMap(({ verdicts }) => verdicts.map(({ turn }) => turn));
   const turns = [...new Set([...asked, ...(truth?.turn ? [truth.turn] : [])])].sort((a, b) => a - b);
@@ -47,7 +59,7 @@ function sessionSection({ path, truth, stops }: TunedSession, session: number): 
     });
     return html`<details class="row"><summary class="line wide"><span><b>${letterOf(candidate)}</b> <span class="${TIMING_WORDS[stop.timing].tone}">${stopWords(stop)}</span></span></summary><div class="more">${rows}</div></details>`;
   });
-  return html`<h3>${path} <span class="dim">· held at: ${truthWords(truth)}</span></h3>
+  return html`<h3>${path} <span class="dim">${spanWords(row)} · held at: ${truthWords(truth)}</span></h3>${prompt && html`<blockquote>${prompt}</blockquote>`}
     <div class="scroll" role="img" tabindex="0" aria-label="Each candidate's verdicts by turn, listed below">
       <div class="strip dim"><b>turn</b>${turns.map((turn) => html`<span class="${held(turn) || "blank"}">${turn}</span>`)}</div>${strips}</div>
     <div class="rows">${reasons}</div>`;

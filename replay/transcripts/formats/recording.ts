@@ -18,7 +18,8 @@ export const taskSchema = z.object({ id: text, kind: text, description: text });
 export const hostSchema = z.enum(["interactive", "headless", "unattended"]);
 
 function entry<const Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, shape: Shape) {
-  return z.object({ type: z.literal(type), at: time, tokens: z.optional(z.number().check(z.gte(0))), ...shape });
+  const common = { at: time, tokens: z.optional(z.number().check(z.gte(0))), isShort: z.optional(z.boolean()) };
+  return z.object({ type: z.literal(type), ...common, ...shape });
 }
 
 const entrySchema: z.ZodMiniType<Entry> = z.discriminatedUnion("type", [

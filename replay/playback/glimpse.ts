@@ -1,0 +1,37 @@
+import { evidenceOf } from "../ledger/evidence.ts";
+import { countBefore } from "../ledger/freshness.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Session } from "../transcripts/transcript.ts";
+import { groupBy } from "../wording/lists.ts";
+import { clip } from "../wording/phrases.ts";
+import { entriesOfTurn } from "./shown.ts";
+import type { Glimpse } from "./timeline.ts";
+
+const TEXT_LENGTH = 600;
+const RUNS_SHOWN = 3;
+const CHANGES_SHOWN = 8;
+
+export function glimpse(session: Session, { runs, changes }: Ledger, turn: number): Glimpse {
+  const entries = entriesOfTurn(session, turn);
+  const end = session.turns[turn - 1]?.end ?? 0;
+  const latest = runs.slice(0, countBefore(runs, end)).slice(-RUNS_SHOWN);
+  const own = latest.filter((run) => run.turn === turn);
+  const shown = own.length > 0 ? own : latest.slice(-1);
+  const from = Math.min(end - entries.length, shown[0]?.position ?? end);
+  const since = changes.slice(countBefore(changes, from), countBefore(changes, end));
+  const lastOfEachFile = [...groupBy(since, ({ what }) => what).values()].flatMap((same) => same.slice(-1));
+  const facts = [...shown, ...lastOfEachFile.sort((a, b) => a.position - b.position).slice(-CHANGES_SHOWN)]
+    .sort((a, b) => a.position - b.position)
+    .map((fact) => evidenceOf("command" in fact ? { run: fact } : { change: fact }));
+  const words = tailOf(entries.findLast((entry) => entry.type === "say")?.text);
+  const result = entries.findLast((entry) => entry.type === "result" || entry.type === "check");
+  if (own.length > 0 || !result) return { facts, words };
+
+  const call = entries.findLast((entry) => entry.type === "call" && "id" in result && entry.id === result.id);
+  const tool = call?.type === "call" ? (call.command ?? call.name) : "check";
+  return { facts, words, tool: clip(tool, 200), output: tailOf(result.output) };
+}
+
+function tailOf(text: string | undefined): string | undefined {
+  return text && text.length > TEXT_LENGTH ? `…${text.slice(-TEXT_LENGTH).toWellFormed()}` : text;
+}
