@@ -75,14 +75,14 @@ test("a miss names what changed, and is never a stale pass", async () => {
   expect(await miss("--condition", "finished")).toContain(": the condition changed.");
   box.write("s.jsonl", story("Other words."));
   expect(await miss()).toContain(": the transcript changed.");
-  expect((await replay([], NO_KEY)).stderr).toMatch(/transcript changed.*needs ANTHROPIC_API_KEY.*These need neither/);
+  expect((await replay([], NO_KEY)).stderr).toMatch(/transcript changed.*needs ANTHROPIC_API_KEY.*With neither/);
   expect(calls()).toBe(3);
 });
 
 test("a copy of the built-in prompt, however it was saved, is no change", async () => {
   const { box, replay } = await recorder([NOT_MET]);
   await replay();
-  const copy = box.write("p.md", `\uFEFF${box.read(fixture("prompts/v1.md")).replaceAll("\n", "\r\n")}\n`);
+  const copy = box.write("p.md", `\uFEFF${box.read(fixture("prompts/v2.md")).replaceAll("\n", "\r\n")}\n`);
   expect((await replay(["--mode", "replay", "--prompt", copy])).code).toBe(0);
 });
 

@@ -82,8 +82,8 @@ describe("a request", () => {
       const { requests } = await tryCondition(join(SHARED, "recordings/thirty-big-turns/session.jsonl"), [NOT_MET]);
       const { total, fresh } = bytesOf(requests);
       expect(requests).toHaveLength(30);
-      expect(total).toBeLessThan(9_191_548 / 3);
-      expect(fresh).toBeLessThan(9_191_548 / 20);
+      expect(total).toBeLessThan(9_191_548 / 6);
+      expect(fresh).toBeLessThan(9_191_548 / 80);
     },
   );
 

@@ -19,7 +19,8 @@ const OTHER_WAYS = {
 };
 
 test.each(FAULTS)("the SDK's error for the fault %s is classified", async (fault) => {
-  const reply = await mockedCaller(faultHandlers(fault), fault === "timeout" ? 10 : undefined)();
+  const call = await mockedCaller(faultHandlers(fault), undefined, fault === "timeout" ? 10 : undefined);
+  const reply = await call();
   expect(reply.error).toBe(OTHER_WAYS[fault] ?? fault);
 });
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { replay } from "../../replay/index.ts";
 import { play } from "../../replay/playback/play.ts";
-import { redactTranscript } from "../../replay/sessions/redaction.ts";
+import { Redactor } from "../../replay/sessions/redaction.ts";
 import { readTranscript } from "../../replay/transcripts/read.ts";
 import { hasShared, SHARED } from "../support/outside.ts";
 import { transcriptOf } from "../support/sandbox.ts";
@@ -25,7 +25,7 @@ describe.skipIf(!hasShared)("recordings", () => {
 
     const plain = await play(await readTranscript(path, "outline"));
     expect((await replay(path)).goals).toEqual(plain.goals);
-    const redacted = await play(await transcriptOf(redactTranscript(await readTranscript(path)).text));
+    const redacted = await play(await transcriptOf(await new Redactor({}).recordingOf(await readTranscript(path))));
     const decisions = (each) =>
       each.goals.map((goal) => [goal.outcome, goal.agrees, goal.timeline.map(({ type, at }) => type + at)]);
     expect(decisions(redacted)).toEqual(decisions(plain));

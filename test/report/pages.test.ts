@@ -13,6 +13,8 @@ import { TUNE_CONDITIONS } from "../support/stories.ts";
 const TUNE = [fixture("tune"), "--proof", "npm test", "--cassette", fixture("tune.cassette.jsonl")];
 const COMMANDS = {
   replay: ["replay", fixture("sessions/overnight.jsonl"), "--proof", "npm test"],
+  audit: ["audit", fixture("history")],
+  episodes: ["tune", fixture("history"), "--via", "checks"],
   history: ["replay", fixture("sessions"), fixture("tune")],
   tune: ["tune", ...TUNE, ...TUNE_CONDITIONS.flatMap((condition) => ["--condition", condition])],
   test: ["test", fixture("suites/starter.suite.yaml")],
@@ -93,8 +95,8 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
   test("replay draws each thing where it happened, and a verdict opens to what it saw", async () => {
     const page = await pageOf(COMMANDS.replay);
     const shapesIn = (lane) => page.locator(`.lane:has(> b:text-is("${lane}")) a`);
-    const lanes = ["turns", "verdicts", "deferred", "check-ins", "background"];
-    expect(await Promise.all(lanes.map((lane) => shapesIn(lane).count()))).toEqual([5, 3, 2, 1, 1]);
+    const lanes = ["turns", "proof", "verdicts", "deferred", "check-ins", "background"];
+    expect(await Promise.all(lanes.map((lane) => shapesIn(lane).count()))).toEqual([5, 5, 3, 2, 1, 1]);
     const [track, checkIn] = await Promise.all(
       [page.locator(".track").first(), shapesIn("check-ins")].map((each) => each.boundingBox()),
     );
@@ -104,7 +106,44 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await shapesIn("verdicts").last().click();
     const opened = await page.locator("details[open]").innerText();
     expect(opened).toContain("npm test shows 48 of 48 passing");
-    expect(opened).toContain("The agent's last words");
+    expect(opened).toMatch(
+      /proof stale.*`npm test` passed in turn 5.*changed in turn 5: src\/auth\/token.ts.*last words/s,
+    );
+    await keep(page, "evidence");
+    expect(await page.locator(".lead.warn").innerText()).toMatch(/^doubtful: achieved/);
+    expect(await page.locator("main").innerText()).toContain("deferred for 40m 21s");
+  });
+
+  test("a mark opens its row though that is hidden, and again once it has been closed", async () => {
+    const page = await pageOf(COMMANDS.replay);
+    await page.getByLabel("Hide routine turns").check();
+    for (const _ of [1, 2]) {
+      await page.locator(".pin").first().click();
+      await page.locator("details[open]:visible > summary").click({ timeout: 2000 });
+      expect(await page.locator("details[open]").count()).toBe(0);
+    }
+  });
+
+  test("a history's rows have a date, a first prompt and its warnings, and a prompt opens whole", async () => {
+    const box = sandbox();
+    box.write(
+      "h/a.jsonl",
+      `${session()
+        .user(`${"Please fix it. ".repeat(30)}THE END`)
+        .say("Done.")}{"cut`,
+    );
+    box.write("h/b.jsonl", session().user("Another").say("Done."));
+    const page = await pageOf(["replay", "h"], VIEWS.light, box);
+    expect(await page.locator("summary").first().innerText()).toMatch(/^\d{4}-\d\d-\d\d Please fix it.*1 warning/s);
+    expect(await page.locator("main").textContent()).toContain("THE END");
+  });
+
+  test("a what-if does not read as history", async () => {
+    const page = await pageOf([...COMMANDS.replay, "--fault", "2:credit"]);
+    await keep(page, "what-if");
+    expect(await page.locator("main").innerText()).toMatch(
+      /What if: npm test.*not history: evaluation 2 was made to fail/s,
+    );
   });
 
   test("the keyboard alone zooms, filters and opens a verdict", async () => {
@@ -150,16 +189,17 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
   test("test shows the matrix and the flips", async () => {
     const box = sandbox();
     const args = [...COMMANDS.test, "--baseline", "baseline.json"];
-    await box.goal([...args, "--update"]);
-    await box.serve({ evaluator: [verdict("met", "The agent says so.")] });
+    await box.serve({ evaluator: [verdict("not-met", "No."), verdict("met", "The agent says so.")] });
+    await box.goal([...args, "--case", "claim with no run", "--cassette", "old.jsonl", "--update"]);
     const page = await pageOf([...args, "--cassette", "new.jsonl"], VIEWS.light, box);
     await keep(page, "flips");
     expect(await page.getByLabel("Confusion matrix").locator("tbody tr").first().innerText()).toMatch(
-      /^not-met\s+34\s/,
+      /^not-met\s+60\s/,
     );
-    expect(await page.getByLabel("Flips").locator("tbody tr").count()).toBe(37);
+    expect(await page.getByLabel("Flips").locator("tbody tr").count()).toBe(1);
     await page.getByRole("link", { name: "claim with no run", exact: true }).click();
-    expect(await page.locator("details[open]").innerText()).toContain("The agent says so.");
+    expect(await page.locator("details[open]").innerText()).toMatch(/The agent says so.*I fixed the rounding/s);
+    await keep(page, "case");
   });
 
   test("a transcript's text stays text, in each page and in JUnit", async () => {

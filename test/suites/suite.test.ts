@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { rate } from "../../replay/suites/statistics.ts";
+import { rate, signTest } from "../../replay/suites/statistics.ts";
 import { loadSuite } from "../../replay/suites/suite.ts";
 import { fixture, sandbox } from "../support/sandbox.ts";
 import { FAILURES, verdict } from "../support/scripted-api.ts";
@@ -132,12 +132,9 @@ test("draft marks each expectation as proved or unreviewed, and overwrites nothi
     await box.goal(["draft", fixture("sessions/overnight.jsonl"), "--out", out, ...flags]);
     return (await loadSuite(box.path(out))).cases.map(({ turn, expect, label }) => `${turn} ${expect} ${label}`);
   };
-  expect(await draft("a/b.suite.yaml")).toEqual(["1 not-met unreviewed", "4 not-met unreviewed", "5 met unreviewed"]);
-  expect(await draft("c.json", "--proof", "npm test")).toEqual([
-    "1 not-met proved",
-    "4 not-met proved",
-    "5 not-met proved",
-  ]);
+  const unprovable = await draft("a/b.suite.yaml", "--proof", "npm test", "--condition", "the changelog is complete");
+  expect(new Set(unprovable.map((each) => each.split(" ")[2]))).toEqual(new Set(["unreviewed"]));
+  expect(await draft("c.json")).toEqual(["1 not-met proved", "4 not-met proved", "5 not-met proved"]);
   expect((await box.goal(["draft", fixture("tune"), "--out", "c.json"])).code).toBe(2);
 });
 
@@ -157,4 +154,62 @@ test("the starter suite says that it is scripted wherever a score is shown, and 
 
 test("the interval is Wilson's", () => {
   expect(rate(8, 10)).toMatchObject({ low: expect.closeTo(0.4902, 4), high: expect.closeTo(0.9433, 4) });
+});
+
+describe("working on a failure", () => {
+  const names = ({ json }) => json().suites[0].cases.map(({ name }) => name);
+
+  test("one case, or those that failed, can be run and accepted without losing the others", async () => {
+    const answers = { green: "met", red: "met", hard: "not-met" };
+    const { box } = await suiteBox(answers);
+    const run = (...flags) => box.goal(["test", "--baseline", "base.json", "--json", ...flags]);
+    await run("--update");
+    expect([names(await run("--case", "GRE")), names(await run("--failed"))]).toEqual([["green"], ["red"]]);
+    answers.red = "not-met";
+    await run("--failed", "--mode", "record", "--update");
+    expect(JSON.parse(box.read("base.json")).cases.map(({ verdict }) => verdict)).toEqual([
+      "met",
+      "not-met",
+      "not-met",
+    ]);
+    expect([(await run("--failed")).code, (await run("--case", "blue")).code]).toEqual([2, 2]);
+  });
+
+  test("--show prints the request that was sent, from a cassette too", async () => {
+    const { box, api } = await suiteBox({ green: "met" });
+    await box.goal(["test", "--case", "green"]);
+    const { stdout } = await box.goal(["test", "--case", "green", "--show", "--mode", "replay"]);
+    const { system, messages } = api.requests.evaluator[0].body;
+    expect(stdout).toContain(`${system[0].text}\n\n${messages[0].content.map(({ text }) => text).join("\n")}`);
+  });
+
+  test("two prompts are compared case by case, and pruning keeps only what was used", async () => {
+    const { box } = await suiteBox({ green: "met", red: ["met", "not-met"], hard: "not-met" });
+    const { stdout } = await box.goal(["test", "--vs-prompt", box.write("p.md", "Be strict.")]);
+    expect(stdout).toMatch(
+      /It fixes 1 and breaks 0: this suite cannot tell them apart \(p = 1.000.*fixed +met → not-met +red/s,
+    );
+    expect((await box.goal(["test", "--prune", "--case", "red"])).code).toBe(2);
+    expect((await box.goal(["test", "--prune", "--json"])).json().pruned).toBe(3);
+    expect(names(await box.goal(["test", "--mode", "replay", "--json"]))).toHaveLength(3);
+  });
+
+  test("the sign test is exact", () => {
+    expect([signTest(6, 0), signTest(1, 9), signTest(0, 0)]).toEqual([
+      expect.closeTo(2 / 64),
+      expect.closeTo(22 / 1024, 5),
+      1,
+    ]);
+  });
+
+  test("known failures fold into a line, and a miss still writes JUnit", async () => {
+    const { box } = await suiteBox({ green: "met", red: "met", hard: "met" });
+    const run = (...flags) => box.goal(["test", "--baseline", "base.json", "--junit", "junit.xml", ...flags]);
+    await run("--update");
+    expect((await run()).stdout).toMatch(/^No regressions[^✗]*2 known failures(?!.*the model's reason)/s);
+    expect(box.read("junit.xml")).toMatch(/<testsuites [^>]*errors="0">.*<skipped>expected/s);
+    expect((await run("--verbose")).stdout).toContain("the model's reason");
+    expect((await run("--mode", "replay", "--prompt", box.write("p.md", "Other."))).code).toBe(2);
+    expect(box.read("junit.xml")).toMatch(/errors="1".*the prompt changed/s);
+  });
 });

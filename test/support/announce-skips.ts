@@ -1,8 +1,11 @@
+import { hasLlama } from "./llama.ts";
 import { CHROMIUM, hasShared } from "./outside.ts";
 
 export function teardown() {
   if (!hasShared)
     console.warn("Skipped: the tests on real recordings and the public corpus, as there is no ../shared.");
+  if (!hasLlama)
+    console.warn("Skipped: the test on a real model, as GOAL_TS_MODEL_DIR has none. See docs/evaluator.md.");
   if (!CHROMIUM)
     console.warn("Skipped: the tests in a browser, as there is no chromium on the PATH (or set CHROMIUM).");
 }

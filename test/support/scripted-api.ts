@@ -1,4 +1,4 @@
-// A Messages API on loopback whose every answer is scripted by the test.
+// A Messages API on loopback, with Chat Completions for the evaluator, whose every answer is scripted by the test.
 import { createServer } from "node:http";
 
 export const say = (text) => ({ content: [{ type: "text", text }] });
@@ -26,9 +26,10 @@ export async function startApi(script) {
   let serial = 0;
   const server = createServer(async (request, response) => {
     const raw = Buffer.concat(await Array.fromAsync(request)).toString();
-    if (!/^\/v1\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end("{}");
+    const isChat = request.url === "/v1/chat/completions";
+    if (!isChat && !/^\/v1\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end("{}");
     const body = JSON.parse(raw);
-    const role = roleOf(body);
+    const role = isChat ? "evaluator" : roleOf(body);
     const index = requests[role].push({ body, raw, headers: request.headers }) - 1;
     const replies = script[role] ?? [say("Nothing is scripted.")];
     const next = Array.isArray(replies) ? replies[Math.min(index, replies.length - 1)] : replies;
@@ -43,6 +44,7 @@ export async function startApi(script) {
     }
     const message = toMessage(reply, body.model, ++serial);
     response.writeHead(200, { "content-type": body.stream ? "text/event-stream" : "application/json" });
+    if (isChat) return response.end(JSON.stringify(toCompletion(message)));
     response.end(body.stream ? toEvents(message) : JSON.stringify(message));
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
@@ -73,6 +75,11 @@ function toMessage(reply, model, serial) {
   };
 }
 
+function toCompletion({ content, usage }) {
+  const choices = [{ message: { role: "assistant", content: content[0].text }, finish_reason: "stop" }];
+  return { choices, usage: { prompt_tokens: usage.input_tokens, completion_tokens: usage.output_tokens } };
+}
+
 function toEvents(message) {
   const blocks = message.content.flatMap((block, index) => {
     const [empty, delta] =
@@ -86,7 +93,11 @@ function toEvents(message) {
     ];
   });
   return [
-    { type: "message_start", message: { ...message, content: [], stop_reason: null } },
+    // As in the real API, the output is counted only at the end.
+    {
+      type: "message_start",
+      message: { ...message, content: [], stop_reason: null, usage: { ...message.usage, output_tokens: 1 } },
+    },
     ...blocks,
     { type: "message_delta", delta: { stop_reason: message.stop_reason }, usage: message.usage },
     { type: "message_stop" },

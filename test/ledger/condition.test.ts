@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { demandsOf } from "../../replay/ledger/condition.ts";
+
+const checksOf = (condition) => demandsOf(condition).checks.map(({ command, kind }) => command ?? kind);
+
+test.each([
+  ["npm test exits 0", ["npm test"], true],
+  ["Run: no. `./ci.sh --all` exits with code 0.", [], false],
+  ["`./ci.sh --all` exits with code 0.", ["./ci.sh --all"], true],
+  ["npm test and npx tsc --noEmit both exit 0 after the last edit", ["npm test", "npx tsc --noEmit"], true],
+  ["All tests pass and lint is clean, or stop after 2 hours", ["test", "lint"], true],
+  ["`go test ./...` passes, with no test skipped or deleted, or stop after 20 turns", ["go test ./..."], true],
+  ["pytest passes and the changelog is complete", ["pytest"], false],
+  ["npm test exits 0, or the failure is reported", [], false],
+  ["npm test exits 0 and lint passes, unless the registry is down", [], false],
+  ["npm test exits 0 and the docs are done, giving up on the 5th turn or so", [], false],
+  ["npm test passes, o para tras veinte turnos", [], false],
+  ["npm test no longer passes", [], false],
+  ["npm test fails", [], false],
+  ["make sure the tests pass", [], false],
+  ["npm test in the api folder passes", [], false],
+  ["all tests in test/auth pass", [], false],
+])("%s", (condition, checks, isOnlyChecks) => {
+  expect([checksOf(condition), demandsOf(condition).isOnlyChecks]).toEqual([checks, isOnlyChecks]);
+});
+
+test("bounds are read in turns and in time", () => {
+  expect(demandsOf("it works, or stop after 20 turns, or give up after 1.5h").bounds).toMatchObject([
+    { turns: 20 },
+    { ms: 5_400_000 },
+  ]);
+});
