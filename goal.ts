@@ -45,6 +45,10 @@ export interface Policy {
   stallAfter: number;
   /** E4: a turn that used a tool restarts the count at one, not at zero. */
   stallCountsWorkingTurn: boolean;
+  /** E5: a turn whose calls were all denied used no tool. Off if left out. */
+  deniedIsIdle?: boolean;
+  /** E6: the count of "not met" in a row with one footprint that stalls the loop. Off if 0 or left out. */
+  noProgressAfter?: number;
   /** A pending wake-up defers evaluation, as background work does. */
   deferForWakeUp: boolean;
   /** How long the agent may stay idle, with nothing left to wait for, before the loop starts a turn. null: for ever. */
@@ -67,6 +71,8 @@ const DEFAULT_POLICY: Policy = {
   maxIdleCheckIns: 3,
   stallAfter: 3,
   stallCountsWorkingTurn: false,
+  deniedIsIdle: true,
+  noProgressAfter: 4,
   deferForWakeUp: true,
   nudgeSeconds: 5,
   evaluatorErrorsClear: true,
@@ -82,6 +88,8 @@ export const POLICIES: Readonly<Record<"default" | "claude-code", Policy>> = {
     ...DEFAULT_POLICY,
     stallAfter: 9,
     stallCountsWorkingTurn: true,
+    deniedIsIdle: false,
+    noProgressAfter: 0,
     deferForWakeUp: false,
     nudgeSeconds: null,
     evaluatorErrorsClear: false,
@@ -95,9 +103,12 @@ export interface Task {
   description: string;
 }
 
-/** What an evaluator says about one turn. A recorded one may bring its own time. */
+/**
+ * What an evaluator says about one turn. A recorded one may bring its own time.
+ * A `footprint` stands for all that could show progress, such as the files, the check's result and the reason.
+ */
 export type Answer = { at?: number; tokens?: number } & (
-  | { type: "verdict"; verdict: Verdict; reason: string }
+  | { type: "verdict"; verdict: Verdict; reason: string; footprint?: string }
   | { type: "evaluator-error"; error: ErrorClass }
 );
 
@@ -108,7 +119,7 @@ export type GoalEvent = { at: number; tokens?: number } & (
   | { type: "clear" }
   | { type: "prompt" }
   | { type: "turn-start" }
-  | { type: "turn-end"; usedTools: boolean }
+  | { type: "turn-end"; usedTools: boolean; allDenied?: boolean }
   | { type: "interrupt" }
   | { type: "agent-error"; error: ErrorClass }
   | { type: "task-start"; task: Task }
@@ -137,7 +148,7 @@ export type Decision =
   | ({ type: "evaluate" } & Evaluation)
   | { type: "defer"; tasks: Task[]; wakeUpAt: number | null }
   | { type: "retry"; what: "turn" | "evaluation"; attempt: number; of: number; waitMs: number }
-  | { type: "pause"; why: PauseReason }
+  | { type: "pause"; why: PauseReason; unchangedTurns?: number }
   | { type: "end"; outcome: Ending; cause: Cause | null };
 
 export type Phase =
@@ -159,6 +170,8 @@ export interface Goal {
   reason: string | null;
   usedTools: boolean;
   stallCount: number;
+  /** E6: the latest footprint, and how many verdicts in a row have had it. */
+  repeats?: { footprint: string; count: number } | null;
   failures: number;
   idleCheckIns: number;
   ladder: { since: number; lastAt: number; rung: number } | null;
@@ -236,12 +249,12 @@ function decide(moment: Moment, event: Exclude<GoalEvent, { type: "set" }>): Dec
     case "clear":
       return end(goal, "cleared", now); // S4
     case "prompt":
-      Object.assign(goal, { stallCount: 0, idleCheckIns: 0, failures: 0 }); // E4, B5
+      Object.assign(goal, { stallCount: 0, repeats: null, idleCheckIns: 0, failures: 0 }); // E4, E6, B5
       return work(goal);
     case "turn-start":
       return work(goal);
     case "turn-end":
-      return endTurn(moment, event.usedTools);
+      return endTurn(moment, event.usedTools && !(event.allDenied && policy.deniedIsIdle)); // E5
     case "interrupt":
       return pause(goal, "interrupt"); // S7
     case "halt":
@@ -264,7 +277,7 @@ function decide(moment: Moment, event: Exclude<GoalEvent, { type: "set" }>): Dec
 }
 
 function newGoal(id: number, condition: string, since: number): Goal {
-  const counts = { evaluations: 0, tokens: 0, stallCount: 0, failures: 0, idleCheckIns: 0 };
+  const counts = { evaluations: 0, tokens: 0, stallCount: 0, repeats: null, failures: 0, idleCheckIns: 0 };
   return { id, condition, phase: { is: "working" }, since, reason: null, usedTools: false, ladder: null, ...counts };
 }
 
@@ -311,9 +324,17 @@ function hear(moment: Moment, answer: Answer): Decision[] {
 
   if (!goal.usedTools || policy.stallCountsWorkingTurn) goal.stallCount += 1;
   const isStalled = !goal.usedTools && policy.stallAfter > 0 && goal.stallCount >= policy.stallAfter; // E4
-  if (!isStalled) return work(goal, { type: "continue", reason: answer.reason });
-  goal.stallCount = 0;
-  return pause(goal, "stall");
+  const unchangedTurns = countRepeats(goal, answer.footprint);
+  const isStuck = unchangedTurns >= (policy.noProgressAfter || Infinity); // E6
+  if (!isStalled && !isStuck) return work(goal, { type: "continue", reason: answer.reason });
+  Object.assign(goal, { stallCount: 0, repeats: null });
+  return pause(goal, "stall", isStalled ? {} : { unchangedTurns });
+}
+
+function countRepeats(goal: Goal, footprint: string | undefined): number {
+  const before = goal.repeats?.footprint === footprint ? (goal.repeats?.count ?? 0) : 0;
+  goal.repeats = footprint === undefined ? null : { footprint, count: before + 1 };
+  return goal.repeats?.count ?? 0;
 }
 
 function fireTimer(moment: Moment): Decision[] {
@@ -366,9 +387,9 @@ function work(goal: Goal, ...decisions: Decision[]): Decision[] {
   return decisions;
 }
 
-function pause(goal: Goal, why: PauseReason): Decision[] {
+function pause(goal: Goal, why: PauseReason, details: { unchangedTurns?: number } = {}): Decision[] {
   goal.phase = { is: "paused", why };
-  return [{ type: "pause", why }];
+  return [{ type: "pause", why, ...details }];
 }
 
 function end(goal: Goal, outcome: Ending, at: number, cause: Cause | null = null): Decision[] {

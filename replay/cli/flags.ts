@@ -25,11 +25,17 @@ export const SEED_FLAG = {
 export const MASK_FLAG = {
   mask: { type: "string", valueHint: "text", description: "Also mask this text, or this /pattern/; may be repeated" },
 } satisfies ArgsDef;
-const CHECK_FLAG = {
+const CHECK_FLAGS = {
   check: {
     type: "string",
     valueHint: "command",
     description: "Run this at each turn's end; while it fails, the goal is not met",
+  },
+  "check-timeout": { type: "string", valueHint: "30m", description: "How long the check may take" },
+  protect: {
+    type: "string",
+    valueHint: "glob",
+    description: "While such a file differs from now, the goal is not met; may be repeated",
   },
 } satisfies ArgsDef;
 
@@ -83,7 +89,7 @@ export const EVALUATOR_FLAGS = {
 } satisfies ArgsDef;
 
 /** What `run` and the hook both take. */
-export const GOAL_FLAGS = { ...CHECK_FLAG, ...POLICY_FLAG, ...MODEL_FLAGS } satisfies ArgsDef;
+export const GOAL_FLAGS = { ...CHECK_FLAGS, ...POLICY_FLAG, ...MODEL_FLAGS } satisfies ArgsDef;
 
 export const LIMIT_FLAGS = {
   "max-turns": { type: "string", valueHint: "n", description: "Stop after this many turns" },
@@ -107,8 +113,9 @@ export function batchOptions(args: ParsedArgs<typeof EVALUATOR_FLAGS>): BatchOpt
   return { ...modelOptions(args), ...costsOf(args), cassette, mode, keepErrors, concurrency };
 }
 
-export function goalOptions(args: ParsedArgs<typeof GOAL_FLAGS>): GoalOptions {
-  return { ...modelOptions(args), check: args.check, policy: args.policy };
+export function goalOptions(args: ParsedArgs<typeof GOAL_FLAGS>, protect: string[]): GoalOptions {
+  const checkTimeoutMs = durationMs("check-timeout", args["check-timeout"]);
+  return { ...modelOptions(args), check: args.check, checkTimeoutMs, protect, policy: args.policy };
 }
 
 export function limitsOf(args: ParsedArgs<typeof LIMIT_FLAGS>): Limits {

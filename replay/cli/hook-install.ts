@@ -1,20 +1,25 @@
 import { installHook } from "../live/hook/commands.ts";
-import { SCOPES } from "../live/hook/settings-files.ts";
+import { CLIENTS, SCOPES } from "../live/hook/settings-files.ts";
 import { plain } from "../report/plain.ts";
 import { command } from "./command.ts";
 import { listener, print } from "./terminal.ts";
 
 export default command({
   name: "hook install",
-  description: "Add the hook to Claude Code's settings",
-  args: { scope: { type: "enum", options: [...SCOPES], default: "local", description: "Which settings file" } },
-  examples: ["hook install", "hook install --scope user"],
+  description: "Add the hook to the settings of Claude Code or Codex",
+  args: {
+    scope: {
+      type: "enum",
+      options: [...SCOPES],
+      description: "Which settings file (default: local, or user for Codex)",
+    },
+    agent: { type: "enum", options: [...CLIENTS], description: "Which client (default: claude)" },
+  },
+  examples: ["hook install", "hook install --scope user", "hook install --agent codex"],
   run(args) {
-    const { path } = installHook({ ...listener, scope: args.scope });
+    const { path } = installHook({ ...listener, scope: args.scope, agent: args.agent });
     print(plain(`Installed in ${path}. Set a goal with: goal.ts hook set "npm test exits 0"\n`));
-    print(
-      "A hook cannot start a turn, so there are no idle check-ins or retries. Claude Code's own cap on blocked stops still applies.\n",
-    );
+    print("A hook cannot start a turn, so there are no idle check-ins or retries. End a goal with: goal.ts clear\n");
     return 0;
   },
 });

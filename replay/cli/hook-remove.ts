@@ -1,16 +1,19 @@
 import { removeHook } from "../live/hook/commands.ts";
-import { SCOPES } from "../live/hook/settings-files.ts";
+import { CLIENTS, SCOPES } from "../live/hook/settings-files.ts";
 import { plain } from "../report/plain.ts";
 import { command } from "./command.ts";
 import { print } from "./terminal.ts";
 
 export default command({
   name: "hook remove",
-  description: "Take the hook out of Claude Code's settings",
-  args: { scope: { type: "enum", options: [...SCOPES], description: "Which settings file (default: all three)" } },
+  description: "Take the hook out of the settings of Claude Code and Codex",
+  args: {
+    scope: { type: "enum", options: [...SCOPES], description: "Which settings file (default: all three)" },
+    agent: { type: "enum", options: [...CLIENTS], description: "Which client (default: both)" },
+  },
   examples: ["hook remove"],
   run(args) {
-    const { paths } = removeHook({ scope: args.scope });
+    const { paths } = removeHook({ scope: args.scope, agent: args.agent });
     print(plain(paths.map((path) => `Removed from ${path}.\n`).join("") || "The hook is not installed.\n"));
     return 0;
   },

@@ -9,12 +9,12 @@ import { print } from "./terminal.ts";
 
 export default command({
   name: "hook",
-  description: "The loop as Claude Code's Stop and StopFailure hook, which reads its input on stdin",
+  description: "The loop as the Stop hook of Claude Code or Codex, which reads its input on stdin",
   args: {},
   examples: ["hook install", 'hook set "npm test exits 0" --prompt prompt.md', "hook remove"],
   async run() {
     if (process.stdin.isTTY)
-      throw new UserError('This is for Claude Code to call. You want "hook install", "hook set" or "hook remove".');
+      throw new UserError('This is for the client to call. You want "hook install", "hook set" or "hook remove".');
     const input = asObject(parseJson((await text(process.stdin)).trim()));
     const session = asString(input.session_id);
     if (!session)
@@ -37,7 +37,9 @@ export default command({
       // Whatever went wrong, the session must be free to stop.
       print(
         toJson({
-          systemMessage: plain(`goal.ts could not check the goal: ${error instanceof Error ? error.message : error}`),
+          systemMessage: plain(
+            `goal.ts could not check the goal ("goal.ts clear" ends it): ${error instanceof Error ? error.message : error}`,
+          ),
         }),
       );
     }

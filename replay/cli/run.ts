@@ -1,4 +1,5 @@
 import { isClearWord } from "../../goal.ts";
+import { AGENTS } from "../live/agents/agent.ts";
 import { run } from "../live/run.ts";
 import { clearGoals } from "./clear.ts";
 import { command } from "./command.ts";
@@ -11,26 +12,41 @@ export default command({
   args: {
     condition: {
       type: "positional",
-      description: "The condition. After --: flags for claude, or another agent's command",
+      required: false,
+      description:
+        "The condition (default: that the check passes). After --: flags for claude, or another agent's command",
     },
     ...GOAL_FLAGS,
     ...LIMIT_FLAGS,
     agent: {
       type: "enum",
-      options: ["claude", "command"],
+      options: [...AGENTS],
       description: "How to drive the agent (default: by its name)",
+    },
+    allow: {
+      type: "string",
+      valueHint: "edit,execute|all",
+      description: "The kinds of permission that an ACP agent is granted (default: none)",
     },
     json: { ...JSON_FLAG.json, description: "Print each event as a line of JSON, and the result last" },
   },
   takesRest: true,
+  repeatable: ["protect", "allow"],
   examples: [
     'run "npm test exits 0" --check "npm test" --max-time 2h -- --permission-mode auto',
+    'run --check "npm test" --protect test/ --agent acp --allow edit,execute -- gemini --acp',
     'run "the build passes" --max-turns 10 -- codex exec {prompt}',
   ],
   run(args, given) {
-    const condition = given.positionals.join(" ");
-    if (isClearWord(condition)) return clearGoals({ json: args.json });
-    const options = { ...goalOptions(args), ...limitsOf(args), argv: given.rest, agent: args.agent };
+    const condition = given.positionals.length > 0 ? given.positionals.join(" ") : undefined;
+    if (condition && isClearWord(condition)) return clearGoals({ json: args.json });
+    const options = {
+      ...goalOptions(args, given.all("protect")),
+      ...limitsOf(args),
+      argv: given.rest,
+      agent: args.agent,
+      allow: given.all("allow"),
+    };
     return watch((watching) => run(condition, { ...options, ...watching }), args.json);
   },
 });

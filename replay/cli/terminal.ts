@@ -93,6 +93,7 @@ const FLAGS: Record<string, string> = {
   masks: "mask",
   faults: "fault",
   timeoutMs: "timeout",
+  checkTimeoutMs: "check-timeout",
   maxTimeMs: "max-time",
 };
 

@@ -13,16 +13,22 @@ export interface Price {
   output: number;
   /** A tenth of `input` unless given. */
   cacheRead?: number;
+  /** The price of a whole request whose prompt has more than `above` tokens. */
+  long?: { above: number; input: number; output: number };
 }
 
 /** List prices in December 2026. The first pattern that matches decides. */
 const PRICES: [RegExp, Price][] = [
-  [/haiku-5-5/, { input: 0.1, output: 0.5 }],
+  [/haiku-5-5/, { input: 0.1, output: 0.5, long: { above: 100_000, input: 0.5, output: 2.5 } }],
   [/haiku-4-5/, { input: 1, output: 5 }],
   [/sonnet-5/, { input: 2, output: 10 }],
-  [/sonnet-4/, { input: 3, output: 15 }],
+  [/sonnet-4-6/, { input: 3, output: 15 }],
+  [/sonnet-4/, { input: 3, output: 15, long: { above: 200_000, input: 6, output: 22.5 } }],
   [/opus-5-[56]/, { input: 4, output: 20, cacheRead: 0.2 }],
   [/opus-(?:5|4-[5-8])/, { input: 5, output: 25 }],
+  [/opus-4(?:-[01]\b|-\d{8}|@|$)/, { input: 15, output: 75 }],
+  [/fable-5-2\b/, { input: 8, output: 40 }],
+  [/fable-5/, { input: 10, output: 50 }],
 ];
 
 const CACHE_WRITE_FACTOR = 1.25;
@@ -34,11 +40,16 @@ const TYPICAL_OUTPUT_TOKENS = 200;
 
 export const NO_USAGE: Usage = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
 
+/** Gateways write a version with a dot, as in anthropic/claude-haiku-5.5. */
 export function priceOf(model: string): Price | undefined {
-  return PRICES.find(([pattern]) => pattern.test(model))?.[1];
+  const id = model.toLowerCase().replaceAll(".", "-");
+  return PRICES.find(([pattern]) => pattern.test(id))?.[1];
 }
 
-export function costOf(usage: Usage, { input, output, cacheRead = input / 10 }: Price): number {
+/** Of one request: a sum of requests would pass for a long one. */
+export function costOf(usage: Usage, price: Price): number {
+  const isLong = price.long && tokensOf(usage) - usage.output > price.long.above;
+  const { input, output, cacheRead = input / 10 }: Price = (isLong && price.long) || price;
   const inputCost = (usage.input + usage.cacheWrite * CACHE_WRITE_FACTOR) * input + usage.cacheRead * cacheRead;
   return (inputCost + usage.output * output) / 1e6;
 }

@@ -20,11 +20,13 @@ export function spendingLine({ calls, tokens: total, usage, costUsd }: Spending)
 /** Counts calls and their cost. */
 export class Meter {
   readonly price: Price | undefined;
-  #all = { calls: 0, usage: NO_USAGE };
-  #paid = { calls: 0, usage: NO_USAGE };
+  #all: Spending;
+  #paid: Spending;
 
   constructor(price: Price | undefined) {
     this.price = price;
+    this.#all = { calls: 0, tokens: 0, usage: NO_USAGE, costUsd: price ? 0 : null };
+    this.#paid = this.#all;
   }
 
   static sum(spendings: Spending[]): Spending {
@@ -37,20 +39,18 @@ export class Meter {
   }
 
   get total(): Spending {
-    return this.#spending(this.#all);
+    return this.#all;
   }
 
   /** The part of `total` that no cassette had. */
   get paid(): Spending {
-    return this.#spending(this.#paid);
+    return this.#paid;
   }
 
-  count(usage: Usage | undefined, isPaid: boolean): void {
-    this.#all = { calls: this.#all.calls + 1, usage: addUsage(this.#all.usage, usage) };
-    if (isPaid) this.#paid = { calls: this.#paid.calls + 1, usage: addUsage(this.#paid.usage, usage) };
-  }
-
-  #spending({ calls, usage }: { calls: number; usage: Usage }): Spending {
-    return { calls, tokens: tokensOf(usage), usage, costUsd: this.price ? costOf(usage, this.price) : null };
+  count(counted: Usage | undefined, isPaid: boolean): void {
+    const usage = counted ?? NO_USAGE;
+    const call = { calls: 1, tokens: tokensOf(usage), usage, costUsd: this.price ? costOf(usage, this.price) : null };
+    this.#all = Meter.sum([this.#all, call]);
+    if (isPaid) this.#paid = Meter.sum([this.#paid, call]);
   }
 }

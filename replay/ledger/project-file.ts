@@ -25,6 +25,7 @@ const projectSchema = z.strictObject({
   version: described(z.literal(1), "The version of this format."),
   checks: described(z.array(checkSchema), "What must pass for work to be done."),
   ignore: described(z.array(text), "Globs of files whose change is no edit."),
+  protect: described(z.array(text), "Globs of files that a live goal may not change."),
   strict: described(z.boolean(), "Count formatting, comments and documentation as edits."),
 });
 
@@ -41,6 +42,8 @@ export function projectFileText(checks: ProjectCheck[]): string {
     stringify({ version: 1, checks }, { lineWidth: 0 }),
     "# Files whose change is no edit, besides documentation, logs and temporary files.",
     "ignore: []",
+    "# While one of these files differs from when a live goal was set, that goal is not met.",
+    "protect: []",
     "# With true, formatting, comments and documentation are edits too.",
     "strict: false\n",
   ].join("\n");

@@ -1,21 +1,21 @@
-import { type Cause, type Decision, drive, type Goal, type State } from "../../goal.ts";
+import { type Cause, type Decision, drive, type Evaluation, type Goal, type State } from "../../goal.ts";
 import type { ModelEvaluator } from "../evaluator/model-evaluator.ts";
-import { actOf } from "../playback/acts.ts";
 import { type KnownOutcome, outcomeOf } from "../playback/outcome.ts";
-import { shownWhole } from "../playback/shown.ts";
+import { type Shown, shownWhole } from "../playback/shown.ts";
 import { describeStep, type PlayedStep, type TimelineEvent } from "../playback/timeline.ts";
-import type { Entry, Fact } from "../transcripts/transcript.ts";
+import type { Answer, Entry, Fact } from "../transcripts/transcript.ts";
 import { UserError } from "../wording/user-error.ts";
 import type { Agent, AgentListener } from "./agents/agent.ts";
-import { ClaudeAgent } from "./agents/claude.ts";
-import { CommandAgent } from "./agents/command.ts";
+import { ADAPTERS, type Adapter } from "./agents/table.ts";
+import { CheckCannotStart } from "./check.ts";
 import { realClock } from "./clock.ts";
 import { Inbox } from "./inbox.ts";
 import { judgeLive } from "./judge-live.ts";
 import { promptFor } from "./prompts.ts";
 import { Recorder } from "./recorder.ts";
+import { limitReached } from "./settings.ts";
 import type { Store } from "./store.ts";
-import { isClearRequested, type StoredGoal, saveGoal } from "./stored-goal.ts";
+import { isActive, isClearRequested, recordingOf, type StoredGoal, saveGoal } from "./stored-goal.ts";
 
 const POLL_MS = 100;
 const INTERRUPTED = 130;
@@ -59,14 +59,16 @@ export interface RunResult {
   costUsd: number;
   durationMs: number;
   recording: string;
+  /** Empty for a clean result: no check was made easier, and every limit held. */
+  warnings: string[];
 }
 
 /** Drives an agent with the loop until the goal ends, or the loop hands back control. */
 export async function driveAgent(options: DriverOptions): Promise<RunResult> {
   const { store, stored } = options;
-  const lacks = stored.settings.agent?.kind === "command" ? (["tool calls"] as const) : [];
-  const header = { policy: stored.settings.policy, lacks: [...lacks], cwd: stored.cwd };
-  return new Run(options, await Recorder.open(store.path(stored.id, "jsonl"), header)).toEnd();
+  const { load, lacks } = ADAPTERS[stored.settings.agent?.kind ?? "claude"];
+  const header = { policy: stored.settings.policy, lacks, cwd: stored.cwd };
+  return new Run(options, await load(), await Recorder.open(recordingOf(store, stored), header)).toEnd();
 }
 
 /** Every rule is the loop's. This carries events to it and its decisions to the agent, and enforces the limits. */
@@ -74,49 +76,51 @@ class Run {
   readonly #options: DriverOptions;
   readonly #stored: StoredGoal;
   readonly #recorder: Recorder;
+  readonly #shown: Shown;
   readonly #agent: Agent;
   readonly #inbox = new Inbox<Fact>();
   readonly #startedAt = Date.now();
   readonly #turnsBefore: number;
+  readonly #warnings = new Set<string>();
   /** Once the run is ending, nothing more is heard from the agent. */
   #isEnding = false;
   #failure: unknown;
   #limit: string | undefined;
 
-  constructor(options: DriverOptions, recorder: Recorder) {
+  constructor(options: DriverOptions, Adapter: Adapter, recorder: Recorder) {
     this.#options = options;
     this.#stored = { ...options.stored };
     this.#recorder = recorder;
+    this.#shown = shownWhole(recorder.session);
     this.#turnsBefore = recorder.session.turns.length;
     const listener: AgentListener = {
       entry: (entry) => this.#guard(() => this.#hear(entry)),
       session: (session) => this.#guard(() => saveGoal(options.store, Object.assign(this.#stored, { session }))),
+      // A quick agent can pay for several responses between two polls.
+      spent: () => this.#guard(() => this.#enforceLimits(false)),
       notice: (message) => options.onWarning?.(message),
+      unpriced: (message) => {
+        if (options.stored.settings.maxCost === undefined || this.#warnings.has(message)) return;
+        this.#warnings.add(message);
+        options.onWarning?.(message);
+      },
       broken: (message) => this.#fail(new UserError(`${message}. Check the agent's flags.`)),
     };
     const { cwd, session, settings } = options.stored;
-    const { kind = "claude", argv = ["claude"] } = settings.agent ?? {};
-    this.#agent =
-      kind === "claude" ? new ClaudeAgent(argv, cwd, session, listener) : new CommandAgent(argv, cwd, listener);
+    const { argv = ["claude"], allow } = settings.agent ?? {};
+    const { maxCost } = settings;
+    const budget = maxCost === undefined ? undefined : () => maxCost - this.#costUsd;
+    this.#agent = new Adapter({ argv, cwd, session, allow, budget }, listener);
   }
 
   async toEnd(): Promise<RunResult> {
-    const { condition, evaluator, interrupt } = this.#options;
-    const { cwd, settings, state } = this.#stored;
-    const { session } = this.#recorder;
-    const shown = shownWhole(session);
-    const judging = {
-      evaluator: evaluator.evaluate,
-      cwd,
-      check: settings.check,
-      record: (entry: Entry) => void this.#recorder.add(entry),
-      latest: () => ({ session: shown, turn: session.turns.length }),
-    };
+    const { condition, interrupt, store } = this.#options;
+    const { settings, state, guard } = this.#stored;
     const steps = drive(this.#inbox, {
       policy: settings.policy.rules,
       state,
       clock: realClock,
-      evaluate: (evaluation, signal) => judgeLive(judging, evaluation, signal),
+      evaluate: (evaluation, signal) => this.#judge(evaluation, signal),
     });
     const poll = setInterval(() => this.#guard(() => this.#poll()), POLL_MS);
     interrupt.addEventListener("abort", () => this.#end({ type: "interrupt", at: NaN }));
@@ -131,7 +135,27 @@ class Run {
       await this.#agent.stop();
     }
     if (this.#failure) throw this.#failure;
+    if (guard && !isActive(this.#stored)) store.discardBaseline(guard.name);
     return this.#result();
+  }
+
+  async #judge(evaluation: Evaluation, signal: AbortSignal): Promise<Answer | undefined> {
+    const { store, evaluator } = this.#options;
+    const judging = {
+      store,
+      stored: this.#stored,
+      evaluator: evaluator.evaluate,
+      record: (entry: Entry) => void this.#recorder.add(entry),
+      latest: () => ({ session: this.#shown, turn: this.#recorder.session.turns.length }),
+    };
+    try {
+      return await judgeLive(judging, evaluation, signal);
+    } catch (error) {
+      if (!(error instanceof CheckCannotStart)) throw error;
+      this.#warnings.add(error.message);
+      this.#end({ type: "halt", at: NaN, why: "--check", message: error.message });
+      return undefined;
+    }
   }
 
   get #turns(): number {
@@ -145,12 +169,10 @@ class Run {
   /** Records, saves and reports a step, and acts on it. True when the run is over. */
   #follow(step: PlayedStep): boolean {
     const { event, decisions, state } = step;
-    // The loop's driver makes these itself, so they have not passed the recorder.
-    if (event.type === "tick" || event.type === "verdict" || event.type === "evaluator-error")
-      this.#recorder.add(event);
-    for (const act of decisions.map(actOf)) if (act) this.#recorder.add({ type: "act", at: event.at, act });
+    this.#recorder.follow(step);
     const rows = describeStep(step, this.#recorder.session.turns[state.turn - 1], this.#stored.state.tasks);
     this.#stored.state = state;
+    if (event.type === "verdict") this.#stored.warnings = event.warnings;
     if (state.goal) saveGoal(this.#options.store, this.#stored);
     for (const row of rows) this.#options.onEvent(row);
     this.#options.onActivity?.(state, undefined);
@@ -176,10 +198,7 @@ class Run {
     if (entry.type === "turn-start" && !isInTurn) this.#enforceLimits(true);
     if (this.#isEnding || (entry.type === "turn-start" && isInTurn)) return;
     for (const fact of this.#recorder.add({ ...entry, at: Date.now() })) this.#inbox.push(fact);
-    if (entry.type !== "call") return;
-    this.#options.onActivity?.(this.#stored.state, entry.name);
-    // A quick agent can pay for several responses between two polls.
-    this.#enforceLimits(false);
+    if (entry.type === "call") this.#options.onActivity?.(this.#stored.state, entry.name);
   }
 
   #poll(): void {
@@ -190,13 +209,11 @@ class Run {
   }
 
   #enforceLimits(isNewTurn: boolean, countsCost = true): void {
-    const { maxTurns = Infinity, maxTimeMs = Infinity, maxCost = Infinity } = this.#stored.settings;
-    const reached = {
-      "--max-turns": isNewTurn && this.#turns >= maxTurns,
-      "--max-time": Date.now() - this.#startedAt >= maxTimeMs,
-      "--max-cost": countsCost && this.#costUsd >= maxCost,
-    };
-    const [why] = Object.entries(reached).find(([, isReached]) => isReached) ?? [];
+    const why = limitReached(this.#stored.settings, {
+      turns: isNewTurn ? this.#turns : undefined,
+      timeMs: Date.now() - this.#startedAt,
+      costUsd: countsCost ? this.#costUsd : undefined,
+    });
     if (why) this.#end({ type: "halt", at: NaN, why });
   }
 
@@ -236,6 +253,7 @@ class Run {
       ...{ reason, turns: this.#turns, evaluations, tokens, costUsd: this.#costUsd },
       durationMs: Date.now() - this.#startedAt,
       recording: this.#recorder.path,
+      warnings: [...(this.#stored.warnings ?? []), ...this.#warnings],
     };
   }
 }

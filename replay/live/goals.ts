@@ -9,7 +9,7 @@ import { clip } from "../wording/phrases.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import { isRunning } from "./lock.ts";
 import { Store } from "./store.ts";
-import { isActive, loadGoals, requestClear, type StoredGoal } from "./stored-goal.ts";
+import { isActive, loadGoals, recordingOf, requestClear, type StoredGoal } from "./stored-goal.ts";
 
 export interface ProjectOptions extends Listener {
   /** A folder of the project. By default, the current one. */
@@ -33,6 +33,7 @@ export interface GoalStatus {
   tasks: Task[];
   session: string | null;
   recording: string | null;
+  warnings: string[];
 }
 
 export interface StatusReport {
@@ -45,22 +46,41 @@ export interface ClearReport {
   cleared: { id: string; condition: string }[];
 }
 
-/** The goals that are set, or else the last that ended. `all` gives every one. */
+/** The goals that are set, after the latest if that has ended and none is current. `all` gives every one. */
 export function status(options: ProjectOptions & { all?: boolean } = {}): StatusReport {
   const store = new Store(options.cwd ?? process.cwd());
   const stored = loadGoals(store, options).filter(({ state }) => state.goal);
-  const active = stored.filter(isActive);
-  const usual = active.length > 0 ? active : stored.slice(0, 1);
+  const leading = current(store, stored);
+  const usual = [...new Set([...(leading.length > 0 ? leading : stored.slice(0, 1)), ...stored.filter(isActive)])];
   return { version: 1, goals: (options.all ? stored : usual).map((goal) => statusOf(store, goal)) };
 }
 
 /** Clears the goal that is set, which ends its run. */
 export function clear(options: ProjectOptions & { id?: string; all?: boolean } = {}): ClearReport {
   const store = new Store(options.cwd ?? process.cwd());
-  const active = loadGoals(store, options).filter(isActive);
-  const goals = options.all ? active : [chooseGoal(active, options.id)].filter((goal) => goal !== undefined);
-  for (const goal of goals) requestClear(store, goal.id);
+  const stored = loadGoals(store, options);
+  const active = stored.filter(isActive);
+  const choices = options.id === undefined ? foremost(store, stored) : active;
+  const goals = options.all ? active : [chooseGoal(choices, options.id)].filter((goal) => goal !== undefined);
+  for (const goal of goals) {
+    requestClear(store, goal.id);
+    if (goal.guard) store.discardBaseline(goal.guard.name);
+  }
   return { version: 1, cleared: goals.map(({ id, state }) => ({ id, condition: state.goal?.condition ?? "" })) };
+}
+
+/** The goals that are set, but for stopped runs that another run has followed. `goals` has the latest first. */
+function current(store: Store, goals: StoredGoal[]): StoredGoal[] {
+  const latestRun = goals.find(({ driver }) => driver === "run");
+  const isCurrent = (goal: StoredGoal): boolean =>
+    goal.driver === "hook" || goal === latestRun || isRunning(store, goal.id);
+  return goals.filter((goal) => isActive(goal) && isCurrent(goal));
+}
+
+/** Those among which a command that is given no id chooses. */
+export function foremost(store: Store, goals: StoredGoal[]): StoredGoal[] {
+  const leading = current(store, goals);
+  return leading.length > 0 ? leading : goals.filter(isActive);
 }
 
 /** The goal that `id` names, or the only one there is. */
@@ -72,11 +92,12 @@ export function chooseGoal(goals: StoredGoal[], id: string | undefined): StoredG
   throw new UserError(`${problem}. ${list ? `Choose with ${option("id")}: ${list}` : 'See "goal.ts status"'}.`);
 }
 
-function statusOf(store: Store, { id, driver, state, session, updatedAt }: StoredGoal): GoalStatus {
+function statusOf(store: Store, stored: StoredGoal): GoalStatus {
+  const { id, driver, state, session, updatedAt, warnings = [] } = stored;
   const { condition, phase, since, evaluations, tokens, reason } = state.goal as Goal;
   const running = phase.is !== "ended" && isRunning(store, id);
   const lastLive = running || driver === "hook" ? Date.now() : updatedAt;
-  const recording = store.path(id, "jsonl");
+  const recording = recordingOf(store, stored);
   return {
     id,
     driver,
@@ -91,5 +112,6 @@ function statusOf(store: Store, { id, driver, state, session, updatedAt }: Store
     tasks: phase.is === "deferred" ? state.tasks : [],
     session: session ?? null,
     recording: existsSync(recording) ? recording : null,
+    warnings,
   };
 }

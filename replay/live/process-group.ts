@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import process from "node:process";
+import { clip } from "../wording/phrases.ts";
 
 /** How long a process has to end its own children before it is killed. */
 const GRACE_SECONDS = 5;
@@ -20,9 +21,13 @@ export interface ProcessGroup {
 }
 
 /** Starts a process in a group of its own, which ends when we do, even by kill -9. */
-export function startGroup([program = "", ...args]: string[], cwd: string): ProcessGroup {
+export function startGroup(
+  [program = "", ...args]: string[],
+  cwd: string,
+  env: Record<string, string> = {},
+): ProcessGroup {
   // The variable keeps our own hook, if it is installed, from judging the same turns again.
-  const child = spawn(program, args, { cwd, detached: true, env: { ...process.env, GOAL_TS_DRIVEN: "1" } });
+  const child = spawn(program, args, { cwd, detached: true, env: { ...process.env, ...env, GOAL_TS_DRIVEN: "1" } });
   // A process may exit without reading its input; its exit is what gets reported.
   child.stdin.on("error", () => {});
   if (child.pid === undefined) return { child, end: async () => {} };
@@ -40,6 +45,18 @@ export function startGroup([program = "", ...args]: string[], cwd: string): Proc
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     },
   };
+}
+
+/** Calls back once the process is gone, with the end of what it wrote to standard error, or else how it ended. */
+export function onGone({ child }: ProcessGroup, gone: (why: string) => void): void {
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-2000);
+  });
+  const report = (why: string): void => gone(clip(stderr || why, 300));
+  child.once("error", (error) => report(error.message));
+  // What it leaves running could keep its pipes open, so its last words get a moment rather than a wait for the close.
+  child.once("exit", (code, signal) => setTimeout(report, 100, `exit ${code ?? signal}`));
 }
 
 export function isInstalled(program: string, cwd: string): boolean {

@@ -1,5 +1,5 @@
 import type { Decision } from "../../goal.ts";
-import { LOOP_SIGNATURE } from "../transcripts/formats/claude-messages.ts";
+import { LOOP_SIGNATURE } from "../transcripts/transcript.ts";
 import { duration } from "../wording/phrases.ts";
 
 const NUDGES = {

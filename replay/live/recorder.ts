@@ -1,5 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { appendText, OWNER_ONLY } from "../files/write-text.ts";
+import { actOf } from "../playback/acts.ts";
+import type { PlayedStep } from "../playback/timeline.ts";
 import { entryLine, headerLine, type RecordingHeader } from "../transcripts/formats/recording.ts";
 import { readTranscript } from "../transcripts/read.ts";
 import { type Entry, type Fact, isFact, type Session } from "../transcripts/transcript.ts";
@@ -33,6 +35,12 @@ export class Recorder {
     const added = entries.slice(before);
     if (added.length > 0) this.#write(added.map(entryLine).join(""));
     return added.filter(isFact);
+  }
+
+  /** Adds what a step holds that has not passed through here: the loop's own events, and what it did. */
+  follow({ event, decisions }: PlayedStep): void {
+    if (event.type === "tick" || event.type === "verdict" || event.type === "evaluator-error") this.add(event);
+    for (const act of decisions.map(actOf)) if (act) this.add({ type: "act", at: event.at, act });
   }
 
   #write(text: string): void {

@@ -10,14 +10,16 @@ export interface Finished {
   /** Both streams, in the order in which they arrived. */
   output: string;
   stderr: string;
+  /** The signal ended it. */
+  wasStopped: boolean;
 }
 
 /** Runs a command to its end, or until `signal` aborts, and leaves none of its processes behind. */
 export async function runToEnd(
   argv: string[],
-  options: { cwd: string; input?: string; signal: AbortSignal },
+  options: { cwd: string; input?: string; signal: AbortSignal; env?: Record<string, string> },
 ): Promise<Finished> {
-  const { child, end } = startGroup(argv, options.cwd);
+  const { child, end } = startGroup(argv, options.cwd, options.env);
   let [output, stderr] = ["", ""];
   child.stdout.setEncoding("utf8").on("data", (text: string) => {
     output = (output + text).slice(-MAX_OUTPUT);
@@ -36,8 +38,9 @@ export async function runToEnd(
     });
     options.signal.addEventListener("abort", () => done(130), { once: true });
   });
+  const wasStopped = options.signal.aborted;
   // A server that it left running keeps the pipes open, so their closing cannot be waited for.
   await Promise.race([closed, sleep(DRAIN_MS)]);
   await end();
-  return { exitCode, output, stderr };
+  return { exitCode, output, stderr, wasStopped };
 }

@@ -2,20 +2,21 @@ import { randomUUID } from "node:crypto";
 import { basename, resolve } from "node:path";
 import { initialState, type State } from "../../goal.ts";
 import type { ModelEvaluator } from "../evaluator/model-evaluator.ts";
-import { requirePrice } from "../evaluator/options.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
-import { checkCondition } from "../settings/condition.ts";
 import type { Listener } from "../wording/listener.ts";
-import { clip } from "../wording/phrases.ts";
+import { either } from "../wording/phrases.ts";
 import { option, UserError } from "../wording/user-error.ts";
+import { type AgentKind, PERMISSIONS } from "./agents/agent.ts";
+import { requireSafePlaceholders } from "./agents/placeholder.ts";
 import { type DriverOptions, driveAgent, type RunResult } from "./driver.ts";
-import { chooseGoal, type ProjectOptions } from "./goals.ts";
+import { chooseGoal, foremost, type ProjectOptions } from "./goals.ts";
 import { Inbox } from "./inbox.ts";
-import { isRunning, lockGoal } from "./lock.ts";
+import { lockGoal } from "./lock.ts";
 import { isInstalled } from "./process-group.ts";
-import { evaluatorOf, type GoalOptions, type Limits, settingsOf, withLimits } from "./settings.ts";
+import { type GoalOptions, type Limits, readyEvaluator, settingsOf, withLimits } from "./settings.ts";
 import { Store } from "./store.ts";
-import { isActive, loadGoal, loadGoals, requestClear, type Settings, type StoredGoal } from "./stored-goal.ts";
+import { isActive, loadGoal, loadGoals, type Settings, type StoredGoal } from "./stored-goal.ts";
+import { startGuard } from "./work-tree/guard.ts";
 
 /** The bound for an agent whose idleness cannot be seen, unless the user gives one. */
 const BLIND_MAX_TURNS = 20;
@@ -34,29 +35,31 @@ export interface RunOptions extends GoalOptions, Watching {
   /** The agent's command, or only flags for `claude`. */
   argv?: string[];
   /** How to drive it. By default its name decides. */
-  agent?: NonNullable<Settings["agent"]>["kind"];
+  agent?: AgentKind;
+  /** The kinds of permission that an ACP agent is granted when it asks, or "all". By default, none. */
+  allow?: string[];
 }
 
 export interface ResumeOptions extends ProjectOptions, Limits, Watching {
   id?: string;
 }
 
-/** Keeps an agent working until a condition holds. It starts when the stream is first read. */
-export async function* run(text: string, options: RunOptions = {}): AsyncGenerator<RunEvent> {
-  const condition = checkCondition(text);
+/** Keeps an agent working until a condition holds or, without one, until the check passes. It starts when first read. */
+export async function* run(text: string | undefined, options: RunOptions = {}): AsyncGenerator<RunEvent> {
   const cwd = resolve(options.cwd ?? ".");
-  const settings = { ...(await settingsOf(condition, options)), agent: agentOf(options) };
+  const { condition, settings } = await settingsOf(text, options);
+  settings.agent = agentOf(options);
   const evaluator = await prepare(settings, cwd, options);
   if (settings.agent.kind === "command") boundBlindAgent(settings, options);
 
   const store = new Store(cwd);
-  // S1: a new goal takes the place of one that was left set. Runs that are going on are other sessions.
-  for (const old of loadGoals(store, options)) {
-    if (old.driver !== "run" || !isActive(old) || isRunning(store, old.id)) continue;
-    requestClear(store, old.id);
-    options.onNotice?.(`This replaces the goal that was still set: ${clip(old.state.goal?.condition ?? "", 80)}`);
-  }
   const id = randomUUID().slice(0, 8);
+  const guard = await startGuard(
+    store,
+    id,
+    { cwd, condition, check: settings.check, protect: options.protect },
+    options,
+  );
   const stored: StoredGoal = {
     version: 1,
     id,
@@ -64,6 +67,7 @@ export async function* run(text: string, options: RunOptions = {}): AsyncGenerat
     cwd,
     updatedAt: Date.now(),
     settings,
+    guard,
     state: initialState("unattended"),
   };
   const lock = lockGoal(store, id);
@@ -78,8 +82,8 @@ export async function* run(text: string, options: RunOptions = {}): AsyncGenerat
 export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEvent> {
   const store = new Store(resolve(options.cwd ?? "."));
   const nothing = new UserError('No run here has its goal still set. Start one with: goal.ts run "npm test exits 0"');
-  const resumable = loadGoals(store, options).filter((goal) => goal.driver === "run" && isActive(goal));
-  const chosen = chooseGoal(resumable, options.id);
+  const runs = loadGoals(store, options).filter(({ driver }) => driver === "run");
+  const chosen = chooseGoal(options.id === undefined ? foremost(store, runs) : runs.filter(isActive), options.id);
   if (!chosen) throw nothing;
   const settings = withLimits(chosen.settings, options);
   const evaluator = await prepare(settings, chosen.cwd, options);
@@ -126,24 +130,29 @@ async function prepare(settings: Settings, cwd: string, listener: Listener): Pro
         : "Check its name, and that it may be executed";
     throw new UserError(`The agent "${program}" was not found. ${fix}.`);
   }
-  const evaluator = evaluatorOf(settings, cwd, listener);
-  if (settings.maxCost !== undefined) requirePrice(settings.model, evaluator.meter.price);
-  await evaluator.connect();
-  return evaluator;
+  return readyEvaluator(settings, cwd, listener);
 }
 
-function agentOf({ argv: given = [], agent }: RunOptions): NonNullable<Settings["agent"]> {
-  const argv = given[0] === undefined || given[0].startsWith("-") ? ["claude", ...given] : given;
+function agentOf({ argv: given = [], agent, allow: asked = [] }: RunOptions): NonNullable<Settings["agent"]> {
+  const isNamed = given[0] !== undefined && !given[0].startsWith("-");
+  if (agent === "acp" && !isNamed) throw new UserError('Name the agent after "--", such as: -- gemini --acp');
+  const argv = isNamed ? given : ["claude", ...given];
   const kind = agent ?? (/^claude(?:\.exe)?$/.test(basename(argv[0] ?? "")) ? "claude" : "command");
+  if (kind === "command") requireSafePlaceholders(argv);
+  const allow = asked.flatMap((list) => list.toLowerCase().split(/[\s,]+/));
+  if (allow.length > 0 && kind !== "acp") {
+    throw new UserError(`Only an ACP agent takes ${option("allow")}. Give this one its own flags, after "--".`);
+  }
+  const unknown = allow.find((word) => !PERMISSIONS.includes(word));
+  if (unknown !== undefined)
+    throw new UserError(`Set ${option("allow")} to ${either(PERMISSIONS)} (got "${unknown}").`);
   const taken = kind === "claude" ? argv.find((word) => /^--(?:input|output)-format\b/.test(word)) : undefined;
   if (taken) throw new UserError(`run talks to claude in stream-json, so it cannot take ${taken}. Leave it out.`);
-  return { kind, argv };
+  return { kind, argv, allow };
 }
 
-function boundBlindAgent(settings: Settings, { onNotice, onWarning }: Listener): void {
+function boundBlindAgent(settings: Settings, { onNotice }: Listener): void {
   if (settings.maxTimeMs === undefined) settings.maxTurns ??= BLIND_MAX_TURNS;
   const bound = settings.maxTurns === undefined ? option("maxTimeMs") : `${option("maxTurns")} ${settings.maxTurns}`;
-  onNotice?.(`This agent's tool use cannot be seen, so the stall valve is off and the run is bounded by ${bound}.`);
-  if (settings.maxCost !== undefined)
-    onWarning?.(`Nor can its cost be seen: ${option("maxCost")} counts only the evaluator.`);
+  onNotice?.(`This agent's tool use cannot be seen, so the run is bounded by ${bound}.`);
 }

@@ -2,11 +2,12 @@ import process from "node:process";
 import type { Price } from "../evaluator/cost.ts";
 import { requireDecidable } from "../evaluator/grounds.ts";
 import { type ModelEvaluator, openEvaluator } from "../evaluator/model-evaluator.ts";
-import { type EvaluatorOptions, judgingOf } from "../evaluator/options.ts";
+import { type EvaluatorOptions, judgingOf, requirePrice } from "../evaluator/options.ts";
 import { LATEST_REQUEST } from "../evaluator/requests/versions.ts";
+import { checkCondition } from "../settings/condition.ts";
 import { type PolicyOption, preset, resolvePolicy } from "../settings/policy.ts";
 import type { Listener } from "../wording/listener.ts";
-import { UserError } from "../wording/user-error.ts";
+import { option, UserError } from "../wording/user-error.ts";
 import type { ProjectOptions } from "./goals.ts";
 import type { Settings } from "./stored-goal.ts";
 
@@ -26,18 +27,48 @@ export interface GoalOptions
     Pick<EvaluatorOptions, "model" | "prompt" | "promptFile" | "via" | "timeoutMs" | "context" | "facts"> {
   /** Run at each turn's end. While it fails, the goal is not met. */
   check?: string;
+  checkTimeoutMs?: number;
+  /** Globs. While such a file differs from when the goal was set, the goal is not met. */
+  protect?: string[];
   policy?: PolicyOption;
 }
 
-export async function settingsOf(condition: string, options: GoalOptions): Promise<Settings> {
+/** Without a condition, the goal is that the check passes, and nothing else judges it. */
+export async function settingsOf(
+  text: string | undefined,
+  options: GoalOptions,
+): Promise<{ condition: string; settings: Settings }> {
   if (process.platform === "win32") throw new UserError("Live goals need a POSIX system. On Windows, use WSL.");
-  const { via: route = "auto", check, timeoutMs, context, facts = "enforce" } = options;
-  if (route === "checks") requireDecidable(condition);
+  const { check, checkTimeoutMs, timeoutMs, context, facts = "enforce" } = options;
+  const isCheckEnough = text === undefined;
+  if (isCheckEnough && !check?.trim()) {
+    throw new UserError(`The condition is missing. Give one, such as "npm test exits 0", or ${option("check")}.`);
+  }
+  const condition = checkCondition(text ?? `\`${check}\` exits 0`);
+  const route = isCheckEnough ? "checks" : (options.via ?? "auto");
+  if (options.via === "checks" && !isCheckEnough) requireDecidable(condition);
   const policy = (await resolvePolicy(options.policy)) ?? preset("default");
-  return withLimits(
-    { ...judgingOf(options, LATEST_REQUEST), request: LATEST_REQUEST, policy, route, check, timeoutMs, context, facts },
-    options,
-  );
+  const judging = { ...judgingOf({ ...options, via: route }, LATEST_REQUEST), route, timeoutMs, context, facts };
+  const settings = { ...judging, request: LATEST_REQUEST, policy, check, checkTimeoutMs, isCheckEnough };
+  return { condition, settings: withLimits(settings, options) };
+}
+
+/** The flag of a limit that has been reached. */
+export function limitReached(
+  { maxTurns = Infinity, maxTimeMs = Infinity, maxCost = Infinity }: Settings,
+  { turns = -1, timeMs, costUsd = -1 }: { turns?: number; timeMs: number; costUsd?: number },
+): string | undefined {
+  if (turns >= maxTurns) return "--max-turns";
+  if (timeMs >= maxTimeMs) return "--max-time";
+  return costUsd >= maxCost ? "--max-cost" : undefined;
+}
+
+/** Fails, with the fix, if the evaluator could not work or could not be held to the budget. */
+export async function readyEvaluator(settings: Settings, cwd: string, listener: Listener): Promise<ModelEvaluator> {
+  const evaluator = evaluatorOf(settings, cwd, listener);
+  if (settings.maxCost !== undefined) requirePrice(settings.model, evaluator.meter.price);
+  await evaluator.connect();
+  return evaluator;
 }
 
 /** A limit that is given stands above the stored one. */

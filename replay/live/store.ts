@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import process from "node:process";
 import { projectRoot } from "../settings/project-folder.ts";
@@ -8,10 +8,12 @@ import { withPath } from "../wording/user-error.ts";
 
 /** Where one project's goals are kept: outside the project, so that no agent commits or cleans them. */
 export class Store {
+  readonly root: string;
   readonly folder: string;
 
   constructor(cwd: string) {
     const root = projectRoot(cwd);
+    this.root = root;
     const home =
       process.env.GOAL_TS_STATE_DIR ||
       join(process.env.XDG_STATE_HOME || join(homeFolder(), ".local", "state"), "goal.ts");
@@ -34,12 +36,31 @@ export class Store {
     return this.names().flatMap((name) => /^(.+)\.goal$/.exec(name)?.[1] ?? []);
   }
 
-  /** `goal` is the state, `jsonl` the recording, and `clear` an empty file that says that the goal was cleared. */
-  path(id: string, kind: "goal" | "jsonl" | "clear" | `lock${number}`): string {
+  /**
+   * `goal` is the state, `jsonl` the recording, and `clear` an empty file that says that the goal was cleared.
+   * `tree` and `index` hold the work tree as it was when the goal was set.
+   */
+  path(id: string, kind: "goal" | "jsonl" | "clear" | "tree" | "index" | `lock${number}`): string {
     return join(this.folder, `${id}.${kind}`);
+  }
+
+  /** Of no use once its goal has ended, and as large as the repository's index. */
+  discardBaseline(name: string): void {
+    for (const kind of ["tree", "index"] as const) rmSync(this.path(name, kind), { force: true });
   }
 }
 
 export function hookGoalId(session: string | undefined): string {
   return session === undefined ? "hook-next" : `hook-${session.replace(/[^\w-]/g, "_").slice(0, 100)}`;
+}
+
+/** The recording of the latest goal that the hook held a client's session to, found by the id in its file's name. */
+export async function hookRecordingOf({ path, cwd }: { path: string; cwd?: string }): Promise<string | undefined> {
+  const session = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?=\.jsonl)/.exec(basename(path))?.[0];
+  if (!session || !cwd) return undefined;
+  const store = new Store(cwd);
+  if (!existsSync(store.path(hookGoalId(session), "goal"))) return undefined;
+  const { loadGoal, recordingOf } = await import("./stored-goal.ts");
+  const recording = recordingOf(store, loadGoal(store, hookGoalId(session)));
+  return existsSync(recording) ? recording : undefined;
 }

@@ -10,6 +10,7 @@ import { hostSchema, taskSchema } from "../transcripts/formats/recording.ts";
 import type { Listener } from "../wording/listener.ts";
 import { maskKeys, restoreOwnKeys, stowOwnKeys } from "../wording/secrets.ts";
 import { UserError } from "../wording/user-error.ts";
+import { AGENTS } from "./agents/agent.ts";
 import type { Store } from "./store.ts";
 
 const number = z.number();
@@ -37,6 +38,7 @@ const goalSchema = z.object({
   reason: z.nullable(text),
   usedTools: z.boolean(),
   stallCount: number,
+  repeats: z.optional(z.nullable(z.object({ footprint: text, count: number }))),
   failures: number,
   idleCheckIns: number,
   ladder: z.nullable(z.object({ since: number, lastAt: number, rung: number })),
@@ -54,8 +56,11 @@ const settingsSchema = z.object({
   route: z.enum(ROUTES),
   timeoutMs: z.optional(number),
   check: z.optional(text),
-  /** The rest is for `run` alone. */
-  agent: z.optional(z.object({ kind: z.enum(["claude", "command"]), argv: z.array(text) })),
+  checkTimeoutMs: z.optional(number),
+  /** No condition was given, so a passing check meets the goal. */
+  isCheckEnough: z.optional(z.boolean()),
+  /** For `run` alone. `allow` holds the kinds of permission that an ACP agent is granted. */
+  agent: z.optional(z.object({ kind: z.enum(AGENTS), argv: z.array(text), allow: z.optional(z.array(text)) })),
   maxTurns: z.optional(number),
   maxTimeMs: z.optional(number),
   maxCost: z.optional(number),
@@ -72,6 +77,13 @@ const storedGoalSchema = z.object({
   /** For a hook: the prompt and the client's process that it last saw, by which it knows a new one. */
   promptId: z.optional(text),
   clientPid: z.optional(text),
+  /** For a hook: what counts toward its limits, and how many of the session's turns its recording has. */
+  spent: z.optional(z.object({ turns: number, evaluatorUsd: number, since: number, limit: z.optional(text) })),
+  recordedTurns: z.optional(number),
+  /** `name` is that of the work tree's baseline and of the recording. A hook's id changes, and is used again. */
+  guard: z.optional(z.object({ name: text, protect: z.array(text) })),
+  /** What the work tree showed at the latest turn's end. */
+  warnings: z.optional(z.array(text)),
   updatedAt: number,
   settings: settingsSchema,
   state: z.object({
@@ -125,6 +137,10 @@ export function loadGoals(store: Store, { onWarning }: Listener): StoredGoal[] {
     }
   });
   return goals.sort((a, b) => b.updatedAt - a.updatedAt);
+}
+
+export function recordingOf(store: Store, { id, guard }: StoredGoal): string {
+  return store.path(guard?.name ?? id, "jsonl");
 }
 
 export function isActive({ state }: StoredGoal): boolean {

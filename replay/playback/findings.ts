@@ -9,6 +9,7 @@ export interface Finding {
     | "proof-stale"
     | "proof-unknown"
     | "evidence-missing"
+    | "check-weakened"
     | "repeated-reason"
     | "hook-spin"
     | "dead-time";
@@ -26,6 +27,7 @@ export function findingsOf(timeline: TimelineEvent[], endedAt: number, proof: Pr
   return [
     ...(met && proof ? auditProof(met.turn, proof) : []),
     ...(met ? auditEvidence(met) : []),
+    ...(met?.warnings?.map((message): Finding => ({ kind: "check-weakened", turn: met.turn, message })) ?? []),
     ...repeatedReasons(verdicts),
     ...deadTime(timeline, endedAt),
   ];

@@ -34,13 +34,14 @@ type Happening =
       evidence?: string[];
       unverified?: string[];
       overruled?: string;
+      warnings?: string[];
     }
   | { type: "agent-error" | "evaluator-error"; error: ErrorClass; message: string }
   | { type: "task-start" | "task-end"; task: Task }
   | { type: "deferral"; tasks: Task[]; wakeUpAt: string | null }
   | Extract<Decision, { type: "check-in" | "retry" | "nudge" }>
-  | { type: "stall" }
-  | { type: "pause"; why: Exclude<PauseReason, "stall">; limit?: string }
+  | { type: "stall"; unchangedTurns?: number }
+  | { type: "pause"; why: Exclude<PauseReason, "stall">; limit?: string; message?: string }
   | { type: "end"; outcome: Ending; cause: Cause | null };
 
 /** One row of a report, and one line of `run --json`. `at` is null where the format has no times. */
@@ -94,7 +95,7 @@ function describeEvent(event: PlayedStep["event"], tasks: Task[]): Happening | u
     case "prompt":
       return { type: "prompt", text: clip(event.text, PROMPT_LENGTH) };
     case "verdict": {
-      const { type, verdict, reason, evidence, unverified, overruled } = event;
+      const { type, verdict, reason, evidence, unverified, overruled, warnings } = event;
       return {
         type,
         verdict,
@@ -102,6 +103,7 @@ function describeEvent(event: PlayedStep["event"], tasks: Task[]): Happening | u
         ...(evidence && { evidence }),
         ...(unverified && { unverified }),
         ...(overruled !== undefined && { overruled }),
+        ...(warnings && { warnings }),
       };
     }
     case "agent-error":
@@ -126,9 +128,12 @@ function describeDecision(decision: Decision, event: PlayedStep["event"]): Happe
       return undefined;
     case "defer":
       return { type: "deferral", tasks: decision.tasks, wakeUpAt: isoTime(decision.wakeUpAt ?? 0) };
-    case "pause":
-      if (decision.why === "stall") return { type: "stall" };
-      return { type: "pause", why: decision.why, ...(event.type === "halt" && { limit: event.why }) };
+    case "pause": {
+      const { why, unchangedTurns } = decision;
+      if (why === "stall") return { type: "stall", ...(unchangedTurns && { unchangedTurns }) };
+      if (event.type !== "halt") return { type: "pause", why };
+      return { type: "pause", why, limit: event.why, ...(event.message && { message: event.message }) };
+    }
     case "check-in":
     case "retry":
     case "nudge":

@@ -5,16 +5,18 @@ import type { HookGoal } from "../live/hook/commands.ts";
 import { evidenceProblem } from "../playback/findings.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import { count, dollars, duration, shellWord, tokens } from "../wording/phrases.ts";
-import { plainLine } from "./plain.ts";
+import { plain, plainLine } from "./plain.ts";
 import { clockTime, headline, nameOf, OUTCOME_TONES, remarkOn, toolList } from "./rows.ts";
 import { page, type Screen, table } from "./screen.ts";
 
 const REASON_WIDTH = 400;
+const REASON_LINES = { first: 2, last: 14 };
+const DETAIL_COLUMN = 23;
 
 /** The lines for one event of a run, as it happens. */
 export function renderEvent(event: TimelineEvent, elapsedMs: number, { paint }: Screen): string {
   const line = (mark: string, detail: string): string =>
-    `${paint("dim", clockTime(elapsedMs).padStart(7))}  ${mark}  ${plainLine(detail, REASON_WIDTH)}\n`;
+    `${paint("dim", clockTime(elapsedMs).padStart(7))}  ${mark}  ${indented(detail, DETAIL_COLUMN)}\n`;
   if (event.type === "turn")
     return line(
       `turn ${event.turn}`.padEnd(12),
@@ -37,12 +39,17 @@ export function activityOf({ goal, turn, tasks }: State, tool: string | undefine
 }
 
 export function renderResult(result: RunResult, { paint }: Screen): string {
-  const { outcome, costUsd, reason, recording, id } = result;
+  const { outcome, costUsd, reason, recording, id, warnings } = result;
+  const remarks = [
+    ...(costUsd > 0 ? [`about ${dollars(costUsd)}`] : []),
+    ...(warnings.length > 0 ? [count(warnings.length, "warning")] : []),
+  ];
   const isStillSet = outcome === "active" || outcome === "stalled";
   return page([
     "",
-    paint(OUTCOME_TONES[outcome], headline(result) + (costUsd > 0 ? ` · about ${dollars(costUsd)}` : "")),
-    ...(isStillSet && reason ? [`Last reason: ${plainLine(reason, REASON_WIDTH)}`] : []),
+    paint(warnings.length > 0 ? "warn" : OUTCOME_TONES[outcome], [headline(result), ...remarks].join(" · ")),
+    ...warnings.map((warning) => paint("warn", `! ${plainLine(warning, REASON_WIDTH)}`)),
+    ...(isStillSet && reason ? [`Last reason: ${indented(reason, 2)}`] : []),
     ...(isStillSet ? [`Go on with: goal.ts resume --id ${id}`] : []),
     ...(outcome === "error" ? ['Here that means: mend the cause, then start "goal.ts run" again.'] : []),
     paint("dim", `Replay it with: goal.ts replay ${shellWord(plainLine(recording))}`),
@@ -62,6 +69,7 @@ export function renderStatus(goals: GoalStatus[], { paint, width }: Screen): str
         ],
         ["reason", plainLine(goal.reason ?? "not yet evaluated", REASON_WIDTH)],
         ...goal.tasks.map((task) => ["waiting on", plainLine(nameOf(task), width)]),
+        ...goal.warnings.map((warning) => ["warning", paint("warn", plainLine(warning, REASON_WIDTH))]),
         ["id", goal.id],
       ]),
     ]),
@@ -77,13 +85,24 @@ export function renderHookGoal({ session, condition }: HookGoal): string {
   const where = session ? `session ${session}` : "the next session to end a turn here";
   return page([
     plainLine(`Goal set for ${where}: ${condition}`, 400),
-    "A hook cannot start a turn: send the agent a prompt.",
+    "A hook cannot start a turn: send the agent a prompt. End the goal with: goal.ts clear",
   ]);
 }
 
-function stateOf({ outcome, cause, running, phase, driver, session }: GoalStatus): string {
+function stateOf({ outcome, cause, running, phase, driver, session, id }: GoalStatus): string {
   if (phase === "ended") return cause ? `cleared by an error (${cause})` : outcome;
   if (running) return `active, running (${phase})`;
-  if (driver === "run") return `${outcome}, not running; go on with: goal.ts resume`;
-  return `${outcome}, in ${session ? `Claude Code session ${plainLine(session)}` : "the next Claude Code session to end a turn here"}`;
+  if (driver === "run") return `${outcome}, not running; go on with: goal.ts resume --id ${id}`;
+  return `${outcome}, in ${session ? `session ${plainLine(session)}` : "the next session to end a turn here"}`;
+}
+
+/** A check's output keeps its lines. Its last ones are those that sum it up. */
+function indented(text: string, column: number): string {
+  const lines = plain(text)
+    .trimEnd()
+    .split("\n")
+    .map((line) => line.slice(0, REASON_WIDTH).toWellFormed());
+  const hidden = lines.length - REASON_LINES.first - REASON_LINES.last;
+  if (hidden > 1) lines.splice(REASON_LINES.first, hidden, `… ${hidden} lines`);
+  return lines.join(`\n${" ".repeat(column)}`);
 }

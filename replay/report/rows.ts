@@ -5,7 +5,7 @@ import type { GoalReport } from "../playback/played-goal.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import { isDoubtful } from "../sessions/replay-report.ts";
 import type { Gap } from "../transcripts/transcript.ts";
-import { clearedByError, count, duration, tokens } from "../wording/phrases.ts";
+import { clearedByError, count, duration, stallCause, tokens } from "../wording/phrases.ts";
 import type { Tone } from "./screen.ts";
 
 // The words for a timeline, shared by the terminal, the page and a live run.
@@ -88,12 +88,12 @@ export function remarkOn(event: TimelineEvent): Remark | undefined {
         ? undefined
         : { mark: "↻ nudge", tone: "info", detail: "nothing is left to wait for" };
     case "stall":
-      return { mark: "■ stalled", tone: "warn", detail: "turn after turn without a tool; the goal stays" };
+      return { mark: "■ stalled", tone: "warn", detail: `${stallCause(event.unchangedTurns)}; the goal stays` };
     case "pause":
       return {
         mark: "■ paused",
         tone: "warn",
-        detail: `${event.limit ? `${event.limit} reached; ` : ""}${PAUSES[event.why]}`,
+        detail: event.message ?? `${event.limit ? `${event.limit} reached; ` : ""}${PAUSES[event.why]}`,
       };
     case "end":
       if (event.cause) return { mark: "■ cleared", tone: "bad", detail: clearedByError(event.cause) };

@@ -130,6 +130,8 @@ export class Redactor {
             ...cut("text", entry.text, LIMITS.note, this.#dropsCode && entry.kind === "context" ? "" : undefined),
           },
         ];
+      case "tree":
+        return [{ ...entry, ...cut("text", entry.text, LIMITS.note) }];
       case "say":
         return [{ ...entry, ...cut("text", entry.text, LIMITS.agent) }];
       case "prompt":

@@ -62,7 +62,7 @@ const OUTCOME_CONCERN: Record<Outcome, number> = {
 };
 
 export function isDoubtful({ findings }: GoalReport): boolean {
-  return findings.some(({ kind }) => /^(?:proof-(?!unknown)|evidence-)/.test(kind));
+  return findings.some(({ kind }) => /^(?:proof-(?!unknown)|evidence-|check-)/.test(kind));
 }
 
 /** A false "achieved" is the worst, since nobody goes back to look at it. */

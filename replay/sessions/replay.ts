@@ -5,10 +5,12 @@ import type { Evaluator } from "../evaluator/question.ts";
 import { shippedPath } from "../files/shipped.ts";
 import type { Project, ProofOptions } from "../ledger/project.ts";
 import { type Judge, play, type SessionReport } from "../playback/play.ts";
+import { hasGoal } from "../playback/scenario.ts";
 import { checkCondition } from "../settings/condition.ts";
 import { type NamedPolicy, type PolicyOption, preset, resolvePolicy } from "../settings/policy.ts";
 import { findProjectFile } from "../settings/project-folder.ts";
 import { History } from "../transcripts/history.ts";
+import { readTranscript } from "../transcripts/read.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import type { Listener } from "../wording/listener.ts";
 import { unreadWarnings } from "../wording/phrases.ts";
@@ -45,7 +47,8 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
     const sessions: SessionReport[] = [];
     const needsLedger = trial.project || history.size === 1;
     const detail = needsLedger ? "ledger" : "outline";
-    for await (const transcript of history.read(isJudged || trial.glimpses ? "text" : detail)) {
+    for await (const read of history.read(isJudged || trial.glimpses ? "text" : detail)) {
+      const transcript = history.size === 1 && !hasGoal(read) ? await orHookRecording(read, options) : read;
       const session = await playTrial(transcript, trial, judge, options);
       const needsHint = history.size === 1 && session.goals.length === 0;
       sessions.push(needsHint ? { ...session, suggestion: await suggestionFor(transcript, options) } : session);
@@ -113,6 +116,14 @@ async function playTrial(
   const warnings = [...unreached, ...unreadWarnings(ledger?.unreadLines)];
   for (const warning of warnings) onWarning?.(`${transcript.path}: ${warning}`);
   return { ...report, warnings: [...report.warnings, ...warnings] };
+}
+
+/** A client's own file does not show a goal that the hook held. */
+async function orHookRecording(transcript: Transcript, { condition, onNotice }: ReplayOptions): Promise<Transcript> {
+  const path = condition === undefined && (await (await import("../live/store.ts")).hookRecordingOf(transcript));
+  if (!path) return transcript;
+  onNotice?.(`The hook held this session to a goal, so this is the hook's recording: ${path}`);
+  return readTranscript(path);
 }
 
 async function projectIfAny(options: ReplayOptions): Promise<Project | undefined> {

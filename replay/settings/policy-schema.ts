@@ -10,6 +10,8 @@ const policySchema = z.strictObject({
   maxIdleCheckIns: whole,
   stallAfter: whole,
   stallCountsWorkingTurn: z.boolean(),
+  deniedIsIdle: z.optional(z.boolean()),
+  noProgressAfter: z.optional(whole),
   deferForWakeUp: z.boolean(),
   nudgeSeconds: z.nullable(amount),
   evaluatorErrorsClear: z.boolean(),

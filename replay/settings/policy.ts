@@ -38,6 +38,8 @@ export async function loadPolicy(source: string): Promise<NamedPolicy> {
     import("./policy-schema.ts"),
   ]);
   const { version: _, extends: base = "default", ...changes } = loadDocument(source, "policy", policyFileSchema).value;
+  // Whoever turned stalling off meant both valves, unless they speak of the second.
+  if (changes.stallAfter === 0) changes.noProgressAfter ??= 0;
   return { name: source, rules: { ...preset(base).rules, ...changes } };
 }
 

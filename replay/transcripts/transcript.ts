@@ -22,6 +22,9 @@ export type Act = (typeof ACTS)[number] | Verdict | "evaluator-error";
 export const NOTE_KINDS = ["feedback", "goal", "hook", "event", "context"] as const;
 export type NoteKind = (typeof NOTE_KINDS)[number];
 
+/** Starts whatever our own loop says to an agent, so that a reader can tell it from the user's words. */
+export const LOOP_SIGNATURE = "[goal.ts]";
+
 type LoopEvent<Type extends GoalEvent["type"]> = Extract<GoalEvent, { type: Type }>;
 
 /** The loop's own events, with what a person also wants to know about them. */
@@ -31,7 +34,7 @@ export type Fact =
   | (LoopEvent<"prompt"> & { text: string })
   | (LoopEvent<"agent-error"> & { message: string })
   | (LoopEvent<"task-end"> & { exitCode?: number })
-  | (LoopEvent<"halt"> & { why: string });
+  | (LoopEvent<"halt"> & { why: string; message?: string });
 
 /** The loop's `Answer`, with what a person also wants to know about it. */
 export type Answer = { tokens?: number; costUsd?: number } & (
@@ -46,6 +49,9 @@ export type Answer = { tokens?: number; costUsd?: number } & (
       facts?: string[];
       /** The reason that the model gave for a "met" which code has overruled. */
       overruled?: string;
+      footprint?: string;
+      /** Why a "met" would not be clean: what the work tree showed of weakened checks. */
+      warnings?: string[];
     }
   | { type: "evaluator-error"; error: ErrorClass; message: string }
 );
@@ -99,6 +105,8 @@ export type Entry = Shortened &
         | { type: "say"; text: string; final: boolean }
         | { type: "note"; kind: NoteKind; text: string }
         | { type: "check"; command: string; output: string; exitCode: number }
+        /** How the work tree differed, at a turn's end, from when the goal was set. */
+        | { type: "tree"; text: string }
         | { type: "usage"; tokens: number }
         | { type: "act"; act: Act }
       ))
@@ -169,6 +177,7 @@ const NOT_FOR_THE_LOOP = new Set([
   "say",
   "note",
   "check",
+  "tree",
   "ran",
   "patched",
   "unread",

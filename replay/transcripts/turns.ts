@@ -15,6 +15,8 @@ export class TurnCutter {
   /** A record may be written twice. Once a call is answered, its id is free for another. */
   #unanswered = new Set<string>();
   #open: Turn | undefined;
+  /** The open turn's calls, less those that were denied. */
+  #allowedCalls = 0;
   #isResting = false;
   #held: Entry[] = [];
   #trigger: { at: number; isFeedback: boolean } | undefined;
@@ -57,6 +59,7 @@ export class TurnCutter {
         else this.entries.push(entry);
         break;
       case "check":
+      case "tree":
         this.#addToLastTurn(entry);
         break;
       default:
@@ -83,7 +86,9 @@ export class TurnCutter {
     if (entry.type !== "say" || entry.text) this.entries.push(entry);
     this.#isResting = entry.type === "say" && entry.final;
     turn.endedAt = Math.max(turn.endedAt, entry.at);
+    if (entry.type === "result" && entry.status === "denied") this.#allowedCalls -= 1;
     if (entry.type !== "call") return;
+    this.#allowedCalls += 1;
     if (entry.id) this.#unanswered.add(entry.id);
     this.toolCalls += 1;
     turn.tools.set(entry.name, (turn.tools.get(entry.name) ?? 0) + 1);
@@ -119,6 +124,7 @@ export class TurnCutter {
       end: this.entries.length,
     };
     this.turns.push(this.#open);
+    this.#allowedCalls = 0;
     this.#trigger = undefined;
     return this.#open;
   }
@@ -132,6 +138,7 @@ export class TurnCutter {
     if (!turn) return;
     this.#release(entry.at);
     if (entry.type === "turn-end") entry.usedTools ||= turn.tools.size > 0;
+    if (entry.type === "turn-end" && turn.tools.size > 0 && this.#allowedCalls <= 0) entry.allDenied = true;
     turn.tokens = entry.tokens ?? turn.tokens;
     entry.tokens = turn.tokens;
     turn.ending = ending;

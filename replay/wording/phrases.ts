@@ -56,6 +56,11 @@ export function clearedByError(cause: Cause, command = "/goal"): string {
   return `Goal cleared after an unrecoverable error (${CAUSE_NAMES[cause]}). Run ${command} again to continue`;
 }
 
+export function stallCause(unchangedTurns: number | undefined): string {
+  if (unchangedTurns === undefined) return "turn after turn without a tool";
+  return `${count(unchangedTurns, "turn")} in a row ended with the same files and the same reason`;
+}
+
 export function unreadWarnings(lines = 0): string[] {
   return lines > 0
     ? [`${count(lines, "command")} could not be read as shell, so what ran or changed there is unknown`]

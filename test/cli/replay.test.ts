@@ -34,7 +34,6 @@ describe("bad input gets one clear line and exit 2", () => {
     [["replay", "--fault", "credit"], /For example: --fault 2:credit/],
     [["replay", "--mode", "live"], /must be replay, auto or record/],
     [["replay", OVERNIGHT, "--condition", "x"], /needs ANTHROPIC_API_KEY.*With neither, set --via/],
-    [["tune", OVERNIGHT], /needs ANTHROPIC_API_KEY/],
     [["lint"], /CONDITION is missing/],
     [["status", "now"], /Unexpected argument "now"/],
   ])("the arguments %j", async (args, message) => {

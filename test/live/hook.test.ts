@@ -131,6 +131,45 @@ describe("in the real client", () => {
     expect(await status()).toMatchObject({ outcome: "achieved", evaluations: 1 });
   });
 
+  test("its goal replays, tunes and drafts as a run's does, from its recording or from the client's file", async () => {
+    const agent = [say("Earlier."), bash("exit 1"), say("Red."), GREEN, say("Green.")];
+    const { box, api } = await liveBox({ agent, evaluator: [NOT_MET, MET] });
+    await box.goal(["hook", "install"]);
+    const { prompt } = openClient(box);
+    await prompt("Before any goal.");
+    await box.goal(["hook", "set", "the work is done", "--headless"]);
+    await prompt("Go.");
+    const [{ recording }] = (await box.goal(["status", "--json"])).json().goals;
+    for (const paths of [[recording], []]) {
+      const [session] = (await box.goal(["replay", ...paths, "--json"])).json().sessions;
+      expect(session).toMatchObject({
+        turns: 3,
+        toolCalls: 2,
+        goals: [{ outcome: "achieved", turns: 2, parting: null }],
+      });
+    }
+    await box.goal(["draft", recording, "--out", "a.yaml"]);
+    expect(box.read("a.yaml")).toMatch(/the work is done.*expect: not-met.*expect: met/s);
+    expect((await box.goal(["tune", recording, "--condition", "done", "--proof", "echo 12 passed"])).code).toBe(0);
+    expect(sentTo(api.requests.evaluator)).toMatch(/Before any goal.*Earlier.*Go\..*Red\./s);
+  });
+
+  const wordy = { ...bash("true"), usage: { input_tokens: 10, output_tokens: 20_000 } };
+  test.each([
+    ["--max-turns was reached", ["--max-turns", "2"], 2],
+    ["--max-cost was reached", ["--max-cost", "1"], 3],
+    ["--max-time was reached", ["--max-time", "0.001s"], 1],
+    ["4 turns in a row", [], 4],
+    ["could not start", ["--check", "no-such-runner"], 0],
+  ])("it lets a working agent stop: %s", async (message, flags, evaluations) => {
+    const script = { agent: (_, index) => [wordy, say("Tried.")][index % 2], evaluator: [NOT_MET] };
+    const { box, status } = await hooked(script, () => flags);
+    const { client, prompt } = openClient(box);
+    await prompt("Go.");
+    expect(await status()).toMatchObject({ phase: "paused", evaluations });
+    expect(client.stdout).toMatch(new RegExp(`${message}.*goal.ts clear`));
+  });
+
   test("run's own agent is not judged twice by an installed hook", async () => {
     const { box, api, status } = await hooked({ agent: [say("Done.")], evaluator: [MET] });
     await box.goal(["run", "another goal"]);

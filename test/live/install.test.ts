@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { addHookTo, removeHookFrom } from "../../replay/live/hook/install.ts";
+import { repository, shell } from "../support/repository.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const LOCAL = ".claude/settings.local.json";
@@ -28,6 +30,12 @@ describe("installing", () => {
     expect(removeHookFrom(path)).toBe(true);
     expect(box.read(LOCAL)).toBe(text);
     expect(removeHookFrom(path)).toBe(false);
+  });
+
+  test("the local file that it creates stays out of git", async () => {
+    const box = await repository(sandbox());
+    for (const folder of ["src", "."]) await box.goal(["hook", "install"], { cwd: box.path(folder) });
+    expect(await shell(box, "git status --short; grep -c settings.local .git/info/exclude")).toBe("1\n");
   });
 
   test("damaged settings are named by line, and left alone", async () => {
@@ -73,6 +81,41 @@ describe("A1", () => {
       expect(code).toBe(culprit ? 2 : 0);
       if (culprit) expect(stderr).toContain(`${box.path(culprit)}: "${setting}" is true`);
     }
+  });
+
+  describe("agrees with the real client", () => {
+    async function checkouts() {
+      const box = await repository(sandbox());
+      await box.serve({});
+      await shell(box, "git worktree add -q ../linked; git init -q nested");
+      return box;
+    }
+    const FOLDERS = ["src", "../linked", "nested"];
+
+    test("on which folders are trusted", async () => {
+      const box = await checkouts();
+      const [ours, theirs] = [[], []];
+      box.write("../.claude/.claude.json", { projects: { [box.cwd]: { hasTrustDialogAccepted: true } } });
+      for (const cwd of FOLDERS.map(box.path)) {
+        box.write(`${cwd}/.claude/settings.json`, { permissions: { allow: ["Bash(true)"] } });
+        theirs.push(!(await box.exec(["claude", "-p", "Hi."], { cwd })).stderr.includes("has not been trusted"));
+        ours.push((await box.goal(["hook", "set", "done"], { cwd })).code === 0);
+      }
+      expect({ ours, theirs }).toEqual({ ours: [true, true, false], theirs: ours });
+    });
+
+    test("on where the root's disableAllHooks holds", async () => {
+      const box = await checkouts();
+      const [ours, theirs] = [[], []];
+      box.write(LOCAL, off);
+      box.write(user, { hooks: { Stop: [{ hooks: [{ type: "command", command: "touch ran" }] }] } });
+      for (const cwd of FOLDERS.map(box.path)) {
+        await box.exec(["claude", "-p", "Hi."], { cwd });
+        theirs.push(existsSync(`${cwd}/ran`));
+        ours.push((await box.goal(["hook", "install"], { cwd })).code === 0);
+      }
+      expect({ ours, theirs }).toEqual({ ours: [false, false, true], theirs: ours });
+    });
   });
 
   test("a goal is refused until the folder is trusted", async () => {

@@ -234,12 +234,6 @@ describe("from another terminal", () => {
     expect(statSync(stored).mode & 0o777).toBe(0o600);
     expect(box.read(stored)).not.toContain(box.env.ANTHROPIC_API_KEY);
   });
-
-  test("S1: a new run replaces a goal that was left set", async () => {
-    const { box } = await liveBox({ evaluator: [NOT_MET] });
-    for (const name of ["first", "second"]) await box.goal(["run", name, "--max-turns", "1", "--", ...ECHO]);
-    expect((await box.goal(["status", "--json"])).json().goals).toMatchObject([{ condition: "second" }]);
-  });
 });
 
 describe("before any work starts", () => {

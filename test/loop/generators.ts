@@ -12,6 +12,8 @@ export const policies = fc.oneof(
     maxIdleCheckIns: fc.constant(3),
     stallAfter: fc.constantFrom(0, 2, 3, 4),
     stallCountsWorkingTurn: fc.boolean(),
+    deniedIsIdle: fc.constantFrom(undefined, true, false),
+    noProgressAfter: fc.constantFrom(undefined, 0, 2, 3),
     deferForWakeUp: fc.boolean(),
     nudgeSeconds: fc.constantFrom(null, 5),
     evaluatorErrorsClear: fc.boolean(),
@@ -44,6 +46,14 @@ const scenes = fc.oneof(
   often(
     8,
     fc.tuple(fc.boolean(), answers).map(([usedTools, answer]) => turn(stop(usedTools), [answer])),
+  ),
+  often(
+    3,
+    fc
+      .array(fc.tuple(fc.boolean(), fc.constantFrom("same", "same", "same", "other")), { minLength: 1, maxLength: 6 })
+      .map((turns) =>
+        turns.flatMap(([allDenied, footprint]) => turn({ ...stop(true), allDenied }, [{ ...notMet, footprint }])),
+      ),
   ),
   often(
     2,

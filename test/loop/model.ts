@@ -117,10 +117,14 @@ export class Model {
     if (event.verdict !== "not-met") return [event.verdict === "met" ? "achieved" : "impossible"];
 
     const run = [...this.#since("set", "session-start", "prompt", "stall"), event];
-    const work = run.findLastIndex((each) => each.usedTools);
+    const work = run.findLastIndex((each) => isWork(each, this.policy));
     const idleFrom = run.findIndex((each, index) => index > work && each.type === "turn-end");
     const counted = run.slice(stallCountsWorkingTurn ? work + 1 : idleFrom).filter(({ type }) => type === "verdict");
-    return [idleFrom >= 0 && stallAfter > 0 && counted.length >= stallAfter ? "stall" : "continue"];
+    if (idleFrom >= 0 && stallAfter > 0 && counted.length >= stallAfter) return ["stall"];
+    const { noProgressAfter = 0 } = this.policy;
+    const latest = run.filter(({ type }) => type === "verdict").slice(-noProgressAfter);
+    const areAlike = latest.every(({ footprint }) => footprint && footprint === event.footprint);
+    return [latest.length === noProgressAfter && areAlike ? "stall" : "continue"];
   }
 
   #timer(now) {
@@ -146,4 +150,8 @@ export function nameOf(decision) {
   if (decision.type === "retry") return `retry-${decision.what}`;
   if (decision.type === "check-in") return decision.idle ? "idle-check-in" : "check-in";
   return decision.why === "stall" ? "stall" : decision.type;
+}
+
+export function isWork({ usedTools, allDenied }, { deniedIsIdle }) {
+  return allDenied && deniedIsIdle ? false : usedTools;
 }

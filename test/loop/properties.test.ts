@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import * as loop from "../../goal.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 import { policies, sessions } from "./generators.ts";
-import { Model, nameOf } from "./model.ts";
+import { isWork, Model, nameOf } from "./model.ts";
 
 /** Each step, with what the loop decided and what the oracle says that it must. */
 function trace({ initialState, step }, events, policy, carry = (state) => state) {
@@ -88,9 +88,10 @@ const PROPERTIES = {
     },
     breaks: [['state.goal?.phase.is === "ended" ? null : state.goal', "state.goal"]],
   },
-  "E4: the stall valve bounds idle turns, and never stops a working one": {
-    check(steps, { stallAfter }) {
-      const resets = (step) => isFreshStart(step) || step.event.usedTools || has("stall")(step);
+  "E4, E5: the stall valve bounds idle turns, of which a denied one is one": {
+    check(steps, policy) {
+      const { stallAfter } = policy;
+      const resets = (step) => isFreshStart(step) || isWork(step.event, policy) || has("stall")(step);
       const idleContinues = longestRun(steps, (step) => has("continue")(step) && !step.state.goal.usedTools, resets);
       expect(idleContinues).toBeLessThan(stallAfter || Infinity);
       agreeOn(steps, "stall");
@@ -99,6 +100,26 @@ const PROPERTIES = {
       ["goal.stallCount >= policy.stallAfter", "goal.stallCount > policy.stallAfter"],
       ["if (usedTools) goal.stallCount = 0;", ""],
       [" || policy.stallCountsWorkingTurn", ""],
+      ["event.allDenied && policy.deniedIsIdle", "event.allDenied"],
+      ["event.allDenied && policy.deniedIsIdle", "false"],
+    ],
+  },
+  "E6: turns that leave one footprint are bounded, and a new footprint never stalls": {
+    check(steps, { noProgressAfter }) {
+      for (const { decisions, event, before } of steps.filter(has("stall"))) {
+        if (decisions[0].unchangedTurns === undefined) continue;
+        expect([decisions[0].unchangedTurns, event.footprint]).toEqual([
+          noProgressAfter,
+          before.goal.repeats.footprint,
+        ]);
+      }
+      agreeOn(steps, "stall");
+    },
+    breaks: [
+      ["unchangedTurns >= (policy.noProgressAfter || Infinity)", "false"],
+      ["policy.noProgressAfter || Infinity", "policy.noProgressAfter ?? 4"],
+      ["goal.repeats?.footprint === footprint", "true"],
+      ["{ stallCount: 0, repeats: null, idleCheckIns", "{ stallCount: 0, idleCheckIns"],
     ],
   },
   "state that is saved and restored at any point decides the same": {

@@ -1,3 +1,4 @@
+import { hasClients } from "./clients.ts";
 import { hasLlama } from "./llama.ts";
 import { CHROMIUM, hasShared } from "./outside.ts";
 
@@ -6,6 +7,8 @@ export function teardown() {
     console.warn("Skipped: the tests on real recordings and the public corpus, as there is no ../shared.");
   if (!hasLlama)
     console.warn("Skipped: the test on a real model, as GOAL_TS_MODEL_DIR has none. See docs/evaluator.md.");
+  if (!hasClients)
+    console.warn("Skipped: the tests with Gemini CLI and Codex. Install them: npm ci --prefix test/clients");
   if (!CHROMIUM)
     console.warn("Skipped: the tests in a browser, as there is no chromium on the PATH (or set CHROMIUM).");
 }

@@ -72,6 +72,8 @@ function elementsOf(entry: Entry, numberOf: (id: string) => number, scale: numbe
         element("tool", entry.command, ' name="check"'),
         element("result", entry.output, ` exit="${entry.exitCode}"`),
       ];
+    case "tree":
+      return [element("note", entry.text)];
     case "interrupt":
       return [element("note", "The user interrupted the agent.")];
     default:

@@ -1,5 +1,36 @@
 import type { Entry } from "../../transcripts/transcript.ts";
 
+/** The ways to drive an agent. */
+export const AGENTS = ["claude", "acp", "command"] as const;
+export type AgentKind = (typeof AGENTS)[number];
+
+/** The kinds of tool in the Agent Client Protocol, and a word for them all. */
+export const PERMISSIONS = [
+  "all",
+  "read",
+  "edit",
+  "delete",
+  "move",
+  "search",
+  "execute",
+  "think",
+  "fetch",
+  "switch_mode",
+  "other",
+];
+
+export const UNSEEN_COST = "This agent does not tell its cost, so the limit on cost counts only the evaluator.";
+
+export interface AgentSetup {
+  argv: string[];
+  cwd: string;
+  /** The agent's own session, to go on with. */
+  session?: string;
+  allow?: string[];
+  /** The dollars that are left, where the run has a budget. */
+  budget?(): number;
+}
+
 /** A coding agent, as a run drives it. */
 export interface Agent {
   /** Starts a turn. What comes of it arrives through the listener. */
@@ -12,8 +43,12 @@ export interface Agent {
 export interface AgentListener {
   /** Entries may leave `at` as NaN: the run stamps them as they arrive. */
   entry(entry: Entry): void;
+  /** `costUsd` has grown. */
+  spent(): void;
   session(id: string): void;
   notice(message: string): void;
+  /** The budget does not hold as it was meant. */
+  unpriced(message: string): void;
   /** The agent cannot work at all, and trying again would not help. */
   broken(message: string): void;
 }

@@ -1,38 +1,63 @@
-import { costOf, priceOf, readUsage } from "../../evaluator/cost.ts";
+import { costOf, type Price, priceOf, readUsage } from "../../evaluator/cost.ts";
 import { asNumber, asObject, asString, type JsonObject } from "../../files/json.ts";
+
+/** What the client itself charges for a model that it does not know. */
+const ASSUMED_PRICE: Price = { input: 4, output: 20, cacheRead: 0.2 };
 
 /**
  * What the client has spent in this run. It reports a total only when a turn ends, and a turn can last for hours,
  * so in between the messages are priced here.
  */
 export class ClaudeCost {
+  readonly #onUnpriced: (message: string) => void;
   #reported = 0;
   /** The part of the client's total that an earlier process spent. Not known until a resumed session reports one. */
   #inherited: number | undefined;
-  readonly #sinceReport = new Map<string, number>();
+  readonly #sinceReport = new Map<string, { price: Price; usage: JsonObject; cost: number }>();
   #estimate = 0;
 
-  constructor(isResumed: boolean) {
+  constructor(isResumed: boolean, onUnpriced: (message: string) => void) {
     this.#inherited = isResumed ? undefined : 0;
+    this.#onUnpriced = onUnpriced;
   }
 
   get dollars(): number {
     return this.#reported + this.#estimate;
   }
 
+  /** Takes a record of the client's stream, or of its session file. */
   read(record: JsonObject): void {
-    const message = asObject(record.message);
-    const price = record.type === "assistant" && priceOf(asString(message.model));
-    if (price) {
-      const [id, cost] = [asString(message.id), costOf(readUsage(message.usage), price)];
-      this.#estimate += cost - (this.#sinceReport.get(id) ?? 0);
-      this.#sinceReport.set(id, cost);
-    }
+    const event = asObject(record.event);
+    const { id, model, usage } = asObject(record.message ?? event.message);
+    if (record.type === "assistant" || event.type === "message_start")
+      this.#count(asString(id), usage, asString(model));
+    // Until this event, a streamed message's count of output tokens is a placeholder.
+    if (event.type === "message_delta") this.#count(asString(record.api_message_id), event.usage);
     const total = record.type === "result" ? asNumber(record.total_cost_usd) : undefined;
     if (total === undefined) return;
     this.#inherited ??= total - this.#estimate;
     this.#reported = Math.max(this.#reported, total - this.#inherited);
     this.#estimate = 0;
     this.#sinceReport.clear();
+  }
+
+  /** A message is told of several times, and no count of its tokens ever falls. */
+  #count(id: string, counts: unknown, model = ""): void {
+    const before = this.#sinceReport.get(id);
+    const grown = Object.entries(asObject(counts)).filter(
+      ([name, tokens]) => Number(tokens) > Number(before?.usage[name] ?? 0),
+    );
+    if (grown.length === 0) return;
+    const usage = { ...before?.usage, ...Object.fromEntries(grown) };
+    const price = before?.price ?? priceOf(model) ?? this.#assume(model);
+    const cost = costOf(readUsage(usage), price);
+    this.#estimate += cost - (before?.cost ?? 0);
+    this.#sinceReport.set(id, { price, usage, cost });
+  }
+
+  #assume(model: string): Price {
+    const rate = `$${ASSUMED_PRICE.input} and $${ASSUMED_PRICE.output} for a million tokens in and out`;
+    this.#onUnpriced(`The price of ${model} is not known, so the limit on cost goes by the client's guess: ${rate}.`);
+    return ASSUMED_PRICE;
   }
 }

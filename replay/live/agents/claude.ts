@@ -1,14 +1,15 @@
 import { createInterface } from "node:readline";
-import { asObjects, asString, isObject, type JsonObject, parseJson } from "../../files/json.ts";
+import { asObject, asObjects, asString, isObject, type JsonObject, parseJson } from "../../files/json.ts";
 import { classifyClientError, classifyProse } from "../../transcripts/error-class.ts";
 import { ClaudeStreamReader } from "../../transcripts/formats/claude-stream.ts";
 import { DamagedRecord, type Entry } from "../../transcripts/transcript.ts";
 import { clip } from "../../wording/phrases.ts";
-import { type ProcessGroup, startGroup } from "../process-group.ts";
-import type { Agent, AgentListener } from "./agent.ts";
+import { onGone, type ProcessGroup, startGroup } from "../process-group.ts";
+import type { Agent, AgentListener, AgentSetup } from "./agent.ts";
 import { ClaudeCost } from "./claude-cost.ts";
 
 const STREAM_FLAGS = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+const BUDGET_FLAG = "--max-budget-usd";
 /** The user's own ways of choosing a session, which hold only until this run has one. */
 const SESSION_FLAG = /^(?:-c|-r|--(?:continue|resume|session-id|fork-session))(?:=|$)/;
 
@@ -17,6 +18,7 @@ export class ClaudeAgent implements Agent {
   readonly #argv: string[];
   readonly #cwd: string;
   readonly #listener: AgentListener;
+  readonly #budget: AgentSetup["budget"];
   readonly #cost: ClaudeCost;
   readonly #denied = new Set<string>();
   #reader = new ClaudeStreamReader("text", classifyClientError);
@@ -27,12 +29,14 @@ export class ClaudeAgent implements Agent {
   #unanswered: string | undefined;
   #hasFailed = false;
 
-  constructor(argv: string[], cwd: string, session: string | undefined, listener: AgentListener) {
+  constructor({ argv, cwd, session, budget }: AgentSetup, listener: AgentListener) {
     this.#argv = argv;
     this.#cwd = cwd;
     this.#session = session;
     this.#listener = listener;
-    this.#cost = new ClaudeCost(session !== undefined || argv.some((word) => SESSION_FLAG.test(word)));
+    this.#budget = budget;
+    const isResumed = session !== undefined || argv.some((word) => SESSION_FLAG.test(word));
+    this.#cost = new ClaudeCost(isResumed, listener.unpriced);
   }
 
   get costUsd(): number {
@@ -53,22 +57,26 @@ export class ClaudeAgent implements Agent {
 
   #start(): ProcessGroup {
     const argv = this.#session ? [...withoutSessionFlags(this.#argv), "--resume", this.#session] : this.#argv;
-    const group = startGroup([...argv, ...STREAM_FLAGS], this.#cwd);
-    let stderr = "";
-    group.child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      stderr = (stderr + text).slice(-2000);
-    });
+    const group = startGroup([...argv, ...STREAM_FLAGS, ...this.#budgetFlags()], this.#cwd);
     createInterface({ input: group.child.stdout }).on("line", (line) => {
       const record = parseJson(line);
       if (isObject(record) && this.#group === group) this.#read(record);
     });
-    const onExit = (why: string): void => {
-      if (this.#group === group) this.#exited(clip(stderr || why, 300));
-    };
-    group.child.once("error", (error) => onExit(error.message));
-    // What it leaves running could keep its pipes open, so its last words get a moment rather than a wait for the close.
-    group.child.once("exit", (code, signal) => setTimeout(onExit, 100, `exit ${code ?? signal}`));
+    onGone(group, (why) => {
+      if (this.#group === group) this.#exited(why);
+    });
     return group;
+  }
+
+  /** Only the client sees its subagents' costs, and only it can stop before its next request has left. */
+  #budgetFlags(): string[] {
+    if (!this.#budget) return [];
+    const limit = this.#hasOwnBudget ? [] : [BUDGET_FLAG, `${Math.max(this.#budget(), 1e-6)}`];
+    return ["--include-partial-messages", ...limit];
+  }
+
+  get #hasOwnBudget(): boolean {
+    return this.#argv.some((word) => word.startsWith(BUDGET_FLAG));
   }
 
   #read(record: JsonObject): void {
@@ -84,6 +92,9 @@ export class ClaudeAgent implements Agent {
     }
     for (const entry of this.#reader.entries.splice(0)) this.#pass(entry);
     if (isResult) this.#end(record);
+    // A response that ends the turn has been paid for, so the turn still gets its verdict.
+    const stopReason = asObject(asObject(record.event).delta).stop_reason;
+    if (stopReason === "tool_use" || record.type === "user") this.#listener.spent();
   }
 
   /** The client starts turns of its own, when background work ends. */
@@ -109,7 +120,7 @@ export class ClaudeAgent implements Agent {
     this.#reportDenials(result);
     if (this.#hasFailed) return;
     if (result.subtype === "error_max_budget_usd")
-      this.#listener.entry({ type: "halt", at: NaN, why: "--max-budget-usd" });
+      this.#listener.entry({ type: "halt", at: NaN, why: this.#hasOwnBudget ? BUDGET_FLAG : "--max-cost" });
     else if (result.is_error === true && result.subtype !== "error_max_turns") {
       const message = clip(
         asString(result.result) || [result.errors].flat().map(asString).join(" ") || asString(result.subtype),

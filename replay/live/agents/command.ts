@@ -1,13 +1,13 @@
 import { classifyProse } from "../../transcripts/error-class.ts";
 import { clip } from "../../wording/phrases.ts";
 import { runToEnd } from "../run-to-end.ts";
-import type { Agent, AgentListener } from "./agent.ts";
+import { type Agent, type AgentListener, type AgentSetup, UNSEEN_COST } from "./agent.ts";
+import { PROMPT_VARIABLE, takesPrompt, withPrompt } from "./placeholder.ts";
 
-const PLACEHOLDER = "{prompt}";
 const NO_TOOLS_NOTE =
   "This agent's tool calls cannot be seen. Command output that it prints is the only proof there is; its claims are still not proof.";
 
-/** Any program that takes a turn's prompt, on standard input or as a `{prompt}` argument, and prints its work. */
+/** Any program that takes a turn's prompt, on standard input or in place of `{prompt}`, and prints its work. */
 export class CommandAgent implements Agent {
   readonly costUsd = 0;
   readonly #argv: string[];
@@ -15,7 +15,7 @@ export class CommandAgent implements Agent {
   readonly #listener: AgentListener;
   #turn: { done: Promise<void>; cancel: AbortController } | undefined;
 
-  constructor(argv: string[], cwd: string, listener: AgentListener) {
+  constructor({ argv, cwd }: AgentSetup, listener: AgentListener) {
     this.#argv = argv;
     this.#cwd = cwd;
     this.#listener = listener;
@@ -23,8 +23,9 @@ export class CommandAgent implements Agent {
 
   prompt(text: string): void {
     if (!this.#turn) this.#listener.entry({ type: "note", at: NaN, kind: "context", text: NO_TOOLS_NOTE });
+    this.#listener.unpriced(UNSEEN_COST);
     const cancel = new AbortController();
-    this.#turn = { done: this.#take(text, cancel.signal), cancel };
+    this.#turn = { done: this.#take(text.replaceAll("\0", ""), cancel.signal), cancel };
   }
 
   async stop(): Promise<void> {
@@ -33,10 +34,10 @@ export class CommandAgent implements Agent {
   }
 
   async #take(prompt: string, signal: AbortSignal): Promise<void> {
-    // Only a whole argument is replaced: inside a shell's script, the prompt would be code.
-    const argv = this.#argv.map((word) => (word === PLACEHOLDER ? prompt.replaceAll("\0", "") : word));
-    const input = this.#argv.includes(PLACEHOLDER) ? "" : `${prompt}\n`;
-    const { exitCode, output, stderr } = await runToEnd(argv, { cwd: this.#cwd, input, signal });
+    const argv = withPrompt(this.#argv, prompt);
+    const input = takesPrompt(this.#argv) ? "" : `${prompt}\n`;
+    const env = { [PROMPT_VARIABLE]: prompt };
+    const { exitCode, output, stderr } = await runToEnd(argv, { cwd: this.#cwd, input, env, signal });
     if (signal.aborted) return;
     this.#listener.entry({ type: "say", at: NaN, text: output.trim(), final: true });
     const lastWords = stderr.trim().split("\n").slice(-3).join(" ");

@@ -1,16 +1,18 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { asObject } from "../../files/json.ts";
 import { homeFolder } from "../../transcripts/find.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { managedSettingsPaths, readSettings, SCOPES, settingsPath } from "./settings-files.ts";
+import { mainCheckoutOf } from "./repository.ts";
+import { managedSettingsPaths, readSettings, settingsPaths } from "./settings-files.ts";
 
 /** A1: refuses where Claude Code's settings would keep a hook from running. */
 export function requireHooksEnabled(cwd: string): void {
   const managed = managedSettingsPaths();
   const restrictions = [
     { name: "allowManagedHooksOnly", paths: managed },
-    { name: "disableAllHooks", paths: [...managed, ...SCOPES.map((scope) => settingsPath(scope, cwd))] },
+    { name: "disableAllHooks", paths: [...managed, ...settingsPaths(cwd)] },
   ];
   for (const { name, paths } of restrictions) {
     const deciding = paths.find((path) => typeof readSettings(path).settings[name] === "boolean");
@@ -26,9 +28,12 @@ export function requireHooksEnabled(cwd: string): void {
 export function trustProblem(cwd: string): string | undefined {
   const path = join(process.env.CLAUDE_CONFIG_DIR || homeFolder(), ".claude.json");
   const projects = asObject(readSettings(path).settings.projects);
+  const isTrusted = (folder: string): boolean => asObject(projects[folder]).hasTrustDialogAccepted === true;
+  if (isTrusted(mainCheckoutOf(cwd))) return undefined;
   for (let folder = cwd; ; folder = dirname(folder)) {
-    if (asObject(projects[folder]).hasTrustDialogAccepted === true) return undefined;
-    if (folder === dirname(folder)) break;
+    if (isTrusted(folder)) return undefined;
+    // Trust does not reach into a repository from above it.
+    if (folder === dirname(folder) || existsSync(join(folder, ".git"))) break;
   }
   return `${path}: "hasTrustDialogAccepted" is not true for this folder, so Claude Code would not run the hook. Start claude here and trust the folder`;
 }

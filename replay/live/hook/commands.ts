@@ -1,23 +1,32 @@
 // `hook install`, `hook remove` and `hook set`.
 
-import { rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import process from "node:process";
 import { initialState, step } from "../../../goal.ts";
-import { checkCondition } from "../../settings/condition.ts";
 import { projectRoot } from "../../settings/project-folder.ts";
+import { duration } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
+import { UNSEEN_COST } from "../agents/agent.ts";
 import type { ProjectOptions } from "../goals.ts";
-import { evaluatorOf, type GoalOptions, settingsOf } from "../settings.ts";
+import { type GoalOptions, readyEvaluator, settingsOf } from "../settings.ts";
 import { hookGoalId, Store } from "../store.ts";
 import { saveGoal } from "../stored-goal.ts";
+import { startGuard } from "../work-tree/guard.ts";
 import { requireHooksEnabled, trustProblem } from "./availability.ts";
-import { addHookTo, hookCommand, isHookInstalled, removeHookFrom } from "./install.ts";
-import { SCOPES, type Scope, settingsPath } from "./settings-files.ts";
+import { addHookTo, hookCommand, isHookInstalled, removeHookFrom, TIMEOUT_SECONDS } from "./install.ts";
+import { keepOutOfGit } from "./repository.ts";
+import { CLIENTS, type Client, SCOPES, type Scope, settingsPath, settingsPaths } from "./settings-files.ts";
+
+/** The client ends a hook that takes too long, and lets the agent stop. This leaves a minute for the verdict. */
+const LONGEST_CHECK_MS = (TIMEOUT_SECONDS - 60) * 1000;
 
 export interface HookOptions extends ProjectOptions {
   /** Which settings file. */
   scope?: Scope;
+  /** Whose settings. By default Claude Code's, and for `removeHook` both clients'. */
+  agent?: Client;
 }
 
 export interface HookGoalOptions extends GoalOptions {
@@ -25,6 +34,8 @@ export interface HookGoalOptions extends GoalOptions {
   session?: string;
   /** The session is `claude -p`, which needs no trusted folder. */
   headless?: boolean;
+  /** Whose session. By default Codex's if this runs in one, or if only Codex has the hook. */
+  agent?: Client;
 }
 
 export interface HookGoal {
@@ -37,50 +48,78 @@ export interface HookGoal {
 /** Adds the hook to the agent's settings, and returns the file's path. */
 export function installHook(options: HookOptions = {}): { version: 1; path: string } {
   const cwd = resolve(options.cwd ?? ".");
-  const path = settingsPath(options.scope ?? "local", cwd);
-  requireHooksEnabled(cwd);
-  addHookTo(path, hookCommand());
-  const untrusted = trustProblem(cwd);
+  const { agent = "claude", scope = agent === "codex" ? "user" : "local" } = options;
+  const path = settingsPath(scope, cwd, agent);
+  if (agent === "claude") requireHooksEnabled(cwd);
+  const isNew = !existsSync(path);
+  addHookTo(path, hookCommand(), agent);
+  if (isNew && scope === "local") keepOutOfGit(path);
+  const untrusted =
+    agent === "claude"
+      ? trustProblem(cwd)
+      : "Codex runs a hook only once you trust it: start codex, and review it under /hooks";
   if (untrusted) options.onWarning?.(`${untrusted}.`);
   return { version: 1, path };
 }
 
 /** Takes the hook out of one settings file, or of all, and returns those that had it. */
-export function removeHook({ scope, cwd = "." }: HookOptions = {}): { version: 1; paths: string[] } {
-  const paths = (scope ? [scope] : SCOPES).map((each) => settingsPath(each, resolve(cwd)));
+export function removeHook({ scope, agent, cwd = "." }: HookOptions = {}): { version: 1; paths: string[] } {
+  const paths = (agent ? [agent] : CLIENTS).flatMap((client) =>
+    (scope ? [scope] : SCOPES).map((each) => settingsPath(each, resolve(cwd), client)),
+  );
   return { version: 1, paths: paths.filter(removeHookFrom) };
 }
 
 /** Sets a goal that the hook will hold a session to. */
-export async function setHookGoal(text: string, options: HookGoalOptions = {}): Promise<HookGoal> {
+export async function setHookGoal(text: string | undefined, options: HookGoalOptions = {}): Promise<HookGoal> {
   const cwd = resolve(options.cwd ?? ".");
-  const condition = checkCondition(text);
-  const settings = await settingsOf(condition, options);
+  const { checkTimeoutMs = LONGEST_CHECK_MS } = options;
+  if (checkTimeoutMs > LONGEST_CHECK_MS) {
+    const longest = duration(LONGEST_CHECK_MS);
+    throw new UserError(
+      `A hook's check has ${longest} at most. Lower ${option("checkTimeoutMs")}, or use "goal.ts run".`,
+    );
+  }
+  const { condition, settings } = await settingsOf(text, { ...options, checkTimeoutMs });
   requireAvailable(cwd, options);
-  await evaluatorOf(settings, cwd).connect();
+  await readyEvaluator(settings, cwd, options);
 
   const session = sessionOf(options);
   const id = hookGoalId(session);
   const store = new Store(cwd);
+  const watched = { cwd, condition, check: settings.check, protect: options.protect };
+  const guard = await startGuard(store, `hook.${randomUUID().slice(0, 8)}`, watched, options);
   const { state } = step(initialState("headless"), { type: "set", at: Date.now(), condition }, settings.policy.rules);
-  saveGoal(store, { version: 1, id, driver: "hook", cwd, session, updatedAt: Date.now(), settings, state });
+  saveGoal(store, { version: 1, id, driver: "hook", cwd, session, guard, updatedAt: Date.now(), settings, state });
   rmSync(store.path(id, "clear"), { force: true });
   return { version: 1, id, condition, session: session ?? null };
 }
 
 export function sessionOf({ session }: HookGoalOptions): string | undefined {
-  return session ?? (process.env.CLAUDE_CODE_SESSION_ID || undefined);
+  return session ?? (process.env.CLAUDE_CODE_SESSION_ID || process.env.CODEX_THREAD_ID || undefined);
 }
 
-function requireAvailable(cwd: string, { headless, onWarning }: HookGoalOptions): void {
-  const hasHook = (folder: string): boolean => SCOPES.some((scope) => isHookInstalled(settingsPath(scope, folder)));
-  const folder = [cwd, projectRoot(cwd)].find(hasHook);
-  requireHooksEnabled(folder ?? cwd);
-  const untrusted = headless ? undefined : trustProblem(cwd);
-  if (untrusted) throw new UserError(`${untrusted}, or add ${option("headless")} for claude -p.`);
+function requireAvailable(cwd: string, { agent, headless, maxCost, onWarning }: HookGoalOptions): void {
+  const folderWithHook = (client: Client): string | undefined =>
+    [cwd, projectRoot(cwd)].find((folder) => settingsPaths(folder, client).some(isHookInstalled));
+  const looksLikeCodex = process.env.CODEX_THREAD_ID || (!folderWithHook("claude") && folderWithHook("codex"));
+  const client = agent ?? (looksLikeCodex ? "codex" : "claude");
+  const folder = folderWithHook(client);
+  if (client === "claude") {
+    // Unless the hook was installed for this very folder, the session is taken to have started at the root.
+    const isOwn = (["local", "project"] as const).some((scope) => isHookInstalled(settingsPath(scope, cwd)));
+    requireHooksEnabled(cwd);
+    if (!isOwn) requireHooksEnabled(projectRoot(cwd));
+    const untrusted = headless ? undefined : trustProblem(cwd);
+    if (untrusted) throw new UserError(`${untrusted}, or add ${option("headless")} for claude -p.`);
+  }
   if (!folder) {
     onWarning?.(
       'The hook is in none of the settings files here, so nothing may check this goal. Run "goal.ts hook install".',
     );
   }
+  if (maxCost === undefined) return;
+  const lateness =
+    'A hook sees the cost only when a turn ends, and not that of subagents. For a hard limit, use "goal.ts run".';
+  onWarning?.(client === "codex" ? UNSEEN_COST : lateness);
 }

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { State } from "../../../goal.ts";
 import { asObjects, asString, asTime, type JsonObject } from "../../files/json.ts";
+import { entriesOfTurn } from "../../playback/shown.ts";
 import { classifyClientError } from "../../transcripts/error-class.ts";
 import { readTranscript, toTranscript } from "../../transcripts/read.ts";
 import type { Entry, Fact, Transcript } from "../../transcripts/transcript.ts";
@@ -41,9 +42,13 @@ export function eventsOf(
   transcript: Transcript | undefined,
 ): Fact[] {
   const at = Date.now();
+  const turn = transcript?.turns.at(-1);
+  const entries = transcript && turn ? entriesOfTurn(transcript, turn.number) : [];
+  const [text = ""] = entries.flatMap((entry) => (entry.type === "prompt" ? entry.text : []));
+  const startedAt = turn?.startedAt || at;
   const opening: Fact[] = [
-    ...(isPrompted ? [{ type: "prompt", at, text: "" } as const] : []),
-    { type: "turn-start", at },
+    ...(isPrompted ? [{ type: "prompt", at: startedAt, text } as const] : []),
+    { type: "turn-start", at: startedAt },
   ];
   if (!transcript) {
     const message = `${asString(input.last_assistant_message)} ${asString(input.error_details)}`.trim();
@@ -63,12 +68,12 @@ export function eventsOf(
   const wakeUps = asObjects(input.session_crons).flatMap((cron) =>
     cron.recurring ? [] : asTime(cron.next_fire_at) || [],
   );
-  const turn = transcript.turns.at(-1);
+  const allDenied = entries.find((entry) => entry.type === "turn-end")?.allDenied;
   return [
     ...opening,
     ...state.tasks.map(({ id }): Fact => ({ type: "task-end", at, id })),
     ...tasks.map((task): Fact => ({ type: "task-start", at, task })),
     { type: "wake-up", at, until: wakeUps.length > 0 ? Math.min(...wakeUps) : null },
-    { type: "turn-end", at, usedTools: (turn?.tools.size ?? 0) > 0, tokens: turn?.tokens },
+    { type: "turn-end", at, usedTools: (turn?.tools.size ?? 0) > 0, allDenied, tokens: turn?.tokens },
   ];
 }

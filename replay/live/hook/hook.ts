@@ -1,26 +1,24 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import process from "node:process";
-import { type Decision, drive, type Evaluation } from "../../../goal.ts";
-import { asString, type JsonObject } from "../../files/json.ts";
-import { evidenceProblem } from "../../playback/findings.ts";
+import { drive, type Evaluation, type Policy, type State, step } from "../../../goal.ts";
+import { asObject, asString, asTime, type JsonObject, parseJson } from "../../files/json.ts";
+import { forEachLineOfFile } from "../../files/lines.ts";
 import { shownWhole } from "../../playback/shown.ts";
 import type { PlayedStep } from "../../playback/timeline.ts";
 import { managesAuth } from "../../transcripts/error-class.ts";
-import type { Answer, Entry, Transcript } from "../../transcripts/transcript.ts";
-import { clearedByError, clip, count } from "../../wording/phrases.ts";
+import type { Answer, Entry, Fact, Transcript } from "../../transcripts/transcript.ts";
 import { errorCode } from "../../wording/user-error.ts";
+import { ClaudeCost } from "../agents/claude-cost.ts";
+import { CheckCannotStart } from "../check.ts";
 import { judgeLive } from "../judge-live.ts";
-import { promptFor } from "../prompts.ts";
+import { evaluatorOf, limitReached } from "../settings.ts";
 import { hookGoalId, type Store } from "../store.ts";
 import { isActive, loadGoal, type StoredGoal, saveGoal } from "../stored-goal.ts";
+import { recordStop } from "./history.ts";
 import { eventsOf, sessionOf } from "./hook-events.ts";
+import { type HookOutput, outputOf } from "./messages.ts";
 
-/** What Claude Code reads from a Stop hook. */
-export interface HookOutput {
-  decision?: "block";
-  reason?: string;
-  systemMessage?: string;
-}
+type Halt = Extract<Fact, { type: "halt" }>;
 
 /** Takes one Stop or StopFailure through the loop. */
 export async function answerHook(store: Store, input: JsonObject): Promise<HookOutput> {
@@ -38,16 +36,63 @@ export async function answerHook(store: Store, input: JsonObject): Promise<HookO
   const { rules } = stored.settings.policy;
   const policy = { ...rules, hostManagedAuth: rules.hostManagedAuth || managesAuth(entrypoint) };
 
+  const { since = Date.now() } = stored.state.goal ?? {};
+  const spent = { turns: 0, evaluatorUsd: 0, since, ...stored.spent };
+  // Once a limit has stopped the goal, later turns cost no further verdict.
+  if (spent.limit) return outputOf(halted(stored.state, { type: "halt", at: Date.now(), why: spent.limit }, policy));
+
+  const added: Entry[] = [];
   const steps: PlayedStep[] = [];
-  const evaluate = (evaluation: Evaluation, signal: AbortSignal): Promise<Answer | undefined> | undefined =>
-    transcript && judge(stored, transcript, evaluation, signal);
-  for await (const step of drive(events, { policy, state: stored.state, evaluate })) steps.push(step);
-  const last = steps.at(-1);
+  let halt: Halt | undefined;
+  const evaluate = async (evaluation: Evaluation, signal: AbortSignal): Promise<Answer | undefined> => {
+    try {
+      return transcript && (await judge({ store, stored, transcript, added }, evaluation, signal));
+    } catch (error) {
+      if (!(error instanceof CheckCannotStart)) throw error;
+      halt = { type: "halt", at: Date.now(), why: "--check", message: error.message };
+      return undefined;
+    }
+  };
+  for await (const each of drive(events, { policy, state: stored.state, evaluate })) steps.push(each);
+  let last = steps.at(-1);
+  if (!last) return {};
+  const verdict = last.event.type === "verdict" ? last.event : undefined;
+  spent.turns += 1;
+  spent.evaluatorUsd += verdict?.costUsd ?? 0;
+  if (outputOf(last).decision === "block") {
+    const costUsd = spent.evaluatorUsd + agentCost(stored, transcript, spent.since);
+    spent.limit = limitReached(stored.settings, { turns: spent.turns, timeMs: Date.now() - spent.since, costUsd });
+    if (spent.limit) halt = { type: "halt", at: Date.now(), why: spent.limit };
+  }
+  if (halt) {
+    last = halted(last.state, halt, policy);
+    steps.push(last);
+  }
+
   // While the evaluator was thinking, the user may have cleared the goal or set another.
   const current = loadGoal(store, stored.id);
-  if (!last || !isActive(current) || current.updatedAt !== stored.updatedAt) return {};
-  saveGoal(store, { ...stored, state: last.state, promptId, clientPid });
+  if (!isActive(current) || current.updatedAt !== stored.updatedAt) return {};
+  await recordStop(store, stored, { transcript, steps, added });
+  const recordedTurns = transcript?.turns.length ?? stored.recordedTurns;
+  const warnings = verdict ? verdict.warnings : stored.warnings;
+  const next = { ...stored, state: last.state, promptId, clientPid, spent, recordedTurns, warnings };
+  saveGoal(store, next);
+  if (next.guard && !isActive(next)) store.discardBaseline(next.guard.name);
   return outputOf(last);
+}
+
+function halted(state: State, event: Halt, policy: Policy): PlayedStep {
+  return { event, ...step(state, event, policy) };
+}
+
+function agentCost({ settings }: StoredGoal, transcript: Transcript | undefined, since: number): number {
+  if (settings.maxCost === undefined || transcript?.format !== "claude-code" || !existsSync(transcript.path)) return 0;
+  const cost = new ClaudeCost(false, () => {});
+  forEachLineOfFile(transcript.path, (line) => {
+    const record = asObject(parseJson(line.toString()));
+    if (asTime(record.timestamp) >= since) cost.read(record);
+  });
+  return cost.dollars;
 }
 
 /** A goal that was set for no session in particular goes to the first that stops. */
@@ -66,53 +111,17 @@ function goalOf(store: Store, session: string): StoredGoal | undefined {
   return existsSync(store.path(id, "goal")) ? loadGoal(store, id) : undefined;
 }
 
-async function judge(
-  { settings, cwd }: StoredGoal,
-  transcript: Transcript,
+function judge(
+  { store, stored, transcript, added }: { store: Store; stored: StoredGoal; transcript: Transcript; added: Entry[] },
   evaluation: Evaluation,
   signal: AbortSignal,
 ): Promise<Answer | undefined> {
-  const { evaluatorOf } = await import("../settings.ts");
   const record = (entry: Entry): void => {
     const last = transcript.turns.at(-1);
     if (last) last.end = transcript.entries.push(entry);
+    added.push(entry);
   };
   const latest = () => ({ session: shownWhole(transcript), turn: transcript.turns.length });
-  return judgeLive(
-    { evaluator: evaluatorOf(settings, cwd).evaluate, cwd, check: settings.check, record, latest },
-    evaluation,
-    signal,
-  );
-}
-
-function outputOf(step: PlayedStep): HookOutput {
-  const condition = step.state.goal?.condition ?? "";
-  const reason = step.decisions.map((decision) => promptFor(decision, condition)).find(Boolean);
-  if (reason) return { decision: "block", reason };
-  const message = step.decisions.map((decision) => messageFor(decision, step)).find(Boolean);
-  return message ? { systemMessage: message } : {};
-}
-
-function messageFor(decision: Decision, { event, state }: PlayedStep): string | undefined {
-  const reason = clip(state.goal?.reason ?? "", 300);
-  switch (decision.type) {
-    case "defer":
-      return `Goal: waiting for ${decision.tasks.length > 0 ? count(decision.tasks.length, "background task") : "a wake-up"}.`;
-    case "pause": {
-      const why =
-        "message" in event
-          ? `the evaluator gave no verdict (${event.error}: ${event.message})`
-          : `the agent has stopped using tools. Last reason: ${reason}`;
-      return event.type === "agent-error"
-        ? undefined
-        : `Goal paused, and still set: ${why}. Send a message to continue.`;
-    }
-    case "end": {
-      if (decision.cause) return clearedByError(decision.cause, "goal.ts hook set");
-      const doubt = event.type === "verdict" && event.verdict === "met" && evidenceProblem(event);
-      return `Goal ${decision.outcome}: ${reason}${doubt ? ` (${doubt})` : ""}`;
-    }
-    default:
-      return undefined;
-  }
+  const { evaluate } = evaluatorOf(stored.settings, stored.cwd);
+  return judgeLive({ store, stored, evaluator: evaluate, record, latest }, evaluation, signal);
 }

@@ -5,13 +5,13 @@ import { commandLinePath } from "../../files/shipped.ts";
 import { writeText } from "../../files/write-text.ts";
 import { shellWord } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { readSettings } from "./settings-files.ts";
+import { type Client, readSettings } from "./settings-files.ts";
 
-const EVENTS = ["Stop", "StopFailure"];
+const EVENTS: Record<Client, string[]> = { claude: ["Stop", "StopFailure"], codex: ["Stop"] };
 /** A shell comment, by which our hook is told from the user's own. */
 const TAG = " # goal.ts";
 /** Room for a `--check` and the evaluator's retries. */
-const TIMEOUT_SECONDS = 600;
+export const TIMEOUT_SECONDS = 600;
 const DENO_FLAGS = ["run", "--allow-read", "--allow-write", "--allow-env", "--allow-net", "--allow-run", "--allow-sys"];
 /** A key in the project's .env is the project's, not the evaluator's. */
 const BUN_FLAGS = ["--no-env-file"];
@@ -29,9 +29,9 @@ export function isHookInstalled(path: string): boolean {
 }
 
 /** Adds the hook, in place of any earlier copy. The rest of the file keeps its text. */
-export function addHookTo(path: string, command: string): void {
+export function addHookTo(path: string, command: string, client: Client): void {
   const { text, settings } = readSettings(path);
-  const lists = EVENTS.map((event) => asObject(settings.hooks)[event] ?? []);
+  const lists = EVENTS[client].map((event) => asObject(settings.hooks)[event] ?? []);
   if (!isObject(settings.hooks ?? {}) || !lists.every(Array.isArray)) {
     throw new UserError(`${path}: "hooks" must hold a list for each event. Mend it; nothing was changed.`);
   }
@@ -39,7 +39,7 @@ export function addHookTo(path: string, command: string): void {
   const start = withoutHook(text.trim() ? text : "{}\n");
   writeText(
     path,
-    EVENTS.reduce((edited, event) => edit(edited, ["hooks", event, -1], group), start),
+    EVENTS[client].reduce((edited, event) => edit(edited, ["hooks", event, -1], group), start),
   );
 }
 
@@ -53,7 +53,7 @@ export function removeHookFrom(path: string): boolean {
 
 function withoutHook(text: string): string {
   const settings = asObject(JSON.parse(text));
-  const [place] = EVENTS.flatMap((event) => placesOfHook(settings, event));
+  const [place] = EVENTS.claude.flatMap((event) => placesOfHook(settings, event));
   return place ? withoutHook(edit(text, place, undefined)) : text;
 }
 

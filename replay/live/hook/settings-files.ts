@@ -4,16 +4,29 @@ import process from "node:process";
 import { isObject, type JsonObject, parseJson } from "../../files/json.ts";
 import { faultsIn } from "../../files/json-fault.ts";
 import { readText } from "../../files/read-text.ts";
-import { claudeConfigFolder } from "../../transcripts/find.ts";
+import { projectRoot } from "../../settings/project-folder.ts";
+import { claudeConfigFolder, codexHome } from "../../transcripts/find.ts";
 import { UserError } from "../../wording/user-error.ts";
+import { mainCheckoutOf } from "./repository.ts";
 
 /** Claude Code's settings files that a user may write, strongest first. */
 export const SCOPES = ["local", "project", "user"] as const;
 export type Scope = (typeof SCOPES)[number];
 
-export function settingsPath(scope: Scope, cwd: string): string {
+/** The clients whose Stop hook can hold a goal. */
+export const CLIENTS = ["claude", "codex"] as const;
+export type Client = (typeof CLIENTS)[number];
+
+export function settingsPath(scope: Scope, cwd: string, client: Client = "claude"): string {
+  if (client === "codex") return join(scope === "user" ? codexHome() : join(cwd, ".codex"), "hooks.json");
   if (scope === "user") return join(claudeConfigFolder(), "settings.json");
   return join(cwd, ".claude", scope === "local" ? "settings.local.json" : "settings.json");
+}
+
+/** Those that a session which starts in `cwd` obeys, strongest first. The main checkout's local file holds throughout. */
+export function settingsPaths(cwd: string, client: Client = "claude"): string[] {
+  const shared = settingsPath("local", client === "claude" ? mainCheckoutOf(cwd) : projectRoot(cwd), client);
+  return [...new Set([shared, ...SCOPES.map((scope) => settingsPath(scope, cwd, client))])];
 }
 
 /** An administrator's settings, strongest first. */

@@ -3,10 +3,7 @@ import { asNumber, asObject, asObjects, asString, asTime, type JsonObject, sumOf
 import { clip } from "../../wording/phrases.ts";
 import { between, isPlainLook, textOf, toCall, toResult } from "../content.ts";
 import { classifyAsClientDid } from "../error-class.ts";
-import type { Act, Detail, Entry, NoteKind } from "../transcript.ts";
-
-/** Begins every message that goal.ts sends an agent, so that it can be masked when that session is tuned on. */
-export const LOOP_SIGNATURE = "[goal.ts]";
+import { type Act, type Detail, type Entry, LOOP_SIGNATURE, type NoteKind } from "../transcript.ts";
 
 const OUTLINE_PROMPT_LENGTH = 200;
 const TOOLS_WITHOUT_TASKS = new Set(["Bash", "Read", "Grep", "Glob", "Edit", "Write"]);

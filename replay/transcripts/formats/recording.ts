@@ -28,13 +28,13 @@ const entrySchema: z.ZodMiniType<Entry> = z.discriminatedUnion("type", [
   entry("clear", {}),
   entry("prompt", { text }),
   entry("turn-start", {}),
-  entry("turn-end", { usedTools: z.boolean() }),
+  entry("turn-end", { usedTools: z.boolean(), allDenied: z.optional(z.boolean()) }),
   entry("interrupt", {}),
   entry("agent-error", { error: z.enum(ERROR_CLASSES), message: text }),
   entry("task-start", { task: taskSchema }),
   entry("task-end", { id: text, exitCode }),
   entry("wake-up", { until: z.nullable(time) }),
-  entry("halt", { why: text }),
+  entry("halt", { why: text, message: z.optional(text) }),
   entry("tick", {}),
   entry("verdict", {
     verdict: z.enum(VERDICTS),
@@ -43,6 +43,8 @@ const entrySchema: z.ZodMiniType<Entry> = z.discriminatedUnion("type", [
     unverified: quotes,
     facts: quotes,
     overruled: z.optional(text),
+    footprint: z.optional(text),
+    warnings: quotes,
   }),
   entry("evaluator-error", { error: z.enum(ERROR_CLASSES), message: text }),
   entry("say", { text, final: z.boolean() }),
@@ -68,6 +70,7 @@ const entrySchema: z.ZodMiniType<Entry> = z.discriminatedUnion("type", [
   entry("unread", { what: text }),
   entry("note", { kind: z.enum(NOTE_KINDS), text }),
   entry("check", { command: text, output: text, exitCode: z.number() }),
+  entry("tree", { text }),
   entry("act", { act: z.enum(ACTS) }),
 ]);
 

@@ -1,6 +1,6 @@
 import { asObject, asString, type JsonObject } from "../../files/json.ts";
 import { textOf, toCall, toResult } from "../content.ts";
-import type { Detail, Entry } from "../transcript.ts";
+import { type Detail, type Entry, LOOP_SIGNATURE } from "../transcript.ts";
 
 /** What Codex writes in the user's role without the user having said it. */
 const INJECTED =
@@ -23,5 +23,8 @@ function readMessage(item: JsonObject, at: number, detail: Detail): Entry[] {
   const kept = detail === "outline" ? "" : text;
   if (item.role === "assistant") return [{ type: "say", at, text: kept, final: item.phase !== "commentary" }];
   if (item.role !== "user") return [];
+  if (text.startsWith("<hook_prompt ")) {
+    return [{ type: "note", at, kind: text.includes(LOOP_SIGNATURE) ? "feedback" : "hook", text }];
+  }
   return [INJECTED.test(text) ? { type: "note", at, kind: "context", text: kept } : { type: "prompt", at, text }];
 }

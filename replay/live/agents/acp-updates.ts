@@ -1,0 +1,94 @@
+import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { asNumber, asObject, asString } from "../../files/json.ts";
+import { shellLine } from "../../transcripts/content.ts";
+import type { Entry } from "../../transcripts/transcript.ts";
+import { clip } from "../../wording/phrases.ts";
+
+/** Turns the updates of an ACP session, which come in fragments, into entries. */
+export class AcpUpdates {
+  readonly #emit: (entry: Entry) => void;
+  readonly #calls = new Map<string, ToolCallUpdate>();
+  readonly #denied = new Set<string>();
+  readonly #ended = new Set<string>();
+  #words = "";
+
+  constructor(emit: (entry: Entry) => void) {
+    this.#emit = emit;
+  }
+
+  read(update: SessionUpdate): void {
+    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
+      this.#words += update.content.text;
+    }
+    if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
+    const call = this.merge(update);
+    if (call.status === "completed" || call.status === "failed") this.#end(call);
+  }
+
+  /** Returns all that is known of the call. An update holds only what has changed. */
+  merge(update: ToolCallUpdate): ToolCallUpdate {
+    const stated = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
+    const call = {
+      ...this.#calls.get(update.toolCallId),
+      ...Object.fromEntries(stated),
+      toolCallId: update.toolCallId,
+    };
+    this.#calls.set(call.toolCallId, call);
+    return call;
+  }
+
+  deny({ toolCallId }: ToolCallUpdate): void {
+    this.#denied.add(toolCallId);
+  }
+
+  endTurn(): void {
+    for (const call of [...this.#calls.values()]) this.#end(call);
+    this.#flushWords();
+    for (const kept of [this.#calls, this.#denied, this.#ended]) kept.clear();
+  }
+
+  /** A call is told of once it is over, since its input may come in any update until then. */
+  #end(call: ToolCallUpdate): void {
+    const { toolCallId: id, content, rawOutput } = call;
+    this.#calls.delete(id);
+    if (this.#ended.has(id)) return;
+    this.#ended.add(id);
+    this.#flushWords();
+    this.#emit(callOf(call));
+    const raw = asObject(rawOutput);
+    const texts = content?.flatMap((part) =>
+      part.type === "content" && part.content.type === "text" ? part.content.text : [],
+    );
+    const output = asString(raw.aggregated_output ?? raw.output ?? rawOutput) || (texts?.join("\n") ?? "");
+    // "completed" says only that the tool ran: Gemini CLI says it of a command that failed.
+    const exitCode = asNumber(raw.exit_code ?? raw.exitCode ?? asObject(raw.metadata).exit);
+    const status = call.status === "completed" ? "ok" : "error";
+    this.#emit({ type: "result", at: NaN, id, output, exitCode, status: this.#denied.has(id) ? "denied" : status });
+  }
+
+  #flushWords(): void {
+    if (this.#words.trim()) this.#emit({ type: "say", at: NaN, text: this.#words.trim(), final: false });
+    this.#words = "";
+  }
+}
+
+export function describeCall({ kind, title }: ToolCallUpdate): string {
+  return `${kind ?? "other"} (${clip(title ?? "", 80)})`;
+}
+
+/** Named by its kind, and with an edit's two sides under the names that the ledger reads. */
+function callOf({ toolCallId: id, kind, title, content, locations, rawInput }: ToolCallUpdate): Entry {
+  const diff = content?.find((part) => part.type === "diff");
+  const input = diff ? { old_string: diff.oldText ?? "", new_string: diff.newText } : (rawInput ?? title);
+  const { command, cwd } = asObject(rawInput);
+  return {
+    type: "call",
+    at: NaN,
+    id,
+    name: kind ?? "other",
+    input: typeof input === "string" ? input : JSON.stringify(input ?? {}),
+    command: kind === "execute" ? shellLine(command ?? title) : undefined,
+    path: diff?.path ?? locations?.[0]?.path,
+    cwd: asString(cwd) || undefined,
+  };
+}

@@ -1,0 +1,10 @@
+import type { Gap } from "../../transcripts/transcript.ts";
+import type { Agent, AgentKind, AgentListener, AgentSetup } from "./agent.ts";
+
+export type Adapter = new (setup: AgentSetup, listener: AgentListener) => Agent;
+
+export const ADAPTERS: Record<AgentKind, { load(): Promise<Adapter>; lacks: Gap[] }> = {
+  claude: { load: async () => (await import("./claude.ts")).ClaudeAgent, lacks: [] },
+  acp: { load: async () => (await import("./acp.ts")).AcpAgent, lacks: [] },
+  command: { load: async () => (await import("./command.ts")).CommandAgent, lacks: ["tool calls"] },
+};

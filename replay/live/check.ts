@@ -1,0 +1,34 @@
+import type { Entry } from "../transcripts/transcript.ts";
+import { clip, duration } from "../wording/phrases.ts";
+import { shorten } from "../wording/shorten.ts";
+import { runToEnd } from "./run-to-end.ts";
+
+const FEEDBACK_LIMIT = 3000;
+/** What a shell says of a program that may not be run, and of one that is not there. */
+const CANNOT_START = [126, 127];
+/** As timeout(1) has it. */
+const TIMED_OUT = 124;
+
+/** No turn of the agent's is likely to mend this, so it is for the user to hear. */
+export class CheckCannotStart extends Error {}
+
+/** Runs a goal's check. `failure` is what to tell the agent. */
+export async function runCheck(
+  command: string,
+  { cwd, timeoutMs, signal }: { cwd: string; timeoutMs: number; signal: AbortSignal },
+): Promise<{ entry: Entry; failure?: string }> {
+  // A longer timer would overflow, and fire at once.
+  const timer = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
+  const finished = await runToEnd(["/bin/sh", "-c", command], { cwd, signal: AbortSignal.any([signal, timer]) });
+  const { output, wasStopped } = finished;
+  const exitCode = wasStopped ? TIMED_OUT : finished.exitCode;
+  if (CANNOT_START.includes(exitCode)) {
+    const lastWords = clip(output.trim().split("\n").slice(-3).join(" "), 300);
+    throw new CheckCannotStart(`The check \`${command}\` could not start (exit ${exitCode}): ${lastWords}`);
+  }
+  const ending = wasStopped ? `was stopped at its time limit of ${duration(timeoutMs)}` : `exited ${exitCode}`;
+  return {
+    entry: { type: "check", at: Date.now(), command, output, exitCode },
+    failure: exitCode === 0 ? undefined : `\`${command}\` ${ending}:\n${shorten(output.trim(), FEEDBACK_LIMIT)}`,
+  };
+}

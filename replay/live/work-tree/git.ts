@@ -1,0 +1,85 @@
+// Git, asked about the work tree through a copy of the index. Nothing here writes to the user's repository.
+
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync, existsSync } from "node:fs";
+import { resolve } from "node:path";
+import process from "node:process";
+
+/** The agent can edit the repository's configuration, so whatever could hide a change is pinned here. */
+const PINNED = [
+  "core.fsmonitor=false",
+  "core.untrackedCache=false",
+  "core.splitIndex=false",
+  "core.trustCtime=true",
+  "core.checkStat=default",
+  "core.ignoreStat=false",
+].flatMap((setting) => ["-c", setting]);
+const STATUS = [
+  "--porcelain",
+  "-z",
+  "--no-renames",
+  "--untracked-files=all",
+  "--ignored=matching",
+  "--ignore-submodules",
+];
+const SUBMODULE_MODE = "160000";
+
+/** How a path differs from the index. A folder ends in a slash. */
+export type Listed = "modified" | "deleted" | "untracked" | "ignored";
+const BY_LETTER: Record<string, Listed> = { D: "deleted", "?": "untracked", "!": "ignored" };
+
+/** The repository's index as it was when the goal was set. A commit, a stash or a checkout since does not move it. */
+export class FrozenIndex {
+  readonly #root: string;
+  readonly #path: string;
+
+  constructor(root: string, path: string) {
+    this.#root = root;
+    this.#path = path;
+  }
+
+  /** Undefined outside a repository, and without git. */
+  static freeze(root: string, path: string): FrozenIndex | undefined {
+    if (!existsSync(resolve(root, ".git"))) return undefined;
+    const { status, stdout } = spawnSync("git", ["rev-parse", "--git-path", "index"], { cwd: root, encoding: "utf8" });
+    if (status !== 0) return undefined;
+    const index = resolve(root, stdout.trim());
+    // Git tells a file that changed in the instant of its indexing by the index's own time.
+    if (existsSync(index)) cpSync(index, path, { preserveTimestamps: true });
+    return new FrozenIndex(root, path);
+  }
+
+  differences(): Map<string, Listed> {
+    const records = this.#git("status", ...STATUS).split("\0");
+    // The first letter compares the index with HEAD, which is of no matter here.
+    const differing = records.filter((record) => record !== "" && record[1] !== " ");
+    return new Map(differing.map((record) => [record.slice(3), BY_LETTER[record.charAt(1)] ?? "modified"]));
+  }
+
+  /** `unreported`: submodules, and the files that the user has told git not to look at. */
+  tracked(): { paths: string[]; unreported: string[] } {
+    const paths: string[] = [];
+    const unreported: string[] = [];
+    for (const record of this.#git("ls-files", "-z", "-v", "--stage").split("\0").slice(0, -1)) {
+      const path = record.slice(record.indexOf("\t") + 1);
+      paths.push(path);
+      if (record.startsWith(SUBMODULE_MODE, 2)) unreported.push(`${path}/`);
+      else if (!record.startsWith("H")) unreported.push(path);
+    }
+    return { paths, unreported };
+  }
+
+  textOf(path: string): string {
+    return this.#git("cat-file", "blob", `:0:${path}`);
+  }
+
+  #git(...args: string[]): string {
+    return execFileSync("git", [...PINNED, "--work-tree", this.#root, ...args], {
+      cwd: this.#root,
+      env: { ...process.env, GIT_INDEX_FILE: this.#path },
+      encoding: "utf8",
+      maxBuffer: 2 ** 30,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+  }
+}
