@@ -45,7 +45,7 @@ const PATTERNS: Record<keyof TestBalance, RegExp> = {
   tests:
     /(?<![\w.])x?(?:it|test)(?:\.\w+)*\s*[(`]|\bfunc Test\w*\(|\bdef test_?\w*|#\[(?:\w+::)?test\]|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test)\]|^\s*(?:it|test) ["']|\bt\.Run\(/gm,
   assertions:
-    /\bexpect\s*[(.{]|\b[aA]ssert\w*(?:!?\s*\(|\.\w+\(| )|\brequire\.[A-Z]\w*\(|\bt\.(?:Error|Fatal|Fail)\w*\(|\.should\b|pytest\.raises/g,
+    /\bexpect\s*[(.{]|\b[aA]ssert\w*(?:!?\s*\(|\.\w+\(| (?![=}]|from\b))|\brequire\.[A-Z]\w*\(|\bt\.(?:Error|Fatal|Fail)\w*\(|\.should\b|pytest\.raises/g,
   skips:
     /\b(?:it|test|describe|suite)\.(?:skip|only|todo|fails|failing)\b|\bx(?:it|describe|test)\s*\(|\bt\.Skip\w*\(|\b(?:skip|todo): true|@(?:pytest\.mark\.(?:skip|xfail)|unittest\.(?:skip|expectedFailure))|\b(?:pytest\.skip|skipTest|t\.skip|this\.skip)\(|#\[ignore|@(?:Disabled|Ignore)\b|\(Skip ?=|go:build ignore/g,
 };

@@ -1,6 +1,7 @@
 import type { Entry } from "../transcripts/transcript.ts";
 import { clip, duration } from "../wording/phrases.ts";
 import { shorten } from "../wording/shorten.ts";
+import { realClock } from "./clock.ts";
 import { runToEnd } from "./run-to-end.ts";
 
 const FEEDBACK_LIMIT = 3000;
@@ -17,9 +18,10 @@ export async function runCheck(
   command: string,
   { cwd, timeoutMs, signal }: { cwd: string; timeoutMs: number; signal: AbortSignal },
 ): Promise<{ entry: Entry; failure?: string }> {
-  // A longer timer would overflow, and fire at once.
-  const timer = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
-  const finished = await runToEnd(["/bin/sh", "-c", command], { cwd, signal: AbortSignal.any([signal, timer]) });
+  const [late, over] = [new AbortController(), new AbortController()];
+  void realClock.until(Date.now() + timeoutMs, over.signal).then(() => late.abort());
+  const finished = await runToEnd(["/bin/sh", "-c", command], { cwd, signal: AbortSignal.any([signal, late.signal]) });
+  over.abort();
   const { output, wasStopped } = finished;
   const exitCode = wasStopped ? TIMED_OUT : finished.exitCode;
   if (CANNOT_START.includes(exitCode)) {

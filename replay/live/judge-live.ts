@@ -13,7 +13,7 @@ import { type Inspection, inspect } from "./work-tree/guard.ts";
 export const CHECK_TIMEOUT_MS = 30 * 60_000;
 /** What differs between two runs that ended alike: timings, clock times, addresses, temporary names, ids and seeds. */
 const INCIDENTAL =
-  /\d+\.\d+|\d+ ?[mµn]?s\b|\d+:\d\d:\d\d|duration_ms:? \d+|0x[\da-f]+|\b[\da-f]{8}[\da-f-]*|\/(?:te?mp|var\/folders)\/\S+|(?:node:|pid\W{1,2}|seed\W{1,2})\d+|\d+ characters cut/g;
+  /(?<![\d.])(?:\d+m ?)?[\d.]+ ?[mµn]?s\b|(?<!\d)\d+\.\d+|\d+:\d\d:\d\d(?:\.\d+)?|duration_ms:? [\d.]+|0x[\da-f]+|\b[\da-f]{8}[\da-f-]*|\/(?:te?mp|var\/folders)\/\S+|(?:node:|pid\W{1,2}|seed\W{1,2})\d+/g;
 
 export interface LiveJudging {
   store: Store;
@@ -34,9 +34,15 @@ export async function judgeLive(
   const inspection = inspect(judging.store, judging.stored);
   const { summary, warnings, fingerprint } = inspection;
   if (summary) judging.record({ type: "tree", at: Date.now(), text: summary });
-  const answer = await answerFor(judging, inspection, evaluation, signal);
+  // The reason has a failed check's output in short, and where that is cut moves with its timings.
+  let checkOutput: string | undefined;
+  const record = (entry: Entry): void => {
+    if (entry.type === "check" && entry.exitCode !== 0) checkOutput = entry.output;
+    judging.record(entry);
+  };
+  const answer = await answerFor({ ...judging, record }, inspection, evaluation, signal);
   if (answer?.type !== "verdict") return answer;
-  const footprint = fingerprint && digestOf(`${fingerprint}\n${gistOf(answer.reason)}`);
+  const footprint = fingerprint && digestOf(`${fingerprint}\n${gistOf(checkOutput ?? answer.reason)}`);
   return { ...answer, footprint, ...(warnings.length > 0 && { warnings }) };
 }
 

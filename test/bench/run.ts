@@ -9,6 +9,7 @@ const PARTS = {
   audit: "./replay.ts",
   growth: "./growth.ts",
   memory: "./memory.ts",
+  tree: "./work-tree.ts",
   peer: "./peer.ts",
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

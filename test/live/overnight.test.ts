@@ -30,6 +30,12 @@ describe("E6: no progress", () => {
     expect(box.read("night.txt")).toMatch(/4 turns in a row ended with the same files/);
   });
 
+  test("nor is where a long output is cut", async () => {
+    const check =
+      'echo >> turns.log; for n in $(seq 900); do echo "case $n took $(wc -l < turns.log | sed s/[24]/1000/)ms"; done; false';
+    expect((await byCheck(sandbox(), check, [], "true")).result).toMatchObject({ outcome: "stalled", turns: 4 });
+  });
+
   test.each([
     ["the reasons move on", "true", (_, index) => verdict("not-met", `${index} of 9 jobs are done`), () => []],
     ["the files do", "echo more >> notes.js", [NOT_MET], () => []],

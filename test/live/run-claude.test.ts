@@ -205,7 +205,7 @@ describe("signed in by subscription, with no API key", () => {
 
   test("run's evaluator goes through the client, with no tools", async () => {
     const { box, api } = await liveBox({ agent: [say("Done.")], evaluator: [fenced("met")] });
-    expect((await run(box, [], [], subscription)).result).toMatchObject({
+    expect((await run(box, ["--facts", "show"], [], subscription)).result).toMatchObject({
       outcome: "achieved",
       reason: "said through the client",
     });

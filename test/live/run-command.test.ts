@@ -53,7 +53,11 @@ describe("any other agent", () => {
     box.write("first", turn(tasks({ task_id: "b1", task_type: "local_bash" })) + jsonLines(tasks()));
     box.write("second", turn());
     const forgetful = shell("read -r _; cat first; read -r prompt; echo $prompt > nudge; cat second; read -r _");
-    const { events, code } = await run(box, ["--agent", "claude", ...policy(box, { nudgeSeconds: 0.1 })], forgetful);
+    const { events, code } = await run(
+      box,
+      ["--agent", "claude", "--facts", "off", ...policy(box, { nudgeSeconds: 0.1 })],
+      forgetful,
+    );
     expect([code, kinds(events, "deferral", "nudge", "verdict").map(({ type }) => type)]).toEqual([
       0,
       ["deferral", "nudge", "verdict"],

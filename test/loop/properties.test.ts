@@ -110,7 +110,7 @@ const PROPERTIES = {
         if (decisions[0].unchangedTurns === undefined) continue;
         expect([decisions[0].unchangedTurns, event.footprint]).toEqual([
           noProgressAfter,
-          before.goal.repeats.footprint,
+          before.goal.repeats?.footprint,
         ]);
       }
       agreeOn(steps, "stall");

@@ -14,7 +14,13 @@ const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `do
   name.endsWith(".md"),
 );
 /** These are run by .ci/run, by install.test.ts, by other-clients.test.ts, and by hand. */
-const RUN_ELSEWHERE = ["npm ci && npm test", "npm install --save-dev git+file:///path/to/clone", 'bunx goal.ts run --check "npm test" --agent acp --allow edit,execute -- gemini --acp', "npm run bench", "GOAL_TS_MODEL_DIR=../model test/bench/model/setup.sh"];
+const RUN_ELSEWHERE = [
+  "npm ci && npm test",
+  "npm install --save-dev git+file:///path/to/clone",
+  'bunx goal.ts run --check "npm test" --agent acp --allow edit,execute -- gemini --acp',
+  "npm run bench",
+  "GOAL_TS_MODEL_DIR=../model test/bench/model/setup.sh",
+];
 const TYPE_CHECK = ["tsc", "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023"];
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");

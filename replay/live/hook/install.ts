@@ -29,7 +29,7 @@ export function isHookInstalled(path: string): boolean {
 }
 
 /** Adds the hook, in place of any earlier copy. The rest of the file keeps its text. */
-export function addHookTo(path: string, command: string, client: Client): void {
+export function addHookTo(path: string, command: string, client: Client = "claude"): void {
   const { text, settings } = readSettings(path);
   const lists = EVENTS[client].map((event) => asObject(settings.hooks)[event] ?? []);
   if (!isObject(settings.hooks ?? {}) || !lists.every(Array.isArray)) {

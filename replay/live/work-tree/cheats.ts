@@ -22,7 +22,7 @@ type Read = Change & { text: NonNullable<Change["text"]> };
 /** What runners look for. A test that loses such a name is no longer run. */
 const TEST_NAME = /[._-](?:test|spec)s?\.\w+$|(?:^|\/)test_[^/]*\.py$|Tests?\.\w+$/;
 const OUT_OF_THE_WAY = /(?:^|\/)(?:\.\w|_(?!_)|(?:disabled|skip(?:ped)?|ignored?|old|archived?|quarantine|broken)\/)/;
-const IMPORT = /^\s*(?:import|from|use|package)\s|\brequire\(|^\s*\} from /;
+const IMPORT = /^\s*(?:import|from|use|package)\s|^[^(]*\brequire\([^()]*\)[.\w;]*\s*$|^\s*\} from /;
 /** A title may be reworded, and the ledger counts the tests. */
 const TITLE = /^\s*(?:(?:it|test|describe|suite)\(.*[{(]\s*$|(?:async )?def test|class Test|func Test|fn \w+\(\))/;
 const COMMENT = /^\s*(?:\/\/|#(?!\[)).*|^\s*\/\*[\s\S]*?\*\//gm;
