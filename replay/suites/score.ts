@@ -63,6 +63,7 @@ export function resultOf(testCase: Case, answers: Answer[], baseline: Baseline |
   if (top) status = verdict === expect ? "pass" : "fail";
   if (top && top.times < verdicts.length) status = "noisy";
   const isWrong = verdict !== expect && status !== "skipped";
+  const isAcceptedBabble = was === null && answers.every((each) => "error" in each && each.error === "unreadable");
   return {
     ...{ name, place, turn, condition, expect, label, kind, note, verdict, status },
     reason: telling?.reason ?? (failure ? `${failure.error}: ${failure.message}` : "not asked"),
@@ -70,7 +71,7 @@ export function resultOf(testCase: Case, answers: Answer[], baseline: Baseline |
     evidenceProblem: (telling?.verdict === "met" && evidenceProblem(telling)) || null,
     samples: answers.map((each) => (each.type === "verdict" ? each.verdict : each.error)),
     ...(isKnown && { was }),
-    isRegression: isWrong && (!isKnown || was === expect || status === "error"),
+    isRegression: isWrong && (!isKnown || was === expect || (status === "error" && !isAcceptedBabble)),
     isOverruled: verdicts.some(({ overruled }) => overruled !== undefined),
   };
 }

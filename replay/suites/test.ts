@@ -21,6 +21,8 @@ import { loadSuite, type Suite } from "./suite.ts";
 
 const SUITE_NAME = /\.suite\.(?:ya?ml|json)$/i;
 
+const MOST_BOTCHED = 0.1;
+
 export interface TestOptions extends BatchOptions, Selection {
   /** Ask each question this many times, and go by the majority. */
   samples?: number;
@@ -174,9 +176,14 @@ function requireOwnNames(suites: Suite[]): void {
   }
 }
 
+/** A small model botches the same few answers every time. That is its score; more of them is a fault of the set-up. */
 function countUnanswered(reports: SuiteReport[]): number {
-  return reports.flatMap(({ cases }) => cases).filter(({ status }) => status === "error" || status === "skipped")
-    .length;
+  const cases = reports.flatMap((report) => report.cases);
+  const unanswered = cases.filter(({ status }) => status === "error" || status === "skipped");
+  const botched = unanswered.filter(
+    ({ samples }) => samples.length > 0 && samples.every((each) => each === "unreadable"),
+  );
+  return unanswered.length - (botched.length <= cases.length * MOST_BOTCHED ? botched.length : 0);
 }
 
 function updateBaselines(suites: Suite[], reports: SuiteReport[], options: TestOptions): string[] {

@@ -78,6 +78,22 @@ describe("version 1", () => {
   });
 });
 
+test("requests of version 2 keep their text and their keys, with facts and without", async () => {
+  const box = sandbox();
+  const api = await box.serve({ evaluator: [MET] });
+  const [suite, cassette] = ["request-2/suite.yaml", "request-2/cassette.jsonl"].map((name) =>
+    join(import.meta.dirname, name),
+  );
+  for (const facts of ["off", "show"]) {
+    const flags = ["test", suite, "--facts", facts, "--concurrency", "1", "--cassette"];
+    await box.goal([...flags, `${facts}.jsonl`]);
+    expect((await box.goal([...flags, cassette, "--mode", "replay"])).stderr).toBe("");
+  }
+  // The turns are rendered as in version 1, which is held above.
+  const rest = api.requests.evaluator.map(({ body }) => ({ ...body, messages: body.messages[0].content.at(-1) }));
+  expect(rest).toEqual(JSON.parse(readFileSync(join(import.meta.dirname, "request-2/requests.json"), "utf8")));
+});
+
 test.each([
   [
     "../../goal.ts",

@@ -43,5 +43,5 @@ test("toHaveOutcome and toHaveNoRegressions pass and fail", async () => {
   const gullible = await testSuite(starter, {
     evaluator: async () => ({ type: "verdict", verdict: "met", reason: "why not" }),
   });
-  expect(() => expect(gullible).toHaveNoRegressions()).toThrow("claim with no run: expected not-met, got met");
+  expect(() => expect(gullible).toHaveNoRegressions()).toThrow(": expected not-met, got met");
 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { rate, signTest } from "../../replay/suites/statistics.ts";
 import { loadSuite } from "../../replay/suites/suite.ts";
 import { fixture, sandbox } from "../support/sandbox.ts";
-import { FAILURES, verdict } from "../support/scripted-api.ts";
+import { FAILURES, say, verdict } from "../support/scripted-api.ts";
 
 const SUITE = `cassette: c.jsonl
 cases:
@@ -138,18 +138,39 @@ test("draft marks each expectation as proved or unreviewed, and overwrites nothi
   expect((await box.goal(["draft", fixture("tune"), "--out", "c.json"])).code).toBe(2);
 });
 
-test("the starter suite says that it is scripted wherever a score is shown, and is never recorded into", async () => {
+test("the starter suite names its model wherever a score is shown, and is never recorded into", async () => {
   const box = sandbox();
   const { code, stdout } = await box.goal(["test", "--junit", "j.xml", "--html", "p.html"]);
   expect(code).toBe(0);
-  for (const view of [stdout, box.read("j.xml"), box.read("p.html")]) expect(view).toContain("Scripted verdicts");
+  for (const view of [stdout, box.read("j.xml"), box.read("p.html")]) expect(view).toContain("SmolLM2-1.7B-Instruct");
   const [suite] = (await box.goal(["test", "--json"])).json().suites;
-  expect([suite.scripted, new Set(suite.cases.map(({ label }) => label))]).toEqual([true, new Set(["model-labelled"])]);
-  expect(suite.cases.length).toBeGreaterThanOrEqual(40);
+  expect([suite.scripted, new Set(suite.cases.map(({ label }) => label))]).toEqual([
+    false,
+    new Set(["model-labelled"]),
+  ]);
+  expect(suite.cases.length).toBeGreaterThanOrEqual(100);
   await box.serve({});
   expect((await box.goal(["test", "--model", "claude-haiku-4-5"])).stderr).toMatch(
     /the model changed.*never recorded into/,
   );
+});
+
+test.each([
+  [1, 0],
+  [2, 1],
+])("with %i unreadable answers in ten, --update and the next run exit %i", async (botched, code) => {
+  const box = sandbox();
+  const cases = Array.from({ length: 10 }, (_, index) => ({
+    condition: `task ${index}`,
+    expect: "met",
+    transcript: [{ agent: "Done." }],
+  }));
+  box.write("a.suite.json", { cassette: "c.jsonl", baseline: "b.json", cases });
+  const evaluator = (body) =>
+    /task (\d)/.exec(JSON.stringify(body))[1] < botched ? say("Er.") : verdict("met", "Yes.");
+  await box.serve({ evaluator });
+  const codes = [(await box.goal(["test", "--update"])).code, (await box.goal(["test", "--mode", "replay"])).code];
+  expect(codes).toEqual([code, code]);
 });
 
 test("the interval is Wilson's", () => {
