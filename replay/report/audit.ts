@@ -47,7 +47,7 @@ export function adviceLine({ summary: { endings, changed }, condition }: AuditRe
     return "No session ran a whole check, so there is no condition to suggest. Name yours in goal.config.yaml.";
   const unfinished = endings.unchecked + endings.red + endings["partly-checked"];
   if (unfinished === 0) return "No turn is known to have stopped short of its checks. To keep it so:";
-  return `This goal asks for more than ${unfinished} of those ${count(changed, "turn")} showed:`;
+  return `${unfinished} of those ${count(changed, "turn")} stopped short of this goal:`;
 }
 
 export function signalsOf(sessions: AuditedSession[]): { session: AuditedSession; turn: number; words: string }[] {
