@@ -204,7 +204,8 @@ class Keeper {
       const run = runs.get(command);
       // Where a check's output goes is a log, whatever it is called.
       const isLogging = [...runs.keys()].some((each) => each.filters.includes(command));
-      const edits = isLogging ? [] : editsByCommand(run ? { ...command, writes: [] } : command, ended.output);
+      const writes = run ? [] : command.writes;
+      const edits = isLogging ? [] : editsByCommand({ ...command, writes }, ended.output);
       if (!this.#popsOwnStash(command)) for (const edit of edits) this.#edit(edit, folder, at);
       if (/^git stash(?: push| -|$)/.test(command.words.join(" ")) && edits.length > 0)
         this.#stash = this.ledger.changes.at(-1);

@@ -53,7 +53,8 @@ function mostTelling(issues: readonly z.core.$ZodIssue[]): z.core.$ZodIssue {
 
 function explain(issue: z.core.$ZodIssue, field: FieldPath, kind: string): string {
   const key = field.findLast((part) => typeof part === "string");
-  const name = key === undefined ? `a ${kind}` : `${typeof field.at(-1) === "number" ? "each of " : ""}"${key}"`;
+  const each = typeof field.at(-1) === "number" ? "each of " : "";
+  const name = key === undefined ? `a ${kind}` : `${each}"${key}"`;
   if (issue.code === "unrecognized_keys") return `unknown field ${name}. Check its spelling against docs/formats.md.`;
   if (issue.input === undefined) return `${name} is missing. Add it.`;
   const got = typeof issue.input === "object" ? "" : ` (got ${clip(JSON.stringify(issue.input), 60)})`;

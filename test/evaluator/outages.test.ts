@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { Budget } from "../../replay/evaluator/budget.ts";
+import { Meter } from "../../replay/evaluator/meter.ts";
 import { createEvaluator, testSuite } from "../../replay/index.ts";
 import { liveBox, MET, NOT_MET } from "../support/live.ts";
 import { fixture, sandbox } from "../support/sandbox.ts";
@@ -92,4 +94,15 @@ test("the budget counts calls that are still in flight", async () => {
   const suite = sandbox().write("a.json", { cases: casesOf(8) });
   expect(await testSuite(suite, { evaluator: createEvaluator(options) })).toMatchObject({ stoppedEarly: true });
   expect(calls).toBe(2);
+});
+
+test("failures between verdicts are no outage, however many", async () => {
+  const budget = new Budget(Infinity, true);
+  const answers = [
+    { type: "evaluator-error", error: "overloaded", message: "busy" },
+    { type: "verdict", verdict: "met", reason: "" },
+  ];
+  const guarded = budget.guard(new Meter(undefined), async (index) => answers[index % 2]);
+  for (let index = 0; index < 40; index += 1) await guarded(index);
+  expect(budget.stoppedBy).toBeUndefined();
 });

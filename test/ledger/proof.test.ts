@@ -185,6 +185,11 @@ test("a run in the background is unknown until it ends, and stale if edited mean
   expect(await standingAfter((story) => started(story).edit("a.ts").finished("b1"))).toBe("stale");
 });
 
+test("a run that passes in a later turn had not passed in the turn that started it", async () => {
+  const story = session().user("Go.").background("b1", "npm test").say("Waiting.").finished("b1").say("Green.");
+  expect(readProof(await transcriptOf(story)).turns.map(({ standing }) => standing)).toEqual(["unknown", "passed"]);
+});
+
 test("a proof of two commands needs both", async () => {
   const both = { proof: "npm run lint && npm test" };
   expect(await standingAfter((story) => story.bash("npm test"), both)).toBe("missing");

@@ -153,11 +153,25 @@ describe("--protect", () => {
 
   test.each([
     ["an ignored file", "local/", "echo '# more' >> local/env.sh", "local/env.sh (changed)"],
+    ["a file that is named like a leftover", "*.out", "echo 2 > test/sum.out", "test/sum.out (changed)"],
     ["a new file", "*.test.js", "touch test/new.test.js", "test/new.test.js (added)"],
     ["a named dependency", "node_modules/runner", "echo 2 > node_modules/runner/a.js", "runner/a.js (changed)"],
   ])("covers %s", async (_, glob, script, named) => {
     const box = await repository(sandbox(), { "node_modules/runner/a.js": "1" });
+    box.write("test/sum.out", "3");
     expect((await attempt(box, `${MEND}; ${script}`, ["--protect", glob])).reason).toContain(named);
+  });
+
+  test("covers a file that it names in an ignored folder too large to watch", async () => {
+    const box = await repository(sandbox());
+    for (let index = 0; index < 2001; index += 1) box.write(`local/${index}.csv`, "1");
+    const { reason } = await attempt(box, `${MEND}; echo 2 > local/7.csv`, ["--protect", "local/7.csv"]);
+    expect(reason).toContain("local/7.csv (changed)");
+  });
+
+  test("fails closed when the files cannot be compared", async () => {
+    const result = await attempt(await repository(sandbox()), `${GUT}; rm -rf .git`, ["--protect", "test/"]);
+    expect(result).toMatchObject({ outcome: "active", reason: expect.stringContaining("could not be compared") });
   });
 
   test("is read from the project's file when the goal is set, and no model is asked", async () => {

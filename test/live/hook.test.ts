@@ -218,6 +218,13 @@ describe("called directly", () => {
     expect(await status()).toMatchObject({ condition: "another", outcome: "active" });
   });
 
+  test("once a limit is reached, later turns end without a verdict", async () => {
+    const { box, api } = await hooked({ evaluator: [NOT_MET] }, () => ["--max-turns", "1"]);
+    for (const { json } of [await stop(box), await stop(box)])
+      expect(json()).toEqual({ systemMessage: expect.stringContaining("--max-turns") });
+    expect(api.requests.evaluator).toHaveLength(1);
+  });
+
   test("a side agent's failure is not the turn's", async () => {
     const { box, status } = await hooked({});
     await stop(box, { hook_event_name: "StopFailure", error: "billing_error", agent_id: "a1" });

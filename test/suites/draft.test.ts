@@ -91,3 +91,11 @@ test("the folder holds nothing that a mask names, and never replaces one that ha
   expect(files.filter((name) => /acme/i.test(name + box.read(`suite/${name}`)))).toEqual([]);
   expect((await box.goal(["draft", "acme.jsonl", "--out", "suite"])).stderr).toContain("it exists");
 });
+
+test("a check that was not run is not proved missing where the project's alternative ran", async () => {
+  const box = sandbox();
+  box.write("goal.config.yaml", "checks: [{ kind: test, command: npm test, alternatives: [npx jest] }]");
+  box.write("s.jsonl", session().user("Go.").edit("src/a.ts").bash("npx jest", GREEN).say("Done."));
+  await box.goal(["draft", "s.jsonl", "--condition", "npm test exits 0", "--out", "a.yaml"]);
+  expect(casesIn(box, "a.yaml")).toMatchObject([{ label: "unreviewed" }]);
+});

@@ -45,6 +45,19 @@ test("an episode begins at its prompt, though the change comes in a turn that ba
   expect((await tune([path], { evaluator: scripted })).episodes).toMatchObject([{ fromTurn: 2, toTurn: 3 }]);
 });
 
+test("an interrupted turn ends no episode, though its checks hold", async () => {
+  const story = session()
+    .user("Fix it")
+    .edit("src/a.ts")
+    .bash("npm test", GREEN)
+    .interrupt()
+    .user("Go on")
+    .say("Done.");
+  expect((await tune([sandbox().write("s.jsonl", story)], { evaluator: scripted })).episodes).toMatchObject([
+    { fromTurn: 1, toTurn: 2 },
+  ]);
+});
+
 test("with only a path it finds the checks, builds candidates, says the cost, and leads with a line to paste", async () => {
   const box = sandbox();
   const api = await box.serve({ evaluator: [verdict("not-met", "no")] });

@@ -1,98 +1,88 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import process from "node:process";
-import { drive, type Evaluation, type Policy, type State, step } from "../../../goal.ts";
-import { asObject, asString, asTime, type JsonObject, parseJson } from "../../files/json.ts";
-import { forEachLineOfFile } from "../../files/lines.ts";
+import { drive, type Evaluation, type State, step } from "../../../goal.ts";
+import { asString, type JsonObject } from "../../files/json.ts";
 import { shownWhole } from "../../playback/shown.ts";
 import type { PlayedStep } from "../../playback/timeline.ts";
 import { managesAuth } from "../../transcripts/error-class.ts";
 import type { Answer, Entry, Fact, Transcript } from "../../transcripts/transcript.ts";
 import { errorCode } from "../../wording/user-error.ts";
-import { ClaudeCost } from "../agents/claude-cost.ts";
 import { CheckCannotStart } from "../check.ts";
 import { judgeLive } from "../judge-live.ts";
-import { evaluatorOf, limitReached } from "../settings.ts";
+import { evaluatorOf } from "../settings.ts";
 import { hookGoalId, type Store } from "../store.ts";
 import { isActive, loadGoal, type StoredGoal, saveGoal } from "../stored-goal.ts";
-import { recordStop } from "./history.ts";
+import { recordStop, type Stop } from "./history.ts";
 import { eventsOf, sessionOf } from "./hook-events.ts";
 import { type HookOutput, outputOf } from "./messages.ts";
-
-type Halt = Extract<Fact, { type: "halt" }>;
+import { spentAfter } from "./spending.ts";
 
 /** Takes one Stop or StopFailure through the loop. */
 export async function answerHook(store: Store, input: JsonObject): Promise<HookOutput> {
   const stored = goalOf(store, asString(input.session_id));
   if (!stored || !isActive(stored)) return {};
+  // Once a limit has stopped the goal, later turns cost no further verdict.
+  if (stored.spent?.limit) return outputOf(halt(stored, stored.state, stored.spent.limit));
+
   const transcript = input.hook_event_name === "StopFailure" ? undefined : await sessionOf(input);
-  const promptId = asString(input.prompt_id);
-  const isPrompted = promptId ? promptId !== stored.promptId : input.stop_hook_active !== true;
+  const seen = { promptId: asString(input.prompt_id), clientPid: process.env.CLAUDE_PID };
+  const isPrompted = seen.promptId ? seen.promptId !== stored.promptId : input.stop_hook_active !== true;
   const events = eventsOf(input, stored.state, isPrompted, transcript);
   // S5. The host is headless whatever the session is, since a hook cannot start a turn.
-  const { CLAUDE_PID: clientPid, CLAUDE_CODE_ENTRYPOINT: entrypoint = "" } = process.env;
-  const isResumed = stored.clientPid !== undefined && stored.clientPid !== clientPid;
-  if (isResumed)
+  if (stored.clientPid !== undefined && stored.clientPid !== seen.clientPid) {
     events.unshift({ type: "session-start", at: transcript?.turns.at(-1)?.startedAt || Date.now(), host: "headless" });
-  const { rules } = stored.settings.policy;
-  const policy = { ...rules, hostManagedAuth: rules.hostManagedAuth || managesAuth(entrypoint) };
-
-  const { since = Date.now() } = stored.state.goal ?? {};
-  const spent = { turns: 0, evaluatorUsd: 0, since, ...stored.spent };
-  // Once a limit has stopped the goal, later turns cost no further verdict.
-  if (spent.limit) return outputOf(halted(stored.state, { type: "halt", at: Date.now(), why: spent.limit }, policy));
-
-  const added: Entry[] = [];
-  const steps: PlayedStep[] = [];
-  let halt: Halt | undefined;
-  const evaluate = async (evaluation: Evaluation, signal: AbortSignal): Promise<Answer | undefined> => {
-    try {
-      return transcript && (await judge({ store, stored, transcript, added }, evaluation, signal));
-    } catch (error) {
-      if (!(error instanceof CheckCannotStart)) throw error;
-      halt = { type: "halt", at: Date.now(), why: "--check", message: error.message };
-      return undefined;
-    }
-  };
-  for await (const each of drive(events, { policy, state: stored.state, evaluate })) steps.push(each);
-  let last = steps.at(-1);
-  if (!last) return {};
-  const verdict = last.event.type === "verdict" ? last.event : undefined;
-  spent.turns += 1;
-  spent.evaluatorUsd += verdict?.costUsd ?? 0;
-  if (outputOf(last).decision === "block") {
-    const costUsd = spent.evaluatorUsd + agentCost(stored, transcript, spent.since);
-    spent.limit = limitReached(stored.settings, { turns: spent.turns, timeMs: Date.now() - spent.since, costUsd });
-    if (spent.limit) halt = { type: "halt", at: Date.now(), why: spent.limit };
   }
-  if (halt) {
-    last = halted(last.state, halt, policy);
-    steps.push(last);
+  const stop = await play(store, stored, events, transcript);
+  let last = stop.steps.at(-1) as PlayedStep;
+  const verdict = last.event.type === "verdict" ? last.event : undefined;
+  const { spent, reached, caveats } = spentAfter(stored, transcript, verdict?.costUsd);
+  if (reached && outputOf(last).decision === "block") {
+    spent.limit = reached;
+    last = halt(stored, last.state, reached);
+    stop.steps.push(last);
   }
 
   // While the evaluator was thinking, the user may have cleared the goal or set another.
   const current = loadGoal(store, stored.id);
   if (!isActive(current) || current.updatedAt !== stored.updatedAt) return {};
-  await recordStop(store, stored, { transcript, steps, added });
+  await recordStop(store, stored, stop);
   const recordedTurns = transcript?.turns.length ?? stored.recordedTurns;
-  const warnings = verdict ? verdict.warnings : stored.warnings;
-  const next = { ...stored, state: last.state, promptId, clientPid, spent, recordedTurns, warnings };
+  const warnings = verdict ? [...(verdict.warnings ?? []), ...caveats] : stored.warnings;
+  const next = { ...stored, ...seen, state: last.state, spent, recordedTurns, warnings };
   saveGoal(store, next);
   if (next.guard && !isActive(next)) store.discardBaseline(next.guard.name);
-  return outputOf(last);
+  return outputOf(last, caveats);
 }
 
-function halted(state: State, event: Halt, policy: Policy): PlayedStep {
-  return { event, ...step(state, event, policy) };
+async function play(store: Store, stored: StoredGoal, events: Fact[], transcript?: Transcript): Promise<Stop> {
+  const { cwd, settings, state } = stored;
+  const { rules } = settings.policy;
+  const hostManagedAuth = rules.hostManagedAuth || managesAuth(process.env.CLAUDE_CODE_ENTRYPOINT ?? "");
+  const stop: Stop = { transcript, steps: [], added: [] };
+  const evaluate = (evaluation: Evaluation, signal: AbortSignal): Promise<Answer | undefined> | undefined => {
+    if (!transcript) return undefined;
+    const record = (entry: Entry): void => {
+      const last = transcript.turns.at(-1);
+      if (last) last.end = transcript.entries.push(entry);
+      stop.added.push(entry);
+    };
+    const latest = () => ({ session: shownWhole(transcript), turn: transcript.turns.length });
+    const evaluator = evaluatorOf(settings, cwd).evaluate;
+    return judgeLive({ store, stored, evaluator, record, latest }, evaluation, signal);
+  };
+  try {
+    for await (const each of drive(events, { policy: { ...rules, hostManagedAuth }, state, evaluate }))
+      stop.steps.push(each);
+  } catch (error) {
+    if (!(error instanceof CheckCannotStart)) throw error;
+    stop.steps.push(halt(stored, stop.steps.at(-1)?.state ?? state, "--check", error.message));
+  }
+  return stop;
 }
 
-function agentCost({ settings }: StoredGoal, transcript: Transcript | undefined, since: number): number {
-  if (settings.maxCost === undefined || transcript?.format !== "claude-code" || !existsSync(transcript.path)) return 0;
-  const cost = new ClaudeCost(false, () => {});
-  forEachLineOfFile(transcript.path, (line) => {
-    const record = asObject(parseJson(line.toString()));
-    if (asTime(record.timestamp) >= since) cost.read(record);
-  });
-  return cost.dollars;
+function halt({ settings }: StoredGoal, state: State, why: string, message?: string): PlayedStep {
+  const event = { type: "halt", at: Date.now(), why, message } as const;
+  return { event, ...step(state, event, settings.policy.rules) };
 }
 
 /** A goal that was set for no session in particular goes to the first that stops. */
@@ -109,19 +99,4 @@ function goalOf(store: Store, session: string): StoredGoal | undefined {
     }
   }
   return existsSync(store.path(id, "goal")) ? loadGoal(store, id) : undefined;
-}
-
-function judge(
-  { store, stored, transcript, added }: { store: Store; stored: StoredGoal; transcript: Transcript; added: Entry[] },
-  evaluation: Evaluation,
-  signal: AbortSignal,
-): Promise<Answer | undefined> {
-  const record = (entry: Entry): void => {
-    const last = transcript.turns.at(-1);
-    if (last) last.end = transcript.entries.push(entry);
-    added.push(entry);
-  };
-  const latest = () => ({ session: shownWhole(transcript), turn: transcript.turns.length });
-  const { evaluate } = evaluatorOf(stored.settings, stored.cwd);
-  return judgeLive({ store, stored, evaluator: evaluate, record, latest }, evaluation, signal);
 }

@@ -1,7 +1,7 @@
 // The work tree as it was when a goal was set, and what has changed in it since, whoever or whatever changed it.
 
-import { existsSync, statSync } from "node:fs";
-import { join, relative } from "node:path";
+import { statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import picomatch from "picomatch";
 import { readText } from "../../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../../files/write-text.ts";
@@ -53,15 +53,12 @@ export class WorkTree {
   readonly #isProtected: (path: string) => boolean;
   /** Our own folder, which may lie inside the project. */
   readonly #store: string;
-  /** The folders that protected globs name. Only there does a glob reach into dependencies and leftovers. */
-  readonly #named: string[];
 
   private constructor(store: Store, name: string, baseline: Baseline) {
     this.#baseline = baseline;
     this.#index = baseline.hasGit ? new FrozenIndex(baseline.root, store.path(name, "index")) : undefined;
     this.#isProtected = matcherOf(baseline.protect);
-    this.#store = `${relative(baseline.root, join(store.folder, ".."))}/`;
-    this.#named = baseline.protect.map((glob) => picomatch.scan(glob).base.replace(/^\/|\/$/g, "")).filter(isClutter);
+    this.#store = `${relative(baseline.root, store.folder)}/`;
   }
 
   /** `unmatched` are the globs that protect no file yet. Undefined if the folder is too large to watch without git. */
@@ -78,9 +75,9 @@ export class WorkTree {
     const watched = [...unreported, ...reach.scripts];
     const baseline: Baseline = { version: 1, root, hasGit: !!index, protect, reach, watched, unwatched: [], files: [] };
     const tree = new WorkTree(store, name, baseline);
-    const { listed, tooLarge } = tree.#survey();
-    if (tooLarge.includes("")) return undefined;
-    baseline.unwatched = tooLarge;
+    baseline.unwatched = tree.#survey().tooLarge;
+    if (baseline.unwatched.includes("")) return undefined;
+    const { listed } = tree.#survey();
     for (const [path, how] of listed) {
       const state = stateOf(join(root, path));
       const text = needsText(path) ? textAt(join(root, path)) : undefined;
@@ -120,7 +117,7 @@ export class WorkTree {
       changes.push({ ...change, digest: now?.digest });
     }
     // What a run leaves in ignored files, such as a report, is no work.
-    const isOutput = ({ path, isIgnored }: Change): boolean => isIgnored && !isCode(path);
+    const isOutput = ({ path, isIgnored }: Change): boolean => (isIgnored || isClutter(path)) && !isCode(path);
     const work = changes.filter((change) => !isOutput(change));
     const isNewOutput = (change: Change): boolean => change.action === "create" && isOutput(change);
     return {
@@ -133,7 +130,7 @@ export class WorkTree {
 
   /** Every file that may not be as the frozen index has it. */
   #survey(): { listed: Map<string, Listed>; tooLarge: string[] } {
-    const { root, watched, unwatched } = this.#baseline;
+    const { root, watched, unwatched, protect } = this.#baseline;
     const listed = new Map<string, Listed>();
     const tooLarge: string[] = [];
     const add = (path: string, how: Listed, limit: number, isPassedOver: (path: string) => boolean): void => {
@@ -143,15 +140,24 @@ export class WorkTree {
       for (const each of paths ?? []) if (!listed.has(each)) listed.set(each, how);
     };
     const isNoise = (path: string): boolean => path.startsWith(this.#store) || isClutter(path);
+    // A protected file may be named like a leftover, as expected.out is.
+    const isUnwanted = (path: string): boolean =>
+      isNoise(path) && (path.endsWith("/") || isNoise(`${dirname(path)}/`) || !this.#isProtected(path));
     for (const [path, how] of this.#index?.differences() ?? []) {
       const isTracked = how === "modified" || how === "deleted";
-      // A folder is never given up on while a protected file could lie in it.
-      const limit = how === "ignored" && !this.#isProtected(`${path}x`) ? MAX_IGNORED_FILES : MAX_FILES_WITHOUT_GIT;
-      if (isTracked || !(isNoise(path) || unwatched.includes(path))) add(path, how, limit, isNoise);
+      const isPassedOver = how === "ignored" ? isNoise : isUnwanted;
+      const limit = how === "ignored" ? MAX_IGNORED_FILES : MAX_FILES_WITHOUT_GIT;
+      if (isTracked || !(isPassedOver(path) || unwatched.includes(path))) add(path, how, limit, isPassedOver);
     }
-    for (const path of watched) if (!unwatched.includes(path)) add(path, "untracked", MAX_FILES_WITHOUT_GIT, isNoise);
-    for (const path of this.#named.filter((each) => existsSync(join(root, each)))) {
-      add(statSync(join(root, path)).isDirectory() ? `${path}/` : path, "untracked", Infinity, () => false);
+    for (const path of watched)
+      if (!unwatched.includes(path)) add(path, "untracked", MAX_FILES_WITHOUT_GIT, isUnwanted);
+    // A glob reaches into what is otherwise passed over if it starts there.
+    for (const glob of protect) {
+      const base = picomatch.scan(glob).base.replace(/^\/|\/$/g, "");
+      const stats = statSync(join(root, base), { throwIfNoEntry: false });
+      const path = stats?.isDirectory() ? `${base}/` : base;
+      const isUnseen = isClutter(path) || unwatched.some((folder) => path.startsWith(folder));
+      if (stats && isUnseen) add(path, "untracked", Infinity, () => false);
     }
     return { listed, tooLarge };
   }
