@@ -45,7 +45,9 @@ export function parseProof(source: string): Proof {
   throw new UserError(`The proof must be a command, or several joined by && or || (got "${source}"). Leave out pipes.`);
 }
 
-export function tryParseProof(source: string): Proof | undefined {
+export function tryParseProof(typed: string): Proof | undefined {
+  // A command that was pasted from a page may have no-break spaces.
+  const source = typed.replaceAll("\u00a0", " ");
   const script = parse(source);
   let folders: string[] = [];
   let isValid = !script.errors?.length;

@@ -15,7 +15,11 @@ export interface Loaded<T> {
 /** Reads a YAML or JSON file that people write by hand. A mistake is named by file, line and field. */
 export function loadDocument<T>(path: string, kind: string, schema: z.ZodMiniType<T>): Loaded<T> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(readText(path), { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(readText(path).replace(/\r(?!\n)/g, "\n"), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+  });
   const place = (offset: number): string => `${path}:${lineCounter.linePos(offset).line}`;
   const [syntax] = document.errors;
   if (syntax)

@@ -190,6 +190,10 @@ test("a run that passes in a later turn had not passed in the turn that started 
   expect(readProof(await transcriptOf(story)).turns.map(({ standing }) => standing)).toEqual(["unknown", "passed"]);
 });
 
+test("a proof may be typed with a no-break space", async () => {
+  expect(await standingAfter((story) => story.bash("npm test"), { proof: "npm\u00a0test" })).toBe("passed");
+});
+
 test("a proof of two commands needs both", async () => {
   const both = { proof: "npm run lint && npm test" };
   expect(await standingAfter((story) => story.bash("npm test"), both)).toBe("missing");
