@@ -77,7 +77,7 @@ describe("a request", () => {
   });
 
   test.skipIf(!hasShared)(
-    "costs at most a third of the reference client's bytes, and a twentieth uncached",
+    "costs at most a sixth of the reference client's bytes, and an eightieth uncached",
     async () => {
       const { requests } = await tryCondition(join(SHARED, "recordings/thirty-big-turns/session.jsonl"), [NOT_MET]);
       const { total, fresh } = bytesOf(requests);
