@@ -32,10 +32,17 @@ export interface Summary {
   passedAt: number | undefined;
 }
 
+/** One test for each runner, which is all that most of them need. */
+const VOICES = RUNNERS.map((runner) => ({
+  runner,
+  voice: anyOf(...[runner.passed, runner.failed, runner.empty].filter((each) => each !== undefined)),
+}));
+
 export function summariesIn(lines: string[]): Summary[] {
   const telling = lines.filter((line) => ANY_SUMMARY.test(line));
   if (telling.length === 0) return [];
-  return RUNNERS.flatMap((runner): Summary[] => {
+  const heard = VOICES.filter(({ voice }) => telling.some((line) => voice.test(line)));
+  return heard.flatMap(({ runner }): Summary[] => {
     const has = (pattern: RegExp | undefined): boolean =>
       pattern !== undefined && telling.some((line) => pattern.test(line));
     const [hasPassed, hasFailed, isEmpty] = [has(runner.passed), has(runner.failed), has(runner.empty)];

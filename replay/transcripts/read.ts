@@ -1,6 +1,7 @@
 import type { JsonObject } from "../files/json.ts";
+import { collectGarbageIfLarge } from "../files/memory.ts";
 import { count } from "../wording/phrases.ts";
-import { formatOf } from "./formats/table.ts";
+import { readerFor } from "./formats/table.ts";
 import { forEachRecord, NotATranscript } from "./records.ts";
 import { DamagedRecord, type Detail, type Reader, type Reading, type Transcript } from "./transcript.ts";
 import { isKnownTime, TurnCutter } from "./turns.ts";
@@ -11,8 +12,9 @@ const MAX_LINE_WARNINGS = 20;
 
 /** Reads a transcript of any known format, recognised by its content. "-" is standard input. */
 export async function readTranscript(path: string, detail: Detail = "text"): Promise<Transcript> {
+  collectGarbageIfLarge();
   let reader: Reader | undefined;
-  let loading: Promise<Reader> | undefined;
+  let loading: Reader | Promise<Reader> | undefined;
   /** The records that arrive while the format's reader is being loaded. */
   const early: [JsonObject, number][] = [];
   const damage: string[] = [];
@@ -37,7 +39,8 @@ export async function readTranscript(path: string, detail: Detail = "text"): Pro
     }
   };
   const record = (record: JsonObject, line: number): void => {
-    loading ??= formatOf(record)?.open(detail, path);
+    loading ??= readerFor(record, detail, path);
+    if (!(loading instanceof Promise)) reader = loading;
     if (reader) read(record, line);
     else if (loading) early.push([record, line]);
     else passOver();

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 
 // No test may reach the developer's own account, or be steered by their settings.
-for (const name of Object.keys(process.env)) if (/^(?:ANTHROPIC_|CLAUDE|GOAL_TS_)/.test(name)) delete process.env[name];
+for (const name of Object.keys(process.env))
+  if (/^(?:ANTHROPIC_|CLAUDE|OPENAI_|CODEX_|GOAL_TS_(?!MODEL_DIR))/.test(name)) delete process.env[name];
 
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 20_260_105), numRuns: Number(process.env.RUNS ?? 300) });

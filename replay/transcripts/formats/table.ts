@@ -1,10 +1,12 @@
 import { asString, isObject, type JsonObject } from "../../files/json.ts";
 import type { Detail, Reader } from "../transcript.ts";
 
+type Opener = (detail: Detail, path: string) => Reader;
+
 interface KnownFormat {
   recognises(record: JsonObject, type: string): boolean;
   /** A reader is loaded only for a file of its format. */
-  open(detail: Detail, path: string): Promise<Reader>;
+  load(): Promise<Opener>;
 }
 
 const CODEX_TYPES = new Set(["session_meta", "response_item", "event_msg", "turn_context"]);
@@ -14,32 +16,72 @@ const SESSION_ONLY_TYPES = new Set(["summary", "file-history-snapshot", "queue-o
 const FORMATS: KnownFormat[] = [
   {
     recognises: (record) => record.format === "goal.ts",
-    open: async (_, path) => new (await import("./recording.ts")).RecordingReader(path),
+    load: () =>
+      import("./recording.ts").then(
+        ({ RecordingReader }) =>
+          (_, path) =>
+            new RecordingReader(path),
+      ),
   },
   {
     recognises: (record) => asString(record.schema_version).startsWith("ATIF"),
-    open: async (detail) => new (await import("./atif.ts")).AtifReader(detail),
+    load: () =>
+      import("./atif.ts").then(
+        ({ AtifReader }) =>
+          (detail) =>
+            new AtifReader(detail),
+      ),
   },
   {
     recognises: (record, type) => (CODEX_TYPES.has(type) && isObject(record.payload)) || "record_type" in record,
-    open: async (detail) => new (await import("./codex.ts")).CodexReader(detail),
+    load: () =>
+      import("./codex.ts").then(
+        ({ CodexReader }) =>
+          (detail) =>
+            new CodexReader(detail),
+      ),
   },
   {
     recognises: isOfClaudeSession,
-    open: async (detail) => new (await import("./claude-code.ts")).ClaudeCodeReader(detail),
+    load: () =>
+      import("./claude-code.ts").then(
+        ({ ClaudeCodeReader }) =>
+          (detail) =>
+            new ClaudeCodeReader(detail),
+      ),
   },
   {
     recognises: (record, type) => STREAM_TYPES.has(type) && "session_id" in record,
-    open: async (detail) => new (await import("./claude-stream.ts")).ClaudeStreamReader(detail),
+    load: () =>
+      import("./claude-stream.ts").then(
+        ({ ClaudeStreamReader }) =>
+          (detail) =>
+            new ClaudeStreamReader(detail),
+      ),
   },
   {
     recognises: holdsMessage,
-    open: async (detail) => new (await import("./messages.ts")).MessagesReader(detail),
+    load: () =>
+      import("./messages.ts").then(
+        ({ MessagesReader }) =>
+          (detail) =>
+            new MessagesReader(detail),
+      ),
   },
 ];
 
-export function formatOf(record: JsonObject): KnownFormat | undefined {
-  return FORMATS.find(({ recognises }) => recognises(record, asString(record.type)));
+const loaded = new Map<KnownFormat, Opener>();
+
+/** The reader for a file that has this record. It comes at once if it has been loaded, so that no line goes unskimmed. */
+export function readerFor(record: JsonObject, detail: Detail, path: string): Reader | Promise<Reader> | undefined {
+  const format = FORMATS.find(({ recognises }) => recognises(record, asString(record.type)));
+  if (!format) return undefined;
+  const load = async (): Promise<Reader> => {
+    const open = await format.load();
+    loaded.set(format, open);
+    return open(detail, path);
+  };
+  return loaded.get(format)?.(detail, path) ?? load();
 }
 
 function isOfClaudeSession(record: JsonObject, type: string): boolean {
