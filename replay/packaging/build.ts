@@ -2,7 +2,7 @@
 // and one bundled file that needs no node_modules at all. `npm install` runs it.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { SHIPPED } from "../files/shipped.ts";
 
 const BUNDLE = "dist/goal.bundle.mjs";
@@ -15,7 +15,8 @@ for (const file of Object.values(SHIPPED)) cpSync(`fixtures/${file}`, `dist/fixt
 const embedded = Object.fromEntries(
   Object.values(SHIPPED).map((file) => [file, readFileSync(`fixtures/${file}`, "utf8")]),
 );
-const flags = ["--target=node", "--minify-whitespace", "--define", `EMBEDDED_FILES=${JSON.stringify(embedded)}`];
-execFileSync("bun", ["build", "replay/cli/main.ts", `--outfile=${BUNDLE}`, ...flags], {
+execFileSync("bun", ["build", "replay/cli/main.ts", `--outfile=${BUNDLE}`, "--target=node", "--minify-whitespace"], {
   stdio: ["ignore", "ignore", "inherit"],
 });
+// Too long for --define, which is an argument.
+writeFileSync(BUNDLE, `const EMBEDDED_FILES = ${JSON.stringify(embedded)};\n${readFileSync(BUNDLE, "utf8")}`);

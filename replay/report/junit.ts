@@ -1,6 +1,7 @@
 import type { CaseResult } from "../suites/score.ts";
 import type { SuiteReport, TestReport } from "../suites/test.ts";
 import { escapeMarkup } from "./plain.ts";
+import { sourceLine } from "./spending.ts";
 import { caseOutcome, suiteCaveats } from "./test.ts";
 
 type Kind = "failure" | "error" | "skipped" | undefined;
@@ -49,11 +50,11 @@ function suiteLines(suite: SuiteReport): string[] {
       kind === "skipped" ? `<skipped>${outcome}. ${why}</skipped>` : `<${kind} message="${outcome}">${why}</${kind}>`;
     return kind ? `${opening}>${body}</testcase>` : `${opening}/>`;
   });
-  const notes = suiteCaveats(suite).join("\n");
+  const notes = [...suiteCaveats(suite), sourceLine(suite)].join("\n");
   return [
     `  <testsuite name="${name}" ${totals(suite.cases)} skipped="${total(suite.cases, "skipped")}">`,
     ...cases,
-    ...(notes ? [`    <system-out>${escapeMarkup(notes)}</system-out>`] : []),
+    `    <system-out>${escapeMarkup(notes)}</system-out>`,
     "  </testsuite>",
   ];
 }

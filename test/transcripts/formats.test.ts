@@ -8,7 +8,7 @@ import { shownWithoutGoals } from "../../replay/playback/shown.ts";
 import { replayPage } from "../../replay/report/html/replay.ts";
 import { renderReplay } from "../../replay/report/replay.ts";
 import { screenOf } from "../../replay/report/screen.ts";
-import { redactTranscript } from "../../replay/sessions/redaction.ts";
+import { Redactor } from "../../replay/sessions/redaction.ts";
 import { toReplayReport } from "../../replay/sessions/replay-report.ts";
 import { readTranscript } from "../../replay/transcripts/read.ts";
 import { UserError } from "../../replay/wording/user-error.ts";
@@ -99,7 +99,7 @@ describe("limits", () => {
 });
 
 describe("under fuzzing, every format gives a report or a clear error", async () => {
-  const recording = redactTranscript(await readTranscript(fixture("sessions/overnight.jsonl"))).text;
+  const recording = await new Redactor({}).recordingOf(await readTranscript(fixture("sessions/overnight.jsonl")));
   const seeds = fc.constantFrom(...Object.values(SAMPLES), ...Object.values(SESSIONS).map(String), recording);
   const oddValues = fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),
@@ -115,7 +115,9 @@ describe("under fuzzing, every format gives a report or a clear error", async ()
           replayPage(report),
       ).not.toContain("NaN");
       if (transcript.turns.length > 0) excerptOf(shownWithoutGoals(transcript), transcript.turns.length).blocks();
-      expect((await readTranscript(box.write("redacted", redactTranscript(transcript).text))).warnings).toEqual([]);
+      expect(
+        (await readTranscript(box.write("redacted", await new Redactor({}).recordingOf(transcript)))).warnings,
+      ).toEqual([]);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       expect(error.message).toMatch(/^\S+fuzzed(?::\d+)?: [^\n]+$/);

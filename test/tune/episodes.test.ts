@@ -133,7 +133,7 @@ function simulate(errorRates, counts) {
 }
 
 test.each([[[0.5, 0.5]], [[0.1, 0.1]], [[0.3, 0.3, 0.3]], [[0.5, 0.5, 0.5, 0.5]]])(
-  "of equal candidates that err at %j, one is dropped in at most 5%% of runs",
+  "of equal candidates that err at %j, one is dropped in at most one run in twenty",
   (rates) => {
     const share = simulate(rates, (race) => race.dropped.size > 0);
     console.info(`Equal at ${rates}: ${share}`);
