@@ -6,6 +6,7 @@ export default defineConfig({
     setupFiles: ["test/support/setup.ts"],
     globalSetup: ["test/support/announce-skips.ts"],
     // Many tests start the real command line, and some the real Claude Code client.
+    maxWorkers: "100%",
     testTimeout: 90_000,
     hookTimeout: 600_000,
   },

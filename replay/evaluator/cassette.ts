@@ -121,6 +121,8 @@ export class Cassette {
     const distance = (parts: string[]): number => parts.length + (parts.includes("conversation") ? 1.5 : 0);
     const [nearest] = differences.sort((a, b) => distance(a) - distance(b));
     if (!nearest) return existsSync(this.path) ? "it is empty" : "the file does not exist";
+    // Another model may have another window, and so another conversation.
+    if (differences.every((parts) => parts.includes("model"))) return CHANGES.model;
     const isNewTurn = nearest.includes("conversation") && nearest.length > 1;
     return isNewTurn ? "this turn was not recorded" : nearest.map((part) => CHANGES[part]).join(" and ");
   }

@@ -20,7 +20,7 @@ export interface ProcessGroup {
   end(): Promise<void>;
 }
 
-/** Starts a process in a group of its own, which ends when we do, even by kill -9. */
+/** Starts a process in a group of its own, which ends when we do: even by kill -9, once the watchdog has started. */
 export function startGroup(
   [program = "", ...args]: string[],
   cwd: string,

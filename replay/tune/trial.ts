@@ -1,7 +1,7 @@
 // Candidates played on one session, or on one episode of it.
 
 import type { Verdict } from "../../goal.ts";
-import { ask, type Evaluator } from "../evaluator/question.ts";
+import { ask, type Evaluator, Undecidable } from "../evaluator/question.ts";
 import { recordedGoals } from "../playback/acts.ts";
 import type { Outcome } from "../playback/outcome.ts";
 import { type Judge, play } from "../playback/play.ts";
@@ -80,8 +80,15 @@ export async function matchRecorded(transcript: Transcript, evaluator: Evaluator
     const recorded = goals[evaluation.goal - 1]?.answers
       .get(evaluation.turn)
       ?.find((answer) => answer.type === "verdict");
-    const ours = recorded && (await ask(evaluator, questionFor(shownWithoutGoals(transcript), evaluation)));
+    const question = questionFor(shownWithoutGoals(transcript), evaluation);
+    const ours = recorded && (await ask(evaluator, question).catch(unlessUndecidable));
     if (ours?.type === "verdict") matches.push(ours.verdict === recorded?.verdict);
   }
   return matches;
+}
+
+/** The recorded condition is not the user's choice, so that the checks alone cannot judge it is no error. */
+function unlessUndecidable(error: unknown): undefined {
+  if (error instanceof Undecidable) return undefined;
+  throw error;
 }

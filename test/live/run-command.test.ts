@@ -9,7 +9,7 @@ import { FAILURES, hang, say } from "../support/scripted-api.ts";
 
 const shell = (script) => ["sh", "-c", script];
 const ECHO = shell("cat >> prompts; echo 12 passed");
-const SLEEPER = shell("sleep 600 & echo $! >> pids; wait");
+const SLEEPER = shell("echo $$ > group; sleep 600 & echo $! >> pids; wait");
 const started = (box, count = 1) =>
   until(() => existsSync(box.path("pids")) && box.read("pids").split("\n").length > count);
 
@@ -201,6 +201,10 @@ describe("from another terminal", () => {
     const { box } = await liveBox({});
     const killed = box.goal(["run", "the tests pass", "--", ...SLEEPER]);
     await started(box);
+    // The agent starts before its watchdog does.
+    await until(async () =>
+      (await box.exec(["ps", "-A", "-ww", "-o", "args="])).stdout.includes(`goal.ts ${box.read("group").trim()}`),
+    );
     killed.child.kill("SIGKILL");
     await until(() => !isAlive(box.read("pids")));
     const resumes = [box.goal(["resume"]), box.goal(["resume"])];
