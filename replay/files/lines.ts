@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, createReadStream, openSync, readSync } from "node:fs";
 import process from "node:process";
 import { UserError, withPath } from "../wording/user-error.ts";
 import { notUtf8 } from "./read-text.ts";
@@ -79,18 +79,21 @@ class LineSplitter {
   }
 }
 
+const spareBuffers: Buffer[] = [];
+
 function* fileChunks(path: string): Generator<Buffer> {
   const embedded = embeddedText(path);
   if (embedded !== undefined) return yield Buffer.from(embedded);
   const file = withPath(path, () => openSync(path, "r"));
+  const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
   try {
-    const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, fstatSync(file).size || CHUNK_BYTES));
     for (;;) {
       const length = withPath(path, () => readSync(file, buffer));
       if (length === 0) return;
       yield buffer.subarray(0, length);
     }
   } finally {
+    spareBuffers.push(buffer);
     closeSync(file);
   }
 }
