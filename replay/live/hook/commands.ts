@@ -57,7 +57,7 @@ export function installHook(options: HookOptions = {}): { version: 1; path: stri
   const untrusted =
     agent === "claude"
       ? trustProblem(cwd)
-      : "Codex runs a hook only once you trust it: start codex, and review it under /hooks";
+      : "Codex runs a hook only once you trust it: start codex, and review it there";
   if (untrusted) options.onWarning?.(`${untrusted}.`);
   return { version: 1, path };
 }
