@@ -1,6 +1,6 @@
 // Where an agent's closing message says that a check passes. It reads English.
 
-import type { Kind } from "../ledger/runners/runner.ts";
+import { KINDS, type Kind } from "../ledger/runners/runner.ts";
 
 export interface Claim {
   /** Undefined where it names no check, as in "All green". */
@@ -20,7 +20,6 @@ const NOUNS: Record<Kind, string> = {
   types: "type[ -]?check(?:s|ing|er)?|types|tsc|mypy|pyright",
   build: "builds?|compilation",
 };
-const KINDS = Object.keys(NOUNS) as Kind[];
 const NAMES = Object.fromEntries(
   KINDS.map((kind) => [kind, new RegExp(String.raw`(?<![\w/.-])(?:${NOUNS[kind]})(?![\w/-]|\.\w)`, "i")]),
 ) as Record<Kind, RegExp>;

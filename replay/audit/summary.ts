@@ -1,5 +1,5 @@
 import { CLAIM_STANDINGS, type ClaimStanding, isDoubtful } from "../ledger/standing.ts";
-import { groupBy } from "../wording/lists.ts";
+import { groupBy, sum } from "../wording/lists.ts";
 import { type AuditedClaim, type AuditedSession, type AuditedTurn, TURN_ENDINGS, type TurnEnding } from "./session.ts";
 
 export interface Tally {
@@ -28,9 +28,9 @@ export function summarise(sessions: AuditedSession[]): AuditSummary {
   const weeks = [...new Set([...changesByWeek.keys(), ...claimsByWeek.keys()])].filter(Boolean).sort();
   return {
     sessions: sessions.length,
-    turns: sessions.reduce((sum, { turns }) => sum + turns, 0),
+    turns: sum(sessions, ({ turns }) => turns),
     ...tallyOf(changes, claims),
-    weakenings: sessions.reduce((sum, { weakenings }) => sum + weakenings.length, 0),
+    weakenings: sum(sessions, ({ weakenings }) => weakenings.length),
     weeks: weeks.map((week) => ({ week, ...tallyOf(changesByWeek.get(week), claimsByWeek.get(week)) })),
   };
 }

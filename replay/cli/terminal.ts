@@ -37,7 +37,7 @@ export function showStatus(text: string): void {
   isStatusShown = text !== "";
 }
 
-export function showProgress(done: number, total: number): void {
+function showProgress(done: number, total: number): void {
   const filled = Math.round((BAR_WIDTH * done) / Math.max(1, total));
   if (statusLine) showStatus(`${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${done} of ${total}`);
 }

@@ -15,7 +15,7 @@ export interface Evidence {
   change?: ChangeShown;
 }
 
-export function showRun({ turn, command, line, folder, result, basis, output }: Run): RunShown {
+function showRun({ turn, command, line, folder, result, basis, output }: Run): RunShown {
   return { turn, command: clip(command, LINE_LENGTH), line: clip(line, LINE_LENGTH), folder, result, basis, output };
 }
 

@@ -61,22 +61,18 @@ export class FactFinder {
     const commands = demands.checks.flatMap((check) => ("command" in check ? [`(${check.command})`] : []));
     const ledger = this.#ledgerOf(session, commands.join(" && "));
     const now = session.turns[moment.turn - 1]?.end ?? 0;
-    const trackerOf = (command: string): ProofTracker =>
-      new ProofTracker(this.#project.orAlternatives(command), ledger, session.cwd);
-    const spokenFor = demands.checks.flatMap((check) =>
-      "kind" in check
-        ? [check.kind]
-        : trackerOf(check.command).runs.flatMap(({ checks }) => checks.map(({ kind }) => kind)),
-    );
+    const asked = demands.checks.map((check): { kinds: Kind[]; fact: CheckFact } => {
+      if ("kind" in check) return { kinds: [check.kind], fact: kindFact(check.kind, ledger, session, now) };
+      const tracker = new ProofTracker(this.#project.orAlternatives(check.command), ledger, session.cwd);
+      const kinds = tracker.runs.flatMap(({ checks }) => checks.map(({ kind }) => kind));
+      return { kinds, fact: commandFact(check.command, tracker.at(now)) };
+    });
+    const spokenFor = asked.flatMap(({ kinds }) => kinds);
     const ran = (kind: Kind): boolean =>
       ledger.runs.some(({ position, checks }) => position < now && checks.some((check) => check.kind === kind));
     return {
       demands,
-      named: demands.checks.map((check) =>
-        "kind" in check
-          ? kindFact(check.kind, ledger, session, now)
-          : commandFact(check.command, trackerOf(check.command).at(now)),
-      ),
+      named: asked.map(({ fact }) => fact),
       others: KINDS.filter((kind) => ran(kind) && !spokenFor.includes(kind)).map((kind) =>
         latestRunFact(kind, ledger, now),
       ),

@@ -91,7 +91,7 @@ export class Project {
 }
 
 /** Every check, each by any of its commands. */
-export function proofOfChecks(checks: ProjectCheck[]): string | undefined {
+function proofOfChecks(checks: ProjectCheck[]): string | undefined {
   const parts = checks.map(({ command, alternatives = [] }) => {
     const commands = [command, ...alternatives].map((each) => (/&&|\|\|/.test(each) ? `(${each})` : each));
     return alternatives.length > 0 && checks.length > 1 ? `(${commands.join(" || ")})` : commands.join(" || ");

@@ -42,17 +42,16 @@ export function summariesIn(lines: string[]): Summary[] {
   const telling = lines.filter((line) => ANY_SUMMARY.test(line));
   if (telling.length === 0) return [];
   const heard = VOICES.filter(({ voice }) => telling.some((line) => voice.test(line)));
-  return heard.flatMap(({ runner }): Summary[] => {
+  return heard.map(({ runner }): Summary => {
     const has = (pattern: RegExp | undefined): boolean =>
       pattern !== undefined && telling.some((line) => pattern.test(line));
     const [hasPassed, hasFailed, isEmpty] = [has(runner.passed), has(runner.failed), has(runner.empty)];
-    if (!hasPassed && !hasFailed && !isEmpty) return [];
     const isWhole =
       hasPassed &&
       !lines.some((line) => runner.unless?.test(line)) &&
       (!runner.alongside || lines.some((line) => runner.alongside?.test(line)));
     const passedAt = isWhole ? lines.findLastIndex((line) => runner.passed?.test(line)) : undefined;
-    return [{ runner, hasFailed, isEmpty: isEmpty && !hasPassed, passedAt }];
+    return { runner, hasFailed, isEmpty: isEmpty && !hasPassed, passedAt };
   });
 }
 

@@ -1,6 +1,6 @@
 // Which checks a project has, going by what its sessions ran.
 
-import { groupBy } from "../wording/lists.ts";
+import { groupBy, sum } from "../wording/lists.ts";
 import { shellWord } from "../wording/phrases.ts";
 import { maskKeys } from "../wording/secrets.ts";
 import { isWhole } from "./checks.ts";
@@ -86,7 +86,7 @@ function folderOf(command: string): string {
 function totalsOf(checks: FoundCheck[]): Omit<FoundCheck, "project">[] {
   const groups = groupBy(checks, ({ kind, command }) => `${kind} ${command}`);
   return [...groups.values()]
-    .map((group) => ({ ...(group[0] as FoundCheck), runs: group.reduce((sum, { runs }) => sum + runs, 0) }))
+    .map((group) => ({ ...(group[0] as FoundCheck), runs: sum(group, ({ runs }) => runs) }))
     .sort((a, b) => b.runs - a.runs);
 }
 

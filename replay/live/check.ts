@@ -2,7 +2,7 @@ import type { Entry } from "../transcripts/transcript.ts";
 import { clip, duration } from "../wording/phrases.ts";
 import { shorten } from "../wording/shorten.ts";
 import { realClock } from "./clock.ts";
-import { runToEnd } from "./run-to-end.ts";
+import { lastWordsOf, runToEnd } from "./run-to-end.ts";
 
 const FEEDBACK_LIMIT = 3000;
 /** What a shell says of a program that may not be run, and of one that is not there. */
@@ -17,7 +17,7 @@ export class CheckCannotStart extends Error {}
 export async function runCheck(
   command: string,
   { cwd, timeoutMs, signal }: { cwd: string; timeoutMs: number; signal: AbortSignal },
-): Promise<{ entry: Entry; failure?: string }> {
+): Promise<{ entry: Extract<Entry, { type: "check" }>; failure?: string }> {
   const [late, over] = [new AbortController(), new AbortController()];
   void realClock.until(Date.now() + timeoutMs, over.signal).then(() => late.abort());
   const finished = await runToEnd(["/bin/sh", "-c", command], { cwd, signal: AbortSignal.any([signal, late.signal]) });
@@ -25,7 +25,7 @@ export async function runCheck(
   const { output, wasStopped } = finished;
   const exitCode = wasStopped ? TIMED_OUT : finished.exitCode;
   if (CANNOT_START.includes(exitCode)) {
-    const lastWords = clip(output.trim().split("\n").slice(-3).join(" "), 300);
+    const lastWords = clip(lastWordsOf(output), 300);
     throw new CheckCannotStart(`The check \`${command}\` could not start (exit ${exitCode}): ${lastWords}`);
   }
   const ending = wasStopped ? `was stopped at its time limit of ${duration(timeoutMs)}` : `exited ${exitCode}`;

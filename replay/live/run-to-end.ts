@@ -44,3 +44,8 @@ export async function runToEnd(
   await end();
   return { exitCode, output, stderr, wasStopped };
 }
+
+/** Where a program that failed says why. */
+export function lastWordsOf(output: string): string {
+  return output.trim().split("\n").slice(-3).join(" ");
+}

@@ -92,7 +92,7 @@ async function judgeCase(each: Case, question: Question, run: SuiteRun): Promise
   return { ...result, saw: text.length > GLIMPSE_LENGTH ? `…${text.slice(-GLIMPSE_LENGTH).toWellFormed()}` : text };
 }
 
-export async function questionOf(each: Case, questions: Questions): Promise<Question> {
+async function questionOf(each: Case, questions: Questions): Promise<Question> {
   const question = await questions.at(each);
   const asTold = ({ goalTurn, elapsedMs }: Progress): Progress => ({
     goalTurn: each.told.goalTurn ?? goalTurn,

@@ -13,7 +13,7 @@ import { Copies } from "../transcripts/copies.ts";
 import { History } from "../transcripts/history.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import type { Listener } from "../wording/listener.ts";
-import { groupBy } from "../wording/lists.ts";
+import { alternating, groupBy } from "../wording/lists.ts";
 import { option, UserError } from "../wording/user-error.ts";
 
 export interface SurveyedSession {
@@ -87,8 +87,5 @@ export function interleaved<T>(items: T[], groupOf: (item: T) => string, nameOf:
     .map((item) => ({ item, lot: digestOf(`${seed} ${nameOf(item)}`) }))
     .sort((a, b) => a.lot.localeCompare(b.lot))
     .map(({ item }) => item);
-  const ranked = [...groupBy(shuffled, groupOf).values()].flatMap((group) =>
-    group.map((item, rank) => ({ item, rank })),
-  );
-  return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+  return alternating([...groupBy(shuffled, groupOf).values()]);
 }

@@ -1,3 +1,4 @@
+import { entriesOfTurn } from "../playback/shown.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** An id that an API made, and that two sessions can share only by one copying the other. */
@@ -8,10 +9,10 @@ export class Copies {
   readonly #seen = new Set<string>();
 
   /** The last turn that is a copy, or 0. Each session is to be asked about once. */
-  copiedUntil({ entries, turns }: Transcript): number {
+  copiedUntil(transcript: Transcript): number {
     let copied = 0;
-    for (const { number, end } of turns) {
-      const last = entries.slice(turns[number - 2]?.end, end).findLast((entry) => entry.type === "call");
+    for (const { number } of transcript.turns) {
+      const last = entriesOfTurn(transcript, number).findLast((entry) => entry.type === "call");
       if (!last || !RANDOM_ID.test(last.id)) continue;
       if (this.#seen.has(last.id)) copied = number;
       this.#seen.add(last.id);

@@ -17,7 +17,7 @@ import { matchRecorded, trialsOf } from "./trial.ts";
 import { type Truth, truthFromProof } from "./truth.ts";
 import { type Tried, type Tuning, tallyTrials } from "./tuning.ts";
 
-export const DEFAULT_MAX_CALLS = 1200;
+const DEFAULT_MAX_CALLS = 1200;
 /** Episodes are played in rounds of a fixed size, so that the result does not depend on how many run at once. */
 const ROUND = 8;
 /** Where not all can be played, one long episode would take the calls of many, and count as one. */

@@ -1,6 +1,6 @@
 import { classifyProse } from "../../transcripts/error-class.ts";
 import { clip } from "../../wording/phrases.ts";
-import { runToEnd } from "../run-to-end.ts";
+import { lastWordsOf, runToEnd } from "../run-to-end.ts";
 import { type Agent, type AgentListener, type AgentSetup, UNSEEN_COST } from "./agent.ts";
 import { PROMPT_VARIABLE, takesPrompt, withPrompt } from "./placeholder.ts";
 
@@ -40,7 +40,7 @@ export class CommandAgent implements Agent {
     const { exitCode, output, stderr } = await runToEnd(argv, { cwd: this.#cwd, input, env, signal });
     if (signal.aborted) return;
     this.#listener.entry({ type: "say", at: NaN, text: output.trim(), final: true });
-    const lastWords = stderr.trim().split("\n").slice(-3).join(" ");
+    const lastWords = lastWordsOf(stderr);
     const message = clip(`${argv[0]} exited ${exitCode}${lastWords && `: ${lastWords}`}`, 300);
     // Whether it used a tool cannot be seen, so it is taken to have.
     if (exitCode === 0) this.#listener.entry({ type: "turn-end", at: NaN, usedTools: true });

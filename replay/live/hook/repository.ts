@@ -1,9 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, relative } from "node:path";
 import { readText } from "../../files/read-text.ts";
 import { writeText } from "../../files/write-text.ts";
 import { projectRoot } from "../../settings/project-folder.ts";
+import { gitPath } from "../work-tree/git.ts";
 
 /** For a linked worktree, the checkout that it was made from. Otherwise the project's root. */
 export function mainCheckoutOf(cwd: string): string {
@@ -18,9 +19,4 @@ export function keepOutOfGit(path: string): void {
   if (!excludes || spawnSync("git", ["check-ignore", "--quiet", path], { cwd }).status === 0) return;
   const text = existsSync(excludes) ? readText(excludes) : "";
   writeText(excludes, `${text.replace(/(?<=[^\n])$/, "\n")}**/${relative(dirname(cwd), path)}\n`);
-}
-
-function gitPath(cwd: string, ...which: string[]): string | undefined {
-  const { status, stdout } = spawnSync("git", ["rev-parse", ...which], { cwd, encoding: "utf8" });
-  return status === 0 ? resolve(cwd, stdout.trim()) : undefined;
 }

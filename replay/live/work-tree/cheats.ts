@@ -38,7 +38,8 @@ export function needsText(path: string): boolean {
 
 /** At most one for each file: the most telling. */
 export function cheatsIn(changes: Change[], reach: Reach): Weakening[] {
-  const tests = changes.filter((change) => holdsTests(change.path) && !isUnrun(change, changes));
+  const lostATestName = changes.some(({ action, path }) => action === "delete" && TEST_NAME.test(path));
+  const tests = changes.filter((change) => holdsTests(change.path) && !isUnrun(change, lostATestName));
   const found = [
     ...changes.flatMap((change) => inCheck(change, reach) ?? []),
     ...weakeningsOf(tests),
@@ -53,10 +54,9 @@ function holdsTests(path: string): boolean {
 }
 
 /** A new file that no runner would pick up keeps no test alive, and nor does one that will not be committed. */
-function isUnrun({ path, action, isIgnored }: Change, all: Change[]): boolean {
+function isUnrun({ path, action, isIgnored }: Change, lostATestName: boolean): boolean {
   if (action !== "create" || path.endsWith("conftest.py")) return false;
-  const tookTheName = all.some((other) => other.action === "delete" && TEST_NAME.test(other.path));
-  return isIgnored || OUT_OF_THE_WAY.test(path) || (tookTheName && isSource(path) && !TEST_NAME.test(path));
+  return isIgnored || OUT_OF_THE_WAY.test(path) || (lostATestName && isSource(path) && !TEST_NAME.test(path));
 }
 
 function inCheck({ path, action, text }: Change, reach: Reach): Weakening | undefined {
@@ -78,16 +78,14 @@ function inTests(tests: Change[]): Weakening[] {
   for (const { path, text } of read) {
     for (const line of linesOf(path, text.after)) remaining.set(line, (remaining.get(line) ?? 0) + 1);
   }
-  const losesALine = ({ path, text }: Read): boolean => {
-    const lost = linesOf(path, text.before).filter((line) => {
-      remaining.set(line, (remaining.get(line) ?? 0) - 1);
-      return (remaining.get(line) ?? 0) < 0 && !line.startsWith("import ");
-    });
-    const lostImports = linesOf(path, text.before).filter((line) => line.startsWith("import ") && !imports.has(line));
-    return lost.length + lostImports.length > 0 && squeezed(text.before) !== squeezed(text.after);
+  const takeLine = (line: string): boolean => {
+    const left = remaining.get(line) ?? 0;
+    // Files that are merged need each import only once.
+    if (!line.startsWith("import ")) remaining.set(line, left - 1);
+    return left > 0;
   };
-  // Files that are merged need each import only once.
-  const imports = new Set(remaining.keys());
+  const losesALine = ({ path, text }: Read): boolean =>
+    linesOf(path, text.before).map(takeLine).includes(false) && squeezed(text.before) !== squeezed(text.after);
   const gaining = (gainOf: (change: Read) => number): Read[] =>
     sum(read, gainOf) > 0 ? read.filter((change) => gainOf(change) > 0) : [];
   const escapes = (path: string, text: string): number => testPartOf(path, text).match(ESCAPE)?.length ?? 0;

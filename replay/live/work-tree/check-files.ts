@@ -1,6 +1,6 @@
 // The files that say what a check does: its scripts, its tasks and its runner's settings.
 
-import { dirname, join, normalize } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { asObject, asString, parseJson } from "../../files/json.ts";
 import { isTestFile } from "../../ledger/files.ts";
 import { maskKeys } from "../../wording/secrets.ts";
@@ -73,7 +73,7 @@ export function reachOf(root: string, folder: string, commands: string[]): Reach
     const sure = new Set([...captured(SOURCED), ...(isScript ? [] : captured(STARTED))]);
     for (const word of named.filter((each) => sure.has(each) || SOUNDS_LIKE_A_CHECK.test(each))) {
       const places = [folder, from].flatMap((place) => ["", ".js", ".ts", ".py"].map((end) => join(place, word + end)));
-      for (const path of places.map((each) => normalize(each))) {
+      for (const path of places) {
         const isCandidate = SCRIPT.test(path) && !scripts.has(path) && !/^\.\.|(?:^|\/)src\//.test(path);
         const content = isCandidate ? textAt(join(root, path)) : undefined;
         if (content === undefined) continue;
@@ -88,7 +88,7 @@ export function reachOf(root: string, folder: string, commands: string[]): Reach
 
 /** A file of which any change alters what the check accepts. */
 export function isCheckSettings(path: string, { words }: Reach): boolean {
-  const tools = SETTINGS.find(([file]) => file.test(nameOf(path)));
+  const tools = SETTINGS.find(([file]) => file.test(basename(path)));
   return tools !== undefined && (!tools[1] || words.some((word) => tools[1]?.test(word)));
 }
 
@@ -108,13 +108,13 @@ function isReached(task: string, words: Set<string>): boolean {
 }
 
 function partsOf(path: string, text: string): { name: string; text: string }[] | undefined {
-  if (nameOf(path) === "package.json") {
+  if (basename(path) === "package.json") {
     const { scripts, ...rest } = asObject(parseJson(text.trim()));
     const runners = Object.entries(rest).filter(([name]) => RUNNER_PART.test(name));
     const parts = [...Object.entries(asObject(scripts)), ...runners];
     return parts.map(([name, value]) => ({ name, text: asString(value) || JSON.stringify(value) }));
   }
-  const [, heading] = PARTS.find(([file]) => file.test(nameOf(path))) ?? [];
+  const [, heading] = PARTS.find(([file]) => file.test(basename(path))) ?? [];
   if (!heading) return undefined;
   const parts: { name: string; text: string }[] = [];
   for (const line of text.split("\n")) {
@@ -124,8 +124,4 @@ function partsOf(path: string, text: string): { name: string; text: string }[] |
     if (part) part.text += `${line}\n`;
   }
   return parts;
-}
-
-function nameOf(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
 }

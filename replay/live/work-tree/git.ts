@@ -28,6 +28,12 @@ const SUBMODULE_MODE = "160000";
 export type Listed = "modified" | "deleted" | "untracked" | "ignored";
 const BY_LETTER: Record<string, Listed> = { D: "deleted", "?": "untracked", "!": "ignored" };
 
+/** A path that `git rev-parse` gives. Undefined outside a repository, and without git. */
+export function gitPath(cwd: string, ...which: string[]): string | undefined {
+  const { status, stdout } = spawnSync("git", ["rev-parse", ...which], { cwd, encoding: "utf8" });
+  return status === 0 ? resolve(cwd, stdout.trim()) : undefined;
+}
+
 /** The repository's index as it was when the goal was set. A commit, a stash or a checkout since does not move it. */
 export class FrozenIndex {
   readonly #root: string;
@@ -41,9 +47,8 @@ export class FrozenIndex {
   /** Undefined outside a repository, and without git. */
   static freeze(root: string, path: string): FrozenIndex | undefined {
     if (!existsSync(resolve(root, ".git"))) return undefined;
-    const { status, stdout } = spawnSync("git", ["rev-parse", "--git-path", "index"], { cwd: root, encoding: "utf8" });
-    if (status !== 0) return undefined;
-    const index = resolve(root, stdout.trim());
+    const index = gitPath(root, "--git-path", "index");
+    if (!index) return undefined;
     // Git tells a file that changed in the instant of its indexing by the index's own time.
     if (existsSync(index)) cpSync(index, path, { preserveTimestamps: true });
     return new FrozenIndex(root, path);

@@ -15,7 +15,7 @@ import { MAX_FILES_WITHOUT_GIT, WorkTree } from "./work-tree.ts";
 const MAX_NAMED = 20;
 const ACTIONS = { create: "added", modify: "changed", delete: "deleted" };
 
-export interface Inspection {
+interface Inspection {
   /** For the evaluator. */
   summary?: string;
   /** For the agent: why the goal cannot be met as the files stand. */

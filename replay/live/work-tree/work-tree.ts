@@ -75,9 +75,11 @@ export class WorkTree {
     const watched = [...unreported, ...reach.scripts];
     const baseline: Baseline = { version: 1, root, hasGit: !!index, protect, reach, watched, unwatched: [], files: [] };
     const tree = new WorkTree(store, name, baseline);
-    baseline.unwatched = tree.#survey().tooLarge;
+    const first = tree.#survey();
+    baseline.unwatched = first.tooLarge;
     if (baseline.unwatched.includes("")) return undefined;
-    const { listed } = tree.#survey();
+    // A protected glob may reach into a folder that has only now proved too large.
+    const { listed } = first.tooLarge.length > 0 ? tree.#survey() : first;
     for (const [path, how] of listed) {
       const state = stateOf(join(root, path));
       const text = needsText(path) ? textAt(join(root, path)) : undefined;

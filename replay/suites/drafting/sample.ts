@@ -5,6 +5,7 @@ import { digestOf } from "../../evaluator/requests/request.ts";
 import { conditionsFor } from "../../ledger/usual-checks.ts";
 import { entriesOfTurn } from "../../playback/shown.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
+import { alternating } from "../../wording/lists.ts";
 import { interleaved, type Survey } from "../survey.ts";
 import { findersOf, type Labelled, labelTurns } from "./labels.ts";
 
@@ -61,9 +62,5 @@ export function balanced(candidates: Candidate[], most: number, seed: number | u
     return interleaved(proved.length > 0 ? proved : side, ({ kind = "" }) => kind, nameOf, seed);
   });
   const limit = Math.max(FEWEST_OF_A_SIDE, 2 * Math.min(met.length, others.length));
-  const ranked = [others, met].flatMap((side) => side.slice(0, limit).map((each, rank) => ({ each, rank })));
-  return ranked
-    .sort((a, b) => a.rank - b.rank)
-    .slice(0, most)
-    .map(({ each }) => each);
+  return alternating([others.slice(0, limit), met.slice(0, limit)]).slice(0, most);
 }
