@@ -3,9 +3,8 @@
 import { isAuthored } from "../ledger/freshness.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { ProofTracker } from "../ledger/proof.ts";
-import type { Session } from "../transcripts/transcript.ts";
+import { entriesOfTurn, type Session } from "../transcripts/transcript.ts";
 import type { TurnRange } from "./scenario.ts";
-import { entriesOfTurn } from "./shown.ts";
 
 /** An episode starts at the prompt that leads to a change of code, and ends when the checks hold again or the session does. */
 export function episodesOf(session: Session, ledger: Ledger, proof: ProofTracker): TurnRange[] {

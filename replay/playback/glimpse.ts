@@ -1,10 +1,9 @@
 import { evidenceOf } from "../ledger/evidence.ts";
 import { countBefore } from "../ledger/freshness.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Session } from "../transcripts/transcript.ts";
+import { entriesOfTurn, type Session } from "../transcripts/transcript.ts";
 import { groupBy } from "../wording/lists.ts";
 import { clip } from "../wording/phrases.ts";
-import { entriesOfTurn } from "./shown.ts";
 import type { Glimpse } from "./timeline.ts";
 
 const TEXT_LENGTH = 600;

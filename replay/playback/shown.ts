@@ -1,4 +1,4 @@
-import type { Entry, Session } from "../transcripts/transcript.ts";
+import { type Entry, entriesOfTurn, type Session } from "../transcripts/transcript.ts";
 
 /** A session as an evaluator may see it. */
 export interface Shown {
@@ -11,10 +11,6 @@ export interface Shown {
 /** For a goal that is live. The session may still grow. */
 export function shownWhole(session: Session): Shown {
   return { source: session, entriesOf: (turn) => entriesOfTurn(session, turn) };
-}
-
-export function entriesOfTurn({ entries, turns }: Session, turn: number): Entry[] {
-  return entries.slice(turns[turn - 2]?.end ?? 0, turns[turn - 1]?.end);
 }
 
 const masked = new WeakMap<Session, Shown>();

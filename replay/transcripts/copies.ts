@@ -1,5 +1,4 @@
-import { entriesOfTurn } from "../playback/shown.ts";
-import type { Transcript } from "./transcript.ts";
+import { entriesOfTurn, type Transcript } from "./transcript.ts";
 
 /** An id that an API made, and that two sessions can share only by one copying the other. */
 const RANDOM_ID = /^\w+_[A-Za-z0-9]{20,}$/;

@@ -188,3 +188,7 @@ const NOT_FOR_THE_LOOP = new Set([
 export function isFact(entry: Entry): entry is Fact {
   return !NOT_FOR_THE_LOOP.has(entry.type);
 }
+
+export function entriesOfTurn({ entries, turns }: Session, turn: number): Entry[] {
+  return entries.slice(turns[turn - 2]?.end ?? 0, turns[turn - 1]?.end);
+}

@@ -1,8 +1,7 @@
 // A hook's goal as a recording like a run's: the client's turns, with the loop's own events between them.
 
-import { entriesOfTurn } from "../../playback/shown.ts";
 import type { PlayedStep } from "../../playback/timeline.ts";
-import { type Entry, isFact, type Transcript } from "../../transcripts/transcript.ts";
+import { type Entry, entriesOfTurn, isFact, type Transcript } from "../../transcripts/transcript.ts";
 import { Recorder } from "../recorder.ts";
 import type { Store } from "../store.ts";
 import { recordingOf, type StoredGoal } from "../stored-goal.ts";

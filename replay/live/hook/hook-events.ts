@@ -2,10 +2,9 @@ import { existsSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { State } from "../../../goal.ts";
 import { asObjects, asString, asTime, type JsonObject } from "../../files/json.ts";
-import { entriesOfTurn } from "../../playback/shown.ts";
 import { classifyClientError } from "../../transcripts/error-class.ts";
 import { readTranscript, toTranscript } from "../../transcripts/read.ts";
-import type { Entry, Fact, Transcript } from "../../transcripts/transcript.ts";
+import { type Entry, entriesOfTurn, type Fact, type Transcript } from "../../transcripts/transcript.ts";
 
 /** The client writes its session file in batches, so the turn that has just ended may not be in it yet. */
 const FLUSH_WAITS_MS = [0, 100, 200, 400];

@@ -7,8 +7,7 @@ import type { ProofTracker, Standing } from "../../ledger/proof.ts";
 import { recordedGoals } from "../../playback/acts.ts";
 import { evaluationsOf } from "../../playback/questions.ts";
 import type { Scenario } from "../../playback/scenario.ts";
-import { entriesOfTurn } from "../../playback/shown.ts";
-import type { Answer, Transcript } from "../../transcripts/transcript.ts";
+import { type Answer, entriesOfTurn, type Transcript } from "../../transcripts/transcript.ts";
 import { clip } from "../../wording/phrases.ts";
 import type { CaseFile } from "../schema.ts";
 

@@ -3,8 +3,7 @@
 import { basename } from "node:path";
 import { digestOf } from "../../evaluator/requests/request.ts";
 import { conditionsFor } from "../../ledger/usual-checks.ts";
-import { entriesOfTurn } from "../../playback/shown.ts";
-import type { Transcript } from "../../transcripts/transcript.ts";
+import { entriesOfTurn, type Transcript } from "../../transcripts/transcript.ts";
 import { alternating } from "../../wording/lists.ts";
 import { interleaved, type Survey } from "../survey.ts";
 import { findersOf, type Labelled, labelTurns } from "./labels.ts";
