@@ -1,6 +1,6 @@
-import { parseArgs, stripVTControlCharacters } from "node:util";
+import { parseArgs } from "node:util";
 import type { ArgDef, ArgsDef, CommandDef, ParsedArgs } from "citty";
-import { either } from "../wording/phrases.ts";
+import { either, withoutEscapes } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { hasColour, print } from "./terminal.ts";
 
@@ -58,7 +58,7 @@ export function command<const Args extends ArgsDef>(specification: Specification
 }
 
 export function forTerminal(text: string): string {
-  return (hasColour ? text : stripVTControlCharacters(text)).replace(/ +$/gm, "");
+  return (hasColour ? text : withoutEscapes(text)).replace(/ +$/gm, "");
 }
 
 type Syntax = Omit<Specification<ArgsDef>, "run">;

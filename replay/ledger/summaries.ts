@@ -1,6 +1,6 @@
 // What a runner's own words say of how it ended, for when the exit status is hidden.
 
-import { stripVTControlCharacters } from "node:util";
+import { withoutEscapes } from "../wording/phrases.ts";
 import { anyOf, type Runner } from "./runners/runner.ts";
 import { RUNNERS } from "./runners/table.ts";
 import { CHATTER, TASK_FAILED, withoutPrefix } from "./tasks.ts";
@@ -16,7 +16,7 @@ const EXPLAINED = anyOf(CHATTER, ...patternsOf("passed", "closing", "alongside",
 
 /** The lines that say something, without colour or a task runner's prefix. */
 export function linesOf(output: string): string[] {
-  const text = output.includes("\u001b") ? stripVTControlCharacters(output) : output;
+  const text = withoutEscapes(output);
   return text
     .split(/\r\n?|\n/)
     .map((line) => withoutPrefix(line.slice(0, MAX_LINE_LENGTH).trim()))

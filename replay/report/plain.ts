@@ -1,5 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
-import { clip } from "../wording/phrases.ts";
+import { clip, withoutEscapes } from "../wording/phrases.ts";
 import { maskingKeys, maskKeys } from "../wording/secrets.ts";
 
 /** Control characters but tab and newline, the marks that reorder text, and what XML forbids. */
@@ -7,7 +6,7 @@ const UNSAFE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 
 /** Text from outside, made safe to show: it can move no cursor, and holds no key. */
 export function plain(text: string): string {
-  return maskKeys(stripVTControlCharacters(text).replace(UNSAFE, "")).toWellFormed();
+  return maskKeys(withoutEscapes(text).replace(UNSAFE, "")).toWellFormed();
 }
 
 /** The same, on one line of at most `width` characters. */

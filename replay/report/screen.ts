@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
+import { withoutEscapes } from "../wording/phrases.ts";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "dim" | "bold";
 
@@ -15,7 +15,7 @@ export function screenOf(width: number, hasColour: boolean): Screen {
 }
 
 export function widthOf(text: string): number {
-  return stripVTControlCharacters(text).length;
+  return withoutEscapes(text).length;
 }
 
 /** Lines up cells that may be coloured. `rightAligned` lists column indexes. */

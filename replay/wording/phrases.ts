@@ -1,3 +1,4 @@
+import process from "node:process";
 import type { Cause } from "../../goal.ts";
 
 /** "1 turn", "2 turns". */
@@ -37,6 +38,12 @@ export function percent(share: number): string {
 export function clip(text: string, width: number): string {
   const line = text.replace(/\s+/g, " ").trim();
   return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
+}
+
+/** Without colours and cursor moves. Most text has none, and loading `node:util` is a tenth of a small replay. */
+export function withoutEscapes(text: string): string {
+  const hasEscape = text.includes("\u001b") || text.includes("\u009b");
+  return hasEscape ? process.getBuiltinModule("node:util").stripVTControlCharacters(text) : text;
 }
 
 /** One argument, as a POSIX shell needs it. */
