@@ -1,7 +1,7 @@
 import type { ArgsDef, ParsedArgs } from "citty";
 import type { BatchOptions } from "../evaluator/batch.ts";
+import { FACTS, MODES, ROUTES } from "../evaluator/choices.ts";
 import type { Price } from "../evaluator/cost.ts";
-import { FACTS, MODES, ROUTES } from "../evaluator/routes.ts";
 import { asTime } from "../files/json.ts";
 import type { ProofOptions } from "../ledger/project.ts";
 import type { GoalOptions, Limits } from "../live/settings.ts";

@@ -1,4 +1,4 @@
-import { FAULTS, type Fault } from "../evaluator/faults.ts";
+import { FAULTS, type Fault } from "../evaluator/choices.ts";
 import { renderReplay } from "../report/replay.ts";
 import { replaySessions } from "../sessions/replay.ts";
 import { either } from "../wording/phrases.ts";

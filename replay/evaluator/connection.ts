@@ -1,9 +1,9 @@
+import type { Route } from "./choices.ts";
 import type { MessagesClient } from "./providers/anthropic.ts";
 import type { ChatClient } from "./providers/openai.ts";
 import { DEFAULT_TIMEOUT_MS, impatientFetch, withDeadline } from "./providers/patience.ts";
 import { NoCredentials, type Provider, type Transport } from "./providers/provider.ts";
 import type { Responder } from "./requests/request.ts";
-import type { Route } from "./routes.ts";
 
 type LoadProvider = () => Promise<{ provider: Provider }>;
 

@@ -2,9 +2,8 @@ import type { RequestHandler } from "msw";
 import type { Judge } from "../playback/play.ts";
 import type { Answer } from "../transcripts/transcript.ts";
 import { type MeteredAnswer, withoutMetering } from "./answer.ts";
-import type { Fault } from "./faults.ts";
+import { DEFAULT_MODEL, type Fault, type Route } from "./choices.ts";
 import { headersOf } from "./requests/request.ts";
-import { DEFAULT_MODEL, type Route } from "./routes.ts";
 import { faultHandlers, mockFetch, onCalls, responseFor } from "./wire.ts";
 
 export type Caller = (key?: string) => Promise<MeteredAnswer>;

@@ -3,6 +3,7 @@ import { option, UserError } from "../wording/user-error.ts";
 import { type MeteredAnswer, withoutMetering } from "./answer.ts";
 import { Budget } from "./budget.ts";
 import { Cassette } from "./cassette.ts";
+import type { FactsUse, Mode, Route } from "./choices.ts";
 import { connect } from "./connection.ts";
 import { costOf, type Price, priceOf } from "./cost.ts";
 import { type DryRun, pretending } from "./dry-run.ts";
@@ -14,7 +15,6 @@ import type { Evaluator, Question } from "./question.ts";
 import { fitted } from "./requests/fit.ts";
 import type { Judging, Request, Responder } from "./requests/request.ts";
 import { LATEST_REQUEST, REQUEST_VERSIONS, type RequestNumber } from "./requests/versions.ts";
-import type { FactsUse, Mode, Route } from "./routes.ts";
 import { recording, replaying } from "./through-cassette.ts";
 
 /** What the commands add to a caller's options. */

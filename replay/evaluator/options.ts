@@ -5,12 +5,12 @@ import { readPrompt } from "../files/read-text.ts";
 import { shippedPath } from "../files/shipped.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import type { Source } from "./cassette.ts";
+import { DEFAULT_MODEL, type FactsUse, type Mode, SMALLEST_CONTEXT } from "./choices.ts";
 import type { ConnectionOptions } from "./connection.ts";
 import type { Price } from "./cost.ts";
 import { isLocalServer } from "./providers/endpoints.ts";
 import type { Judging } from "./requests/request.ts";
 import { REQUEST_VERSIONS, type RequestNumber } from "./requests/versions.ts";
-import { DEFAULT_MODEL, type FactsUse, type Mode, SMALLEST_CONTEXT } from "./routes.ts";
 
 export interface EvaluatorOptions extends ConnectionOptions {
   model?: string;

@@ -4,10 +4,10 @@ import { clip } from "../wording/phrases.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import { type MeteredAnswer, OUTAGES } from "./answer.ts";
 import type { Cassette } from "./cassette.ts";
+import type { Mode } from "./choices.ts";
 import type { Meter } from "./meter.ts";
 import { NoCredentials } from "./providers/provider.ts";
 import type { Request, Responder } from "./requests/request.ts";
-import type { Mode } from "./routes.ts";
 
 /** The cassette has no answer, and no model may be asked. */
 export class CassetteMiss extends UserError {}

@@ -6,8 +6,8 @@ import type { JsonObject } from "../files/json.ts";
 import { UserError } from "../wording/user-error.ts";
 import type { MeteredAnswer } from "./answer.ts";
 import type { Cassette } from "./cassette.ts";
+import type { Fault } from "./choices.ts";
 import { NO_USAGE, type Usage } from "./cost.ts";
-import type { Fault } from "./faults.ts";
 import { FIRST_KEY_HEADER, KEY_HEADER } from "./requests/request.ts";
 
 // The API's side of a call, as msw handlers: Anthropic's Messages, and OpenAI's Chat Completions.

@@ -1,8 +1,7 @@
 import { Buffer } from "node:buffer";
 import { closeSync, createReadStream, openSync, readSync } from "node:fs";
 import process from "node:process";
-import { UserError, withPath } from "../wording/user-error.ts";
-import { notUtf8 } from "./read-text.ts";
+import { notUtf8, UserError, withPath } from "../wording/user-error.ts";
 import { embeddedText } from "./shipped.ts";
 
 const CHUNK_BYTES = 256 * 1024;

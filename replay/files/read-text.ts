@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { UserError, withPath } from "../wording/user-error.ts";
+import { notUtf8, UserError, withPath } from "../wording/user-error.ts";
 import { embeddedText, shippedPath } from "./shipped.ts";
 
 const MAX_TEXT_MB = 64;
@@ -18,10 +18,6 @@ export function readText(path: string): string {
   } catch {
     throw notUtf8(path);
   }
-}
-
-export function notUtf8(path: string): UserError {
-  return new UserError(`${path}: not UTF-8 text (UTF-16, a legacy encoding, or binary). Save it as UTF-8.`);
 }
 
 export function readPrompt(path: string): string {

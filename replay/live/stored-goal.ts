@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import { CAUSES, type Goal, type State, step } from "../../goal.ts";
-import { FACTS, ROUTES } from "../evaluator/routes.ts";
+import { FACTS, ROUTES } from "../evaluator/choices.ts";
 import { asObject, parseJson } from "../files/json.ts";
 import { readText } from "../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../files/write-text.ts";

@@ -1,4 +1,5 @@
 import type { ProofReading } from "../ledger/proof.ts";
+import type { Transcript } from "../transcripts/transcript.ts";
 import { clip, duration } from "../wording/phrases.ts";
 import type { TimelineEvent } from "./timeline.ts";
 
@@ -17,7 +18,7 @@ export interface Finding {
   message: string;
 }
 
-export const MIN_REPEATS = 3;
+const MIN_REPEATS = 3;
 const MIN_DEAD_TIME_MS = 5 * 60_000;
 
 /** What deserves a second look in one goal's timeline. `endedAt` is when the recording of that goal ends. */
@@ -76,6 +77,33 @@ function repeatedReasons(verdicts: VerdictEvent[]): Finding[] {
     start = index + 1;
   }
   return findings;
+}
+
+/** Where the user's own Stop hook sent the agent back time after time with the same words. */
+export function spinsOf({ entries }: Pick<Transcript, "entries">): Finding[] {
+  const stretches: { turn: number; text: string; times: number }[] = [];
+  let latest: (typeof stretches)[number] | undefined;
+  let turn = 0;
+  for (const entry of entries) {
+    if (entry.type === "turn-start") turn += 1;
+    if (entry.type === "prompt") latest = undefined;
+    if (entry.type !== "note" || entry.kind !== "hook") continue;
+    if (latest?.text !== entry.text) {
+      latest = { turn, text: entry.text, times: 0 };
+      stretches.push(latest);
+    }
+    latest.times += 1;
+  }
+  return stretches
+    .filter(({ times }) => times >= MIN_REPEATS)
+    .map(({ turn, text, times }) => {
+      const words = clip(text.replace("Stop hook feedback:", ""), 80);
+      return {
+        kind: "hook-spin",
+        turn,
+        message: `a Stop hook sent the agent back ${times} times in a row with the same words: "${words}"`,
+      };
+    });
 }
 
 /** Background work ended while evaluation waited for it, and no turn followed. */

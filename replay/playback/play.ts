@@ -2,12 +2,11 @@ import { drive, type Evaluation, type Task } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
 import type { Answer, Format, Gap, Transcript } from "../transcripts/transcript.ts";
 import { type RecordedGoal, recordedGoals } from "./acts.ts";
-import type { Finding } from "./findings.ts";
+import { type Finding, spinsOf } from "./findings.ts";
 import { type GoalReport, PlayedGoal } from "./played-goal.ts";
 import { type Question, questionFor } from "./questions.ts";
 import { type Scenario, stage } from "./scenario.ts";
 import { shownWithoutGoals } from "./shown.ts";
-import { spinsOf } from "./spins.ts";
 import {
   describeStep,
   describeTurn,

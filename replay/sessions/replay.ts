@@ -1,6 +1,6 @@
 import process from "node:process";
 import type { BatchOptions } from "../evaluator/batch.ts";
-import type { Fault } from "../evaluator/faults.ts";
+import type { Fault } from "../evaluator/choices.ts";
 import type { Evaluator } from "../evaluator/question.ts";
 import { shippedPath } from "../files/shipped.ts";
 import type { Project, ProofOptions } from "../ledger/project.ts";

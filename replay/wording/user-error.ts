@@ -38,6 +38,10 @@ export function withPath<T>(path: string, operation: () => T): T {
   }
 }
 
+export function notUtf8(path: string): UserError {
+  return new UserError(`${path}: not UTF-8 text (UTF-16, a legacy encoding, or binary). Save it as UTF-8.`);
+}
+
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { ERROR_CLASSES } from "../../goal.ts";
-import { FAULTS } from "../../replay/evaluator/faults.ts";
+import { FAULTS } from "../../replay/evaluator/choices.ts";
 import { mockedCaller, throughSdk } from "../../replay/evaluator/mocked-sdk.ts";
 import { faultHandlers, mockFetch } from "../../replay/evaluator/wire.ts";
 import { play } from "../../replay/playback/play.ts";

@@ -2,8 +2,8 @@
 
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { DEFAULT_MODEL } from "../../replay/evaluator/choices.ts";
 import { openEvaluator } from "../../replay/evaluator/model-evaluator.ts";
-import { DEFAULT_MODEL } from "../../replay/evaluator/routes.ts";
 import { tune } from "../../replay/index.ts";
 import { projectJsonSchema } from "../../replay/ledger/project-file.ts";
 import { suiteJsonSchema } from "../../replay/suites/schema.ts";

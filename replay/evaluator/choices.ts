@@ -1,3 +1,7 @@
+// What the evaluator's options may be set to. The flags list these without loading an evaluator.
+
+import { ERROR_CLASSES } from "../../goal.ts";
+
 /** The ways to reach an evaluator. `checks` is no model: it judges from the ledger. */
 export const ROUTES = ["auto", "api", "claude", "openai", "checks"] as const;
 export type Route = (typeof ROUTES)[number];
@@ -13,3 +17,7 @@ export const FACTS = ["off", "show", "enforce"] as const;
 export type FactsUse = (typeof FACTS)[number];
 
 export const SMALLEST_CONTEXT = 3000;
+
+/** Each error class, and the other ways in which the API arrives at one. */
+export const FAULTS = [...ERROR_CLASSES, "forbidden", "payment", "too-large", "refusal", "truncated"] as const;
+export type Fault = (typeof FAULTS)[number];
