@@ -25,7 +25,7 @@ export default command({
   examples: ["audit", "audit --all --since 14d --html audit.html", "audit sessions/ --strict"],
   async run(args, given) {
     const since = momentOf("since", args.since);
-    claimReports(args);
+    await claimReports(args);
     const report = await audit(given.positionals, { ...listener, all: args.all, init: args.init, since });
     show(args.json, report, () => renderAudit(report, screen, args.verbose === true));
     if (args.html) writeReport(args.html, (await import("../report/html/audit.ts")).auditPage(report));

@@ -1,4 +1,3 @@
-import { parseArgs } from "node:util";
 import type { ArgDef, ArgsDef, CommandDef, ParsedArgs } from "citty";
 import { either, withoutEscapes } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
@@ -67,48 +66,40 @@ function misuse({ name }: Syntax, problem: string): UserError {
   return new UserError(`${problem}. See "goal.ts ${name} --help".`);
 }
 
+/** `node:util` has a parser, but loading it would be a tenth of a small replay. */
 function parse(syntax: Syntax, argv: string[]): { values: Map<string, (string | true)[]>; positionals: string[] } {
-  const known = new Map(Object.entries(syntax.args).filter(([, { type }]) => type !== "positional"));
-  const options = Object.fromEntries(
-    [...known].map(([name, { type }]) => [name, { type: type === "boolean" ? type : "string" } as const]),
-  );
-  const { tokens, positionals } = parseArgs({
-    args: argv,
-    options,
-    strict: false,
-    allowPositionals: true,
-    tokens: true,
-  });
+  const flags = Object.entries(syntax.args).filter(([, { type }]) => type !== "positional");
   const values = new Map<string, (string | true)[]>();
-  for (const token of tokens) {
-    if (token.kind !== "option") continue;
-    const { name, rawName } = token;
-    const flag = known.get(name);
-    if (!flag)
-      throw misuse(syntax, `Unknown flag ${rawName}${syntax.takesRest ? " (the agent's flags go after --)" : ""}`);
-    const value = readValue(syntax, flag, token);
+  const positionals: string[] = [];
+  const words = argv.values();
+  for (const word of words) {
+    const [, typed, inline] = /^(-[^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    if (typed === undefined) {
+      positionals.push(word);
+      continue;
+    }
+    const [name, flag] = flags.find(([each]) => `--${each}` === typed) ?? [];
+    if (!name || !flag)
+      throw misuse(syntax, `Unknown flag ${typed}${syntax.takesRest ? " (the agent's flags go after --)" : ""}`);
+    if (flag.type === "boolean" && inline !== undefined) throw misuse(syntax, `${typed} takes no value`);
+    const value = flag.type === "boolean" || readValue(syntax, typed, flag, inline ?? unlessFlag(words.next().value));
     if (values.has(name) && value !== true && !syntax.repeatable?.includes(name))
-      throw misuse(syntax, `${rawName} is given twice`);
+      throw misuse(syntax, `${typed} is given twice`);
     values.set(name, [...(values.get(name) ?? []), value]);
   }
   return { values, positionals };
 }
 
-function readValue(
-  syntax: Syntax,
-  flag: ArgDef,
-  token: { rawName: string; value?: string; inlineValue?: boolean },
-): string | true {
-  const { rawName, value, inlineValue } = token;
-  if (flag.type === "boolean") {
-    if (value !== undefined) throw misuse(syntax, `${rawName} takes no value`);
-    return true;
-  }
-  if (!value || (!inlineValue && value.startsWith("--"))) throw misuse(syntax, `${rawName} needs a value`);
+function unlessFlag(word: string | undefined): string | undefined {
+  return word?.startsWith("--") ? undefined : word;
+}
+
+function readValue(syntax: Syntax, typed: string, flag: ArgDef, value: string | undefined): string {
+  if (!value) throw misuse(syntax, `${typed} needs a value`);
   const choices = "options" in flag ? flag.options : undefined;
   if (!choices) return value;
   if (choices.includes(value.toLowerCase())) return value.toLowerCase();
-  throw misuse(syntax, `${rawName} must be ${either(choices)} (got "${value}")`);
+  throw misuse(syntax, `${typed} must be ${either(choices)} (got "${value}")`);
 }
 
 function checkPositionals(syntax: Syntax, positionals: string[]): void {

@@ -1,20 +1,23 @@
 import type { ParsedArgs } from "citty";
 import type { BatchOptions } from "../evaluator/batch.ts";
-import { claimOutput, type ReportKind, requireDistinct } from "../files/outputs.ts";
 import { writeText } from "../files/write-text.ts";
 import type { Skipped } from "../transcripts/history.ts";
 import type { EVALUATOR_FLAGS, JSON_FLAG } from "./flags.ts";
 import { log, print, printJson } from "./terminal.ts";
 
 /** Before any work: each report that is asked for can be written, and would replace nothing but an older one. */
-export function claimReports(args: { html?: string; junit?: string; cassette?: string; "dry-run"?: boolean }): void {
-  if (args["dry-run"]) return;
-  requireDistinct([args.html, args.junit, args.cassette]);
-  const reports: [string | undefined, ReportKind][] = [
-    [args.html, "page"],
-    [args.junit, "JUnit report"],
-  ];
-  for (const [path, kind] of reports) if (path !== undefined) claimOutput(path, kind);
+export async function claimReports(args: {
+  html?: string;
+  junit?: string;
+  cassette?: string;
+  "dry-run"?: boolean;
+}): Promise<void> {
+  const { html, junit, cassette } = args;
+  if (args["dry-run"] || (!html && !junit)) return;
+  const { claimOutput, requireDistinct } = await import("../files/outputs.ts");
+  requireDistinct([html, junit, cassette]);
+  if (html) claimOutput(html, "page");
+  if (junit) claimOutput(junit, "JUnit report");
 }
 
 export function writeReport(path: string, text: string): void {

@@ -14,7 +14,7 @@ import {
   proofOptions,
 } from "./flags.ts";
 import { claimReports, exitCodeOf, printEstimate, writeReport } from "./outputs.ts";
-import { screen, show } from "./terminal.ts";
+import { print, screen, show } from "./terminal.ts";
 
 const REPEATED_IN_HINTS = [
   "condition",
@@ -66,7 +66,7 @@ export default command({
       faults: Object.fromEntries(given.all("fault").map(parseFault)),
       glimpses: args.html !== undefined,
     };
-    claimReports(args);
+    await claimReports(args);
     if (args["dry-run"]) return printEstimate(replaySessions, given.positionals, options, args);
     const report = await replaySessions(given.positionals, options);
 
@@ -74,6 +74,9 @@ export default command({
     show(args.json, report, () =>
       renderReplay(report, { screen, verbose: args.verbose === true, paths: given.positionals, flags }),
     );
+    if (report.evaluator && !args.json) {
+      print((await import("../report/spending.ts")).renderProvenance(report.evaluator, screen));
+    }
     if (args.html) writeReport(args.html, (await import("../report/html/replay.ts")).replayPage(report));
     const hasFailed = args.strict && report.summary.findings + report.summary.disagreements > 0;
     return exitCodeOf(report.skipped, hasFailed || report.evaluator?.stoppedEarly);

@@ -1,5 +1,5 @@
-import { fstatSync } from "node:fs";
 import process from "node:process";
+import { isatty } from "node:tty";
 import type { ConsolaInstance } from "consola";
 import { writeAll } from "../files/write-text.ts";
 import { plain, plainLine, toJson } from "../report/plain.ts";
@@ -14,12 +14,12 @@ const [STDOUT, STDERR] = [1, 2];
 const PIPED_WIDTH = 160;
 const BAR_WIDTH = 24;
 
-/** The runtime's streams are slow to set up, so they are not asked about a pipe or a file. */
+/** The runtime's streams are slow to set up, so they are used only for a terminal. */
 function terminalOf(file: typeof STDOUT | typeof STDERR): NodeJS.WriteStream | undefined {
-  if (!fstatSync(file).isCharacterDevice()) return undefined;
+  if (!isatty(file)) return undefined;
   const stream = file === STDOUT ? process.stdout : process.stderr;
   // A terminal that has been closed must not end a run before it has saved its state.
-  return stream.isTTY ? stream.on("error", () => {}) : undefined;
+  return stream.on("error", () => {});
 }
 
 const terminal = terminalOf(STDOUT);

@@ -56,7 +56,7 @@ export default command({
       glimpses: html !== undefined,
       outputs: [html, junit],
     };
-    claimReports(args);
+    await claimReports(args);
     if (args["dry-run"]) return printEstimate(testSuites, given.positionals, options, args);
     const report = await testSuites(given.positionals, options).catch((error: unknown) => {
       // CI would otherwise show the last run's results, or none.

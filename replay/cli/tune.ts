@@ -63,7 +63,7 @@ export default command({
       samples: samplesOf(args),
       skipAgreement: args["skip-agreement"],
     };
-    claimReports(args);
+    await claimReports(args);
     if (args["dry-run"]) return printEstimate(tune, given.positionals, options, args);
     const report = await tune(given.positionals, options);
     show(args.json, report, () => renderTune(report, screen, args.verbose === true));

@@ -11,7 +11,7 @@ const OPENINGS = {
 };
 const OPENING_BYTES = 16_384;
 
-export type ReportKind = keyof typeof OPENINGS;
+type ReportKind = keyof typeof OPENINGS;
 
 /**
  * Makes sure, before any work, that writing to `path` will succeed and lose nothing.

@@ -4,9 +4,8 @@ import type { Answer, Format, Gap, Transcript } from "../transcripts/transcript.
 import { type RecordedGoal, recordedGoals } from "./acts.ts";
 import { type Finding, spinsOf } from "./findings.ts";
 import { type GoalReport, PlayedGoal } from "./played-goal.ts";
-import { type Question, questionFor } from "./questions.ts";
+import type { Question } from "./questions.ts";
 import { type Scenario, stage } from "./scenario.ts";
-import { shownWithoutGoals } from "./shown.ts";
 import {
   describeStep,
   describeTurn,
@@ -53,7 +52,8 @@ export interface PlayOptions extends Scenario {
 export async function play(transcript: Transcript, options: PlayOptions = {}): Promise<SessionReport> {
   const { policy, facts } = stage(transcript, options);
   const playback = new Playback(transcript, options);
-  const evaluate = (evaluation: Evaluation): ReturnType<Judge> => playback.answer(evaluation);
+  const answerer = await answererOf(transcript, options.judge);
+  const evaluate = (evaluation: Evaluation): ReturnType<Judge> => playback.answer(evaluation, answerer);
   for await (const step of drive(facts, { evaluate, policy: policy.rules })) playback.follow(step);
   return {
     path: transcript.path,
@@ -70,6 +70,15 @@ export async function play(transcript: Transcript, options: PlayOptions = {}): P
     findings: spinsOf(transcript),
     proof: options.proof,
   };
+}
+
+type Answerer = (evaluation: Evaluation, recorded?: Answer) => ReturnType<Judge>;
+
+/** Where the recording answers, no question is put, so the code that builds one is not loaded. */
+async function answererOf(transcript: Transcript, judge: Judge | undefined): Promise<Answerer> {
+  if (!judge) return (_, recorded) => recorded;
+  const { questionInRecording } = await import("./questions.ts");
+  return (evaluation, recorded) => judge(questionInRecording(transcript, evaluation), recorded);
 }
 
 /** Outside a goal there is nothing to decide, so only these are reported. */
@@ -96,12 +105,9 @@ class Playback {
     this.#recorded = options.range ? [] : recordedGoals(transcript);
   }
 
-  answer(evaluation: Evaluation): ReturnType<Judge> {
+  answer(evaluation: Evaluation, answerer: Answerer): ReturnType<Judge> {
     const goal = this.#followed;
-    if (!goal) return undefined;
-    const recorded = goal.recorded?.answers.get(evaluation.turn)?.shift();
-    const { judge } = this.#options;
-    return judge ? judge(questionFor(shownWithoutGoals(this.#transcript), evaluation), recorded) : recorded;
+    return goal && answerer(evaluation, goal.recorded?.answers.get(evaluation.turn)?.shift());
   }
 
   follow(step: PlayedStep): void {

@@ -22,6 +22,10 @@ export function questionFor(session: Shown, { condition, turn, goalTurn, elapsed
   return { condition, turn, goalTurn, elapsedMs, session };
 }
 
+export function questionInRecording(transcript: Transcript, evaluation: Evaluation): Question {
+  return questionFor(shownWithoutGoals(transcript), evaluation);
+}
+
 /** Each evaluation that the loop would ask for if every verdict were "not met" and nothing stalled, by turn. */
 export async function evaluationsOf(transcript: Transcript, scenario: Scenario): Promise<Map<number, Evaluation>> {
   const { policy, facts } = stage(transcript, scenario);

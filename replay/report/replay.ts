@@ -7,7 +7,6 @@ import { count, shellWord, tokens } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { clockTime, gapsSentence, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList, verdictOn } from "./rows.ts";
 import { page, type Screen, table, widthOf } from "./screen.ts";
-import { caveats, sourceLine } from "./spending.ts";
 
 export interface ReplayView {
   screen: Screen;
@@ -25,11 +24,7 @@ const TOOLS_WIDTH = 28;
 
 export function renderReplay(report: ReplayReport, view: ReplayView): string {
   const [only, another] = report.sessions;
-  const body = only && !another ? renderSession(only, view) : renderHistory(report, view);
-  if (!report.evaluator) return body;
-  const { paint } = view.screen;
-  const notes = caveats(report.evaluator).map((note) => paint("warn", plainLine(note)));
-  return body + page([paint("dim", plainLine(sourceLine(report.evaluator))), ...notes]);
+  return only && !another ? renderSession(only, view) : renderHistory(report, view);
 }
 
 function renderSession(session: SessionReport, view: ReplayView): string {

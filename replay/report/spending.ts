@@ -3,7 +3,8 @@ import type { Estimate } from "../evaluator/dry-run.ts";
 import { spendingLine } from "../evaluator/meter.ts";
 import type { Rate } from "../suites/statistics.ts";
 import { count, percent } from "../wording/phrases.ts";
-import { toJson } from "./plain.ts";
+import { plainLine, toJson } from "./plain.ts";
+import { page, type Screen } from "./screen.ts";
 
 const SCRIPTED = "Scripted verdicts: no model gave them, so this says nothing about how well one judges.";
 
@@ -25,6 +26,12 @@ export function caveats({ scripted, stoppedEarly, outage }: Provenance): string[
   const why = outage ? `it gave up on the evaluator (${outage})` : "--max-cost was reached";
   if (stoppedEarly) lines.push(`Incomplete: ${why}. With a cassette, running again goes on from here.`);
   return lines;
+}
+
+/** The foot of a replay whose verdicts were asked for afterwards. */
+export function renderProvenance(provenance: Provenance, { paint }: Screen): string {
+  const notes = caveats(provenance).map((note) => paint("warn", plainLine(note)));
+  return page([paint("dim", plainLine(sourceLine(provenance))), ...notes]);
 }
 
 export function renderEstimate({ estimate, inCassette, requests = [] }: Estimate): string {

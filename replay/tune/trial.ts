@@ -5,9 +5,8 @@ import { ask, type Evaluator, Undecidable } from "../evaluator/question.ts";
 import { recordedGoals } from "../playback/acts.ts";
 import type { Outcome } from "../playback/outcome.ts";
 import { type Judge, play } from "../playback/play.ts";
-import { evaluationsOf, questionFor } from "../playback/questions.ts";
+import { evaluationsOf, questionInRecording } from "../playback/questions.ts";
 import type { Scenario } from "../playback/scenario.ts";
-import { shownWithoutGoals } from "../playback/shown.ts";
 import { numbered } from "../suites/statistics.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import { type Timing, type Truth, timingOf } from "./truth.ts";
@@ -80,7 +79,7 @@ export async function matchRecorded(transcript: Transcript, evaluator: Evaluator
     const recorded = goals[evaluation.goal - 1]?.answers
       .get(evaluation.turn)
       ?.find((answer) => answer.type === "verdict");
-    const question = questionFor(shownWithoutGoals(transcript), evaluation);
+    const question = questionInRecording(transcript, evaluation);
     const ours = recorded && (await ask(evaluator, question).catch(unlessUndecidable));
     if (ours?.type === "verdict") matches.push(ours.verdict === recorded?.verdict);
   }

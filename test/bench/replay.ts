@@ -21,9 +21,12 @@ export async function size(folder) {
 
 export async function startup(folder) {
   const floor = { command: [process.execPath, join(import.meta.dirname, "startup-floor.ts")] };
-  const [ours, bare] = await sideBySide([goal("replay", fixture("sessions/overnight.jsonl")), floor], folder, 41);
+  const replay = goal("replay", fixture("sessions/overnight.jsonl"));
+  const uncached = { ...replay, env: { NODE_DISABLE_COMPILE_CACHE: "1" } };
+  const [ours, without, bare] = await sideBySide([replay, uncached, floor], folder, 201);
   const ratio = ours.ms / bare.ms;
   report("a small replay; importing citty and consola", ours, bare, `${ratio.toFixed(2)}×`, "≤ 1.5×", ratio <= 1.5);
+  report("the same, with no compile cache", without, bare, `${(without.ms / bare.ms).toFixed(2)}×`, "", true);
 }
 
 export async function audit(folder) {

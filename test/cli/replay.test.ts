@@ -26,6 +26,13 @@ describe("bad input gets one clear line and exit 2", () => {
   test.each([
     [["repaly"], /Unknown command "repaly"/],
     [["replay", "--jsno"], /Unknown flag --jsno/],
+    [["replay", "-json"], /Unknown flag -json/],
+    [["replay", "--path", "x"], /Unknown flag --path/],
+    [["replay", "--json=no"], /--json takes no value/],
+    [["replay", "--policy="], /--policy needs a value/],
+    [["replay", "--policy=--a=b"], /--a=b: no such policy/],
+    [["replay", "--policy", "-a"], /-a: no such policy/],
+    [["replay", "--json", "--json", "--", "--strict"], /--strict: no such file/],
     [["replay", "--policy"], /--policy needs a value/],
     [["replay", "--proof", "--json"], /--proof needs a value/],
     [["replay", "--proof", "a", "--proof", "b"], /given twice/],
