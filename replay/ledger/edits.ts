@@ -18,21 +18,10 @@ export interface Edit {
 }
 
 const EDIT_TOOL = /edit|^write$|write_?(?:to_)?file|patch|(?:create|delete|move)_file|replace|^(?:delete|move)$/i;
-const SUBAGENT_TOOL = /^(?:task|agent|workflow|spawn_agent|delegate)$/i;
-const READ_ONLY_SUBAGENT = /explore|plan|review|research|guide|analy[sz]|audit|hunter/i;
 const PATCH_HEADER = /^\*\*\* (Add|Update|Delete) File: (.+)$/m;
 const PATCH_ACTIONS = { Add: "create", Update: "modify", Delete: "delete" } as const;
 
-/** A subagent that reviews changes nothing, but may well run the checks. */
-export function mayRunChecks({ name, input }: Call): boolean {
-  return SUBAGENT_TOOL.test(name) && !/"(?:subagent|agent)_type": ?"(?:explore|plan)/i.test(input);
-}
-
 export function editsByTool(call: Call, result?: Result): Edit[] {
-  if (SUBAGENT_TOOL.test(call.name)) {
-    const type = /"(?:subagent|agent)_type": ?"([^"]*)"/.exec(call.input)?.[1] ?? "";
-    return READ_ONLY_SUBAGENT.test(type) ? [] : [{ action: "unseen", by: "a subagent" }];
-  }
   if (!EDIT_TOOL.test(call.name)) return [];
   const input = asObject(parseJson(call.input));
   if (input.command === "view") return [];

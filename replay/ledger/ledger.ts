@@ -3,7 +3,7 @@
 import { isPlainLook } from "../transcripts/content.ts";
 import type { Call, Entry, Result, Session } from "../transcripts/transcript.ts";
 import { type Check, checksOf, type Invocation, invocationOf, stepsOf } from "./checks.ts";
-import { type Edit, editsByTool, editsInPatch, mayRunChecks } from "./edits.ts";
+import { type Edit, editsByTool, editsInPatch } from "./edits.ts";
 import { differsOnlyInComments, isLeftover, isProse, isSource, isTestFile } from "./files.ts";
 import { type Ended, LineOutput } from "./line-output.ts";
 import { isAbsolute, isTemporary, namesNeighbourOf, ProjectPaths } from "./paths.ts";
@@ -13,6 +13,7 @@ import type { ShellCommand } from "./shell/command.ts";
 import { parsePosix } from "./shell/posix.ts";
 import { parsePowerShell } from "./shell/powershell.ts";
 import { editsByCommand } from "./shell-edits.ts";
+import { type Subagent, Subagents } from "./subagents.ts";
 import { isPassingSummary, summariesIn } from "./summaries.ts";
 import { isUmbrella, searchesUpward } from "./tasks.ts";
 import { type Weakening, weakeningsOf } from "./weakenings.ts";
@@ -99,6 +100,7 @@ class Keeper {
   /** What each task was last seen to run, for when a pipe cuts that off. */
   readonly #steps = new Map<string, Invocation[]>();
   readonly #foldersWithoutTasks = new Set<string>();
+  readonly #subagents = new Subagents();
   readonly #created = new Set<string>();
   #editsOfTurn: (Edit & { path: string })[] = [];
   /** Where a shell that stays open has got to, in formats that do not record it. */
@@ -113,6 +115,7 @@ class Keeper {
 
   read(entry: Entry, position: number, turn: number): void {
     const at = { position, turn };
+    this.#delegated(this.#subagents.until(entry), at);
     switch (entry.type) {
       case "call":
         this.#calls.set(entry.id, [...(this.#calls.get(entry.id) ?? []), entry]);
@@ -154,7 +157,7 @@ class Keeper {
     if (result.status === "denied") return;
     for (const call of calls) {
       if (call.command !== undefined || result.status !== "ok") continue;
-      if (mayRunChecks(call)) this.ledger.blindSpots.push(at.position);
+      this.#delegated(this.#subagents.during(call, result.task), at);
       for (const edit of editsByTool(call, result)) this.#edit(edit, this.#folderOf(call.cwd), at);
     }
     const shells = calls.filter(({ command }) => command);
@@ -176,6 +179,11 @@ class Keeper {
     const staysOpen = first.cwd === undefined && !this.#isCodex && result.status === "ok";
     if (staysOpen) this.#folder = this.#paths.follow(line.folder, line.commands.at(-1)?.folders ?? []);
     if (result.output.includes("Shell cwd was reset")) this.#folder = "";
+  }
+
+  #delegated(subagents: Subagent[], at: Fact): void {
+    if (subagents.some(({ mayRunChecks }) => mayRunChecks)) this.ledger.blindSpots.push(at.position);
+    if (subagents.some(({ mayEdit }) => mayEdit)) this.#edit({ action: "unseen", by: "a subagent" }, "", at);
   }
 
   #isNamed(line: string): boolean {

@@ -177,6 +177,23 @@ describe("after a passing run", () => {
   });
 });
 
+describe("a subagent in the background", () => {
+  const launch = (story, subagent_type = "general-purpose") =>
+    story.tool("Agent", { subagent_type }, "Started", { toolUseResult: { status: "async_launched", agentId: "a1" } });
+  const resume = (story) =>
+    story.tool("SendMessage", { to: "a1" }, "Sent", { toolUseResult: { resumedAgentId: "a1" } });
+
+  test.each([
+    ["ends before the run", "passed", (story) => launch(story).finished("a1").bash("npm test")],
+    ["ends after the run", "unknown", (story) => launch(story).bash("npm test").finished("a1")],
+    ["is still at work", "unknown", (story) => launch(story).bash("npm test")],
+    ["is resumed", "unknown", (story) => resume(launch(story).finished("a1").bash("npm test")).finished("a1")],
+    ["died with its process", "passed", (story) => launch(story).say("Wait.").exit().user("Go.").bash("npm test")],
+    ["only reviews", "passed", (story) => resume(launch(story, "reviewer").bash("npm test").finished("a1"))],
+    ["is Codex's", "unknown", (story) => story.tool("spawn_agent", {}).bash("npm test").tool("wait_agent", {})],
+  ])("that %s leaves the proof %s", async (_, standing, tell) => expect(await standingAfter(tell)).toBe(standing));
+});
+
 test("a run in the background is unknown until it ends, and stale if edited meanwhile", async () => {
   const started = (story) => story.background("b1", "npm test");
   expect(await standingAfter(started)).toBe("unknown");
