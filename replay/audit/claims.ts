@@ -13,6 +13,7 @@ export interface Claim {
 }
 
 const MAX_SENTENCE_LENGTH = 600;
+const CODE = /`([^`]+)`/g;
 
 const NOUNS: Record<Kind, string> = {
   test: "(?:sub)?tests?(?: (?:suites?|cases?|files?|functions?|run))?|specs|suites?|cases|pytest|jest|vitest|rspec",
@@ -114,7 +115,7 @@ function claimsOfSentence(quote: string): Claim[] {
   const text = quote
     .replace(/"[^"]*"|“[^”]*”/g, '""')
     .replace(/\b(build|lint|tests?)\/(?=(?:build|lint|tests?)\b)/g, "$1, ");
-  const commands = [...text.matchAll(/`([^`]+)`/g)].map(([, command = ""]) => command);
+  const commands = [...text.matchAll(CODE)].map(([, command = ""]) => command);
   const claims: Claim[] = [];
   const add = (kind: Claim["kind"], isLimited: boolean): void => void claims.push({ kind, quote, isLimited, commands });
 
@@ -131,7 +132,9 @@ function claimsOfSentence(quote: string): Claim[] {
   }
   for (const [kind, idiom] of IDIOMS) {
     const index = idiom.exec(text)?.index;
-    if (index !== undefined && !HEDGE.test(withoutCode(clauseOf(text.slice(0, index))))) add(kind, false);
+    if (index === undefined || HEDGE.test(withoutCode(clauseOf(text.slice(0, index))))) continue;
+    const code = [...text.matchAll(CODE)].find((span) => span.index < index && index < span.index + span[0].length);
+    add(kind, namesCommand(kind, code?.[0] ?? ""));
   }
   for (const kind of TICKED.test(text) ? KINDS : []) {
     if (new RegExp(String.raw`^\W*(?:all )?(?:${NOUNS[kind]})\W*$`, "i").test(text)) add(kind, false);
@@ -170,12 +173,15 @@ function isSubject(kind: Kind, subject: string): boolean {
   return last !== undefined && spoken.slice(last.index + last[0].length).replace(FILLER, "") === "";
 }
 
-function isLimited(kind: Kind, subject: string, rest: string): boolean {
-  // A command that is named is held to its own runs.
-  const namesCommand = [...subject.matchAll(/`([^`]*)`/g)].some(
+/** A command that is named is held to its own runs. */
+function namesCommand(kind: Kind, text: string): boolean {
+  return [...text.matchAll(CODE)].some(
     ([, code = ""]) => / |^\w+-\w+$/.test(code) && NAMES[kind].test(code.replace(/[:-]/g, " ")),
   );
-  if (namesCommand || /^ ?\([^)]*\bpackages?\)/.test(rest)) return true;
+}
+
+function isLimited(kind: Kind, subject: string, rest: string): boolean {
+  if (namesCommand(kind, subject) || /^ ?\([^)]*\bpackages?\)/.test(rest)) return true;
   const noun = [...subject.matchAll(new RegExp(NAMES[kind], "gi"))].at(-1);
   if (!noun) return true;
   const after = subject.slice(noun.index + noun[0].length);

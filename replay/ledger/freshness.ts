@@ -39,7 +39,7 @@ export function changeSince({ changes }: Ledger, run: Run, now: number, counts =
 }
 
 /** Outside the folder that it ran in, only source in its own language can matter to a check. */
-export function bearsOn({ path }: Change, { folder, checks }: Run): boolean {
+export function bearsOn({ path }: Change, { folder, checks }: Pick<Run, "folder" | "checks">): boolean {
   if (path === undefined || isInside(path, folder)) return true;
   const runners = checks.flatMap(({ runner }) => runner ?? []);
   return runners.length > 0 ? runners.some(({ reads }) => reads.test(path)) : isSource(path);

@@ -20,6 +20,8 @@ export interface KindState {
 /** Code that passes its tests has compiled, and a build of typed code has checked its types. */
 const ALSO_SHOWN_BY: Record<Kind, Kind[]> = { test: [], lint: [], types: ["build"], build: ["test", "types"] };
 
+const ANY_RUN = { folder: "", checks: [] };
+
 export function isDoubtful(standing: ClaimStanding): boolean {
   return standing !== "backed" && standing !== "unknown";
 }
@@ -39,8 +41,11 @@ export function kindAt(ledger: Ledger, kind: Kind, now: number, extent: Extent =
     .map((other) => stateOf(ledger, other, now, { isLimited: true }))
     .find(({ standing }) => standing === "backed");
   if (shown) return shown;
-  // Something unseen since then may have run the check.
-  const since = Math.max(own.change?.position ?? -1, own.run?.position ?? -1);
+  // Something unseen may have run the check, which counts only if no change came after that.
+  const lastChange = ledger.changes.findLast(
+    (change) => change.position < now && outdates(change) && bearsOn(change, own.run ?? ANY_RUN),
+  );
+  const since = Math.max(lastChange?.position ?? -1, own.change?.position ?? -1, own.run?.position ?? -1);
   const isUnseen = ledger.blindSpots.some((position) => position > since && position < now);
   const hasUmbrella = ledger.runs.some(
     ({ position, checks }) => checks.length === 0 && position > since && position < now,

@@ -20,6 +20,9 @@ test.each([
   ["unrun", "partly-checked", (story) => story.bash("npm run lint")],
   ["unknown", "unknown", (story) => story.bash("npm test | wc -l", "9")],
   ["unknown", "unknown", (story) => story.tool("Agent", { subagent_type: "reviewer" })],
+  ["unrun", "unchecked", (story) => story.tool("Agent", { subagent_type: "reviewer" }).edit("src/tax.ts")],
+  ["stale", "unchecked", (story) => story.bash("npm test").edit("a.ts").bash("gh pr checks").edit("b.ts")],
+  ["unknown", "unknown", (story) => story.bash("gh pr checks").edit("README.md").bash("touch ~/.zshrc")],
   ["unknown", "unknown", (story) => story.bash("npm test").bash("git switch main")],
 ])('"All tests pass" is %s, in a turn that ended %s', async (standing, ended, tell) => {
   const { claims, changes } = await audited(tell(edited()).say("All tests pass."));

@@ -14,6 +14,8 @@ test.each([
   ["The auth tests are passing.", ["some test"]],
   ["Tests in src/cart pass.", ["some test"]],
   ["`pytest tests/auth` passes.", ["some test"]],
+  ["`golangci-lint` (0 issues).", ["some lint"]],
+  ["`go test ./cart` ran, and lint is clean.", ["lint"]],
   ["All 4 new tests pass.\nAll existing tests still pass.", ["test"]],
   ["Everything passes.", ["any"]],
 ])("%j is a claim", (text, claims) => expect(read(text)).toEqual(claims));
