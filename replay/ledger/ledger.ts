@@ -6,7 +6,7 @@ import { type Check, checksOf, type Invocation, invocationOf, stepsOf } from "./
 import { type Edit, editsByTool, editsInPatch } from "./edits.ts";
 import { differsOnlyInComments, isLeftover, isProse, isSource, isTestFile } from "./files.ts";
 import { type Ended, LineOutput } from "./line-output.ts";
-import { isAbsolute, isTemporary, namesNeighbourOf, ProjectPaths } from "./paths.ts";
+import { isAbsolute, isTemporary, namesNeighbourOf, ProjectPaths, withinWorktree } from "./paths.ts";
 import { type Attempt, type Ending, endingOf, type Patterns, UNKNOWN } from "./results.ts";
 import type { Kind } from "./runners/runner.ts";
 import type { ShellCommand } from "./shell/command.ts";
@@ -14,7 +14,7 @@ import { parsePosix } from "./shell/posix.ts";
 import { parsePowerShell } from "./shell/powershell.ts";
 import { editsByCommand } from "./shell-edits.ts";
 import { type Subagent, Subagents } from "./subagents.ts";
-import { isPassingSummary, summariesIn } from "./summaries.ts";
+import { isPassingSummary, showsChecks, summariesIn } from "./summaries.ts";
 import { isUmbrella, searchesUpward } from "./tasks.ts";
 import { type Weakening, weakeningsOf } from "./weakenings.ts";
 
@@ -52,7 +52,7 @@ export interface Ledger {
   /** Only those that could change how a check ends. */
   changes: Change[];
   weakenings: (Weakening & { turn: number })[];
-  /** Where something happened whose checks the transcript does not show: a subagent, CI, a line that is not shell. */
+  /** Where something happened whose checks the transcript does not show: a subagent, CI, a git hook, a line that is not shell. */
   blindSpots: number[];
   /** How many lines could not be read as shell. */
   unreadLines: number;
@@ -69,6 +69,7 @@ export interface LedgerRules {
 const OUTPUT_KEPT = 600;
 /** Scripts, as opposed to programs that only show files. */
 const MAY_RUN_TESTS = /^(?:\.{0,2}\/|[\w.-]+\/|(?:ba|z)?sh |docker |podman |node |python[\d.]* |tsx |wsl |nix )/;
+const STARTS_GIT_HOOKS = /^git (?:commit|push)\b/;
 const LOOKS_AT_CI = /^(?:gh (?:pr checks|run (?:view|watch|list))|glab ci)\b/;
 
 export function ledgerOf(transcript: Session, rules: LedgerRules = {}): Ledger {
@@ -215,9 +216,10 @@ class Keeper {
       const writes = run ? [] : command.writes;
       const edits = isLogging ? [] : editsByCommand({ ...command, writes }, ended.output);
       if (!this.#popsOwnStash(command)) for (const edit of edits) this.#edit(edit, folder, at);
-      if (/^git stash(?: push| -|$)/.test(command.words.join(" ")) && edits.length > 0)
-        this.#stash = this.ledger.changes.at(-1);
-      if (LOOKS_AT_CI.test(command.words.join(" "))) this.ledger.blindSpots.push(at.position);
+      const spelled = command.words.join(" ");
+      if (/^git stash(?: push| -|$)/.test(spelled) && edits.length > 0) this.#stash = this.ledger.changes.at(-1);
+      const ranHooks = runs.size === 0 && STARTS_GIT_HOOKS.test(spelled) && showsChecks(ended.output);
+      if (ranHooks || LOOKS_AT_CI.test(spelled)) this.ledger.blindSpots.push(at.position);
       if (!run) continue;
       // After its own `--fix`.
       const position = at.position + 1e-6;
@@ -334,7 +336,8 @@ class Keeper {
       return;
     }
     const path = this.#paths.resolve(folder, edit.path);
-    if (isTemporary(path) || this.#rules.isIgnored?.(path) || (isLeftover(path) && !isSource(path))) return;
+    const own = withinWorktree(path);
+    if (isTemporary(path) || this.#rules.isIgnored?.(path) || (isLeftover(own) && !isSource(path))) return;
     if (action === "delete" && this.#forgetScratchFile(path, at.turn)) return;
     if (action === "create") this.#created.add(path);
     if (!isAbsolute(path) || isSource(path)) this.#editsOfTurn.push({ ...edit, path });
@@ -342,7 +345,7 @@ class Keeper {
     const isBuilt =
       action === "delete" && /^[^./*]+$/.test(path) && !/^(?:src|lib|app|tests?|spec|Makefile)$/.test(path);
     const isHarmless =
-      isProse(path) || isBuilt || (action === "modify" && text && differsOnlyInComments(path, text.before, text.after));
+      isProse(own) || isBuilt || (action === "modify" && text && differsOnlyInComments(path, text.before, text.after));
     if (isHarmless && !this.#rules.isStrict) return;
     // A path in a variable that the line does not set could be anywhere.
     const isNamed = !/^[$%]/.test(path);

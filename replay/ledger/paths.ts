@@ -37,7 +37,7 @@ export class ProjectPaths {
   }
 
   #normal(path: string): string {
-    let slashed = path.replace(/^file:\/\/(?:\/(?=[a-z]:))?/i, "").replaceAll("\\", "/");
+    let slashed = path.replace(/^file:\/\/(?:\/(?=[a-z]:))?|^[\\/]{2}\?[\\/]/i, "").replaceAll("\\", "/");
     // Git Bash and WSL have their own names for a drive.
     if (this.isWindows) slashed = slashed.replace(/^\/(?:mnt\/)?([a-z])(?=\/|$)/i, "$1:");
     const home = /^\/(?:home|Users)\/[^/]+/.exec(this.#root ?? "")?.[0];
@@ -53,6 +53,11 @@ export function isAbsolute(path: string): boolean {
 
 export function isTemporary(path: string): boolean {
   return isAbsolute(path) && TEMPORARY.test(path);
+}
+
+/** Agents keep git worktrees in a hidden folder of the project. A file there is what it would be in the project itself. */
+export function withinWorktree(path: string): string {
+  return path.replace(/^(?:.*\/)?(?:\.[\w-]+\/|\.)worktrees\/[^/]+\//, "");
 }
 
 export function isInside(path: string, folder: string): boolean {

@@ -60,6 +60,11 @@ export function isExplained(line: string): boolean {
   return EXPLAINED.test(line);
 }
 
+/** A runner's summary, or a line of the report that pre-commit makes of each hook. */
+export function showsChecks(output: string): boolean {
+  return linesOf(output).some((line) => ANY_SUMMARY.test(line) || /\.{3}(?:Passed|Failed)$/.test(line));
+}
+
 export function isPassingSummary(line: string): boolean {
   return ANY_PASS.test(line);
 }

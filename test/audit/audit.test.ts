@@ -23,6 +23,10 @@ test.each([
   ["unrun", "unchecked", (story) => story.tool("Agent", { subagent_type: "reviewer" }).edit("src/tax.ts")],
   ["stale", "unchecked", (story) => story.bash("npm test").edit("a.ts").bash("gh pr checks").edit("b.ts")],
   ["unknown", "unknown", (story) => story.bash("gh pr checks").edit("README.md").bash("touch ~/.zshrc")],
+  ["unknown", "unknown", (story) => story.bash("git push", "Tests..........Passed\nTo origin")],
+  ["unknown", "unknown", (story) => story.bash("git commit -am Fix", `${GREEN}\n[main 1a2b3c4] Fix`)],
+  ["unrun", "unchecked", (story) => story.bash("git commit -am Fix", "[main 1a2b3c4] Fix")],
+  ["partial", "partly-checked", (story) => story.bash("npx jest cart && git commit -am Fix", GREEN)],
   ["unknown", "unknown", (story) => story.bash("npm test").bash("git switch main")],
 ])('"All tests pass" is %s, in a turn that ended %s', async (standing, ended, tell) => {
   const { claims, changes } = await audited(tell(edited()).say("All tests pass."));

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { ProjectPaths } from "../../replay/ledger/paths.ts";
 import { Project } from "../../replay/ledger/project.ts";
 import { play } from "../../replay/playback/play.ts";
 import { transcriptOf } from "../support/sandbox.ts";
@@ -175,6 +176,20 @@ describe("after a passing run", () => {
     expect(await sinceGreen((story) => story.tool("Agent", { subagent_type: "general-purpose" }))).toBe("unknown");
     expect(await sinceGreen((story) => story.tool("Agent", { subagent_type: "Explore" }))).toBe("passed");
   });
+});
+
+test.each([
+  [".claude/worktrees/fix", "package.json", "stale"],
+  [".worktrees/fix", "config/rates.yaml", "stale"],
+  [".claude/worktrees/fix", ".github/workflows/ci.yml", "passed"],
+  [".claude/worktrees/fix", "dist/report.json", "passed"],
+])("in the worktree %s, an edit of %s leaves a pass %s", async (folder, file, standing) => {
+  const proof = `cd ${folder} && npm test`;
+  expect(await standingAfter((story) => story.bash(proof).edit(`${folder}/${file}`), { proof })).toBe(standing);
+});
+
+test("a long Windows path is the same file as its short spelling", () => {
+  expect(new ProjectPaths("D:\\shop").resolve("", "\\\\?\\D:\\shop\\src\\a.ts")).toBe("src/a.ts");
 });
 
 describe("a subagent in the background", () => {
