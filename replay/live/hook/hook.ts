@@ -12,9 +12,9 @@ import { judgeLive } from "../judge-live.ts";
 import { evaluatorOf } from "../settings.ts";
 import { hookGoalId, type Store } from "../store.ts";
 import { isActive, loadGoal, type StoredGoal, saveGoal } from "../stored-goal.ts";
-import { recordStop, type Stop } from "./history.ts";
 import { eventsOf, sessionOf } from "./hook-events.ts";
 import { type HookOutput, outputOf } from "./messages.ts";
+import { recordStop, type Stop } from "./record-stop.ts";
 import { spentAfter } from "./spending.ts";
 
 /** Takes one Stop or StopFailure through the loop. */
