@@ -42,8 +42,10 @@ export function editsByTool(call: Call, result?: Result): Edit[] {
   }
   if (result?.patch) return [{ path, action: "modify", text: sidesOf(result.patch) }];
   const isNew = /^File created/.test(result?.output ?? "") || input.command === "create";
-  const content = asString(input.content ?? input.file_text);
-  return [isNew ? { path, action: "create", text: { before: "", after: content } } : { path, action: "modify" }];
+  if (!isNew) return [{ path, action: "modify" }];
+  // `redact` cuts a long file's content, which is not to say that it had none.
+  const content = input.content ?? input.file_text;
+  return [{ path, action: "create", text: typeof content === "string" ? { before: "", after: content } : undefined }];
 }
 
 /** A patch in the form that Codex's `apply_patch` takes. */

@@ -79,7 +79,7 @@ export function weakeningsOf(edits: (Edit & { path: string })[]): Weakening[] {
     // A file that is deleted unseen is taken to have held a test.
     const lost = action === "delete" && isTestFile(path) ? -1 : 0;
     const { tests, assertions, skips } = text ? balanceOf(text) : { tests: lost, assertions: 0, skips: 0 };
-    hasUnseenTests ||= !text && action === "modify" && isTestFile(path);
+    hasUnseenTests ||= !text && (action === "modify" || action === "create") && isTestFile(path);
     const sum = byFile.get(path) ?? { tests: 0, assertions: 0, skips: 0 };
     // A new test that skips itself on some machines weakens nothing.
     byFile.set(path, {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
+import { ledgerOf } from "../../replay/ledger/ledger.ts";
 import { shownWithoutGoals } from "../../replay/playback/shown.ts";
 import { Redactor } from "../../replay/sessions/redaction.ts";
 import { fixture, sandbox, transcriptOf } from "../support/sandbox.ts";
@@ -53,6 +54,18 @@ test("it replays to the same decisions and findings", async () => {
 });
 
 const redacted = async (story, options = {}) => new Redactor(options).recordingOf(await transcriptOf(story));
+
+test("a test that was moved into a long new file is not taken for deleted once that file's text is cut", async () => {
+  const moved = 'it("adds", () => expect(add(1, 2)).toBe(3));\n';
+  const story = session()
+    .user("Move it.")
+    .tool("Edit", { file_path: "/srv/shop/a.test.ts", old_string: moved, new_string: "" })
+    .tool("Write", { file_path: "/srv/shop/b.test.ts", content: moved.repeat(200) }, "File created")
+    .say("Done.");
+  const { changes, weakenings } = ledgerOf(await transcriptOf(await redacted(story)));
+  expect([changes.length, weakenings]).toEqual([2, []]);
+});
+
 const BODY = "Zm9vYmFyQmF6UXV4".repeat(4);
 
 // § stands for a made-up secret.
