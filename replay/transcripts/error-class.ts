@@ -18,11 +18,14 @@ const TOO_LONG = /(?:prompt|input) is too long/i;
 /** As OpenAI, vLLM and llama.cpp say them. */
 const NO_QUOTA = /exceeded your current quota/i;
 const OVERFLOW = /maximum context length|exceeds the (?:available context size|context window)/i;
+/** Gemini says it with a 400. */
+const BAD_KEY = /API key not valid/;
 
-/** Classifies the API's answer. A 400 can be one of two fatal causes, and only its message tells. */
+/** Classifies the API's answer. A 400 can be fatal, and only its message tells. */
 export function classifyStatus(status: number, message: string): ErrorClass {
   if (status === 400 && NO_CREDIT.test(message)) return "credit";
   if (status === 400 && TOO_LONG.test(message)) return "context";
+  if (BAD_KEY.test(message)) return "auth";
   if (NO_QUOTA.test(message)) return "credit";
   if (OVERFLOW.test(message)) return "context";
   return BY_STATUS[status] ?? (status >= 500 ? "server" : "bad-request");
@@ -33,6 +36,7 @@ const BY_PROSE: [RegExp, ErrorClass][] = [
   [TOO_LONG, "context"],
   [/request too large/i, "context"],
   [/invalid (?:x-)?api.key|please run \/login|not logged in|oauth token (?:has )?(?:expired|revoked)/i, "auth"],
+  [BAD_KEY, "auth"],
   [/issue with the selected model/i, "model"],
   [/JSON validation failed/i, "unreadable"],
   [/rate.?limit|usage limit/i, "rate-limit"],

@@ -46,6 +46,7 @@ describe("an OpenAI-compatible server", () => {
     [400, "request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it", "context"],
     [400, "This model's maximum context length is 4096 tokens.", "context"],
     [429, "You exceeded your current quota, please check your plan and billing details.", "credit"],
+    [400, "API key not valid. Please pass a valid API key.", "auth"],
     [404, 'model "small" not found, try pulling it first', "model"],
   ])("says %i %s", async (status, message, error) => {
     const { box } = await openaiBox([failure(status, "error", message)]);

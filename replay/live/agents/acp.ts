@@ -150,8 +150,7 @@ export class AcpAgent implements Agent {
     this.#endTurn();
     // Some agents pass on their provider's HTTP status as the code.
     const error = code >= 400 ? classifyStatus(code, message) : classifyProse(message);
-    const isAuth = code === AUTH_REQUIRED || /API key not valid/.test(message);
-    this.#listener.entry({ type: "agent-error", at: NaN, error: isAuth ? "auth" : error, message });
+    this.#listener.entry({ type: "agent-error", at: NaN, error: code === AUTH_REQUIRED ? "auth" : error, message });
   }
 
   /** The next prompt starts it again, in the same session. */
