@@ -5,7 +5,7 @@ import type { Call, Entry, Result, Session } from "../transcripts/transcript.ts"
 import { type Check, checksOf, type Invocation, invocationOf, stepsOf } from "./checks.ts";
 import { type Edit, editsByTool, editsInPatch } from "./edits.ts";
 import { differsOnlyInComments, isLeftover, isProse, isSource, isTestFile } from "./files.ts";
-import { type Ended, LineOutput } from "./line-output.ts";
+import { type Ended, LineOutput, type Section } from "./line-output.ts";
 import { isAbsolute, isTemporary, namesNeighbourOf, ProjectPaths, withinWorktree } from "./paths.ts";
 import { type Attempt, type Ending, endingOf, type Patterns, UNKNOWN } from "./results.ts";
 import type { Kind } from "./runners/runner.ts";
@@ -14,7 +14,7 @@ import { parsePosix } from "./shell/posix.ts";
 import { parsePowerShell } from "./shell/powershell.ts";
 import { editsByCommand } from "./shell-edits.ts";
 import { type Subagent, Subagents } from "./subagents.ts";
-import { isPassingSummary, showsChecks, summariesIn } from "./summaries.ts";
+import { isPassingSummary, showsChecks } from "./summaries.ts";
 import { isUmbrella, searchesUpward } from "./tasks.ts";
 import { type Weakening, weakeningsOf } from "./weakenings.ts";
 
@@ -251,9 +251,9 @@ class Keeper {
       const named = this.#rules.named?.find((each) => each.invocation.program === invocation.program);
       if (!named && !invocation.runner && !invocation.task && !MAY_RUN_TESTS.test(command.words.join(" "))) continue;
       output ??= new LineOutput(line.commands, ended);
-      const { lines, before, after } = output.sectionOf(command);
-      const isAlone = ![...before, ...after].some((each) => invocationOf(each)?.task || invocationOf(each)?.runner);
-      const { attempt, steps } = this.#attemptOf(command, invocation, isAlone ? lines : [], named?.kind);
+      const section = output.sectionOf(command);
+      const { lines } = section;
+      const { attempt, steps } = this.#attemptOf(command, invocation, section, named?.kind);
       if (!named && attempt.checks.length === 0 && !(invocation.task && isUmbrella(invocation.task))) continue;
       if (hasNotStarted(command, output)) continue;
       const ending = endingOf(attempt, output, named?.patterns ?? {});
@@ -286,14 +286,18 @@ class Keeper {
     return runs;
   }
 
-  /** `lines` is output that no other check of the line can have printed. */
   #attemptOf(
     command: ShellCommand,
     invocation: Invocation,
-    lines: string[],
+    section: Section,
     kind: Kind | undefined,
   ): { attempt: Attempt; steps: Invocation[] } {
     const { task, program } = invocation;
+    const others = [...section.before, ...section.after].map(invocationOf);
+    // What another check of the line may have printed says nothing of what this one is.
+    const { lines, summaries } = others.some((each) => each?.task || each?.runner)
+      ? { lines: [], summaries: [] }
+      : section;
     const seen = task ? stepsOf(task, lines) : [];
     const known = this.#steps.get(program) ?? [];
     // With arguments, a task prints them as part of its last step.
@@ -301,14 +305,12 @@ class Keeper {
     const steps = seen.length >= known.length ? seen : known;
     const heard = invocation.runner
       ? []
-      : summariesIn(lines)
-          .map(({ runner }) => runner)
-          .filter((runner) => task || runner.kind === "test");
+      : summaries.map(({ runner }) => runner).filter((runner) => task || runner.kind === "test");
     const checks = checksOf(invocation, steps, heard);
     if (kind && !checks.some((check) => check.kind === kind && check.isWhole)) {
       checks.push({ kind, isWhole: this.#rules.named?.some((each) => sameCall(each.invocation, invocation)) ?? false });
     }
-    return { attempt: { command, invocation, checks }, steps };
+    return { attempt: { command, invocation, checks, section }, steps };
   }
 
   /** Work that is stashed and popped with no edit between is as it was, and what ran between ran on other code. */

@@ -2,13 +2,21 @@
 
 import { CUT_MARK } from "../wording/shorten.ts";
 import { programOf, type ShellCommand } from "./shell/command.ts";
-import { linesOf } from "./summaries.ts";
+import { linesOf, type Summary, summariesIn } from "./summaries.ts";
 
 export interface Ended {
   output: string;
   /** Undefined where the format does not give it. */
   exitCode?: number;
   isError: boolean;
+}
+
+/** The lines that may be one command's, and the other commands that may have printed among them. */
+export interface Section {
+  lines: string[];
+  summaries: Summary[];
+  before: ShellCommand[];
+  after: ShellCommand[];
 }
 
 /** How much of a command's output reached the transcript: all, its end, every sign of failure, or some part. */
@@ -60,8 +68,7 @@ export class LineOutput {
     for (const command of commands) if (!command.isObscured) this.#statuses.set(command, "zero");
   }
 
-  /** The lines that may be this command's, and the other commands that may have printed among them. */
-  sectionOf(command: ShellCommand): { lines: string[]; before: ShellCommand[]; after: ShellCommand[] } {
+  sectionOf(command: ShellCommand): Section {
     const index = this.commands.indexOf(command);
     const from = this.commands.findLastIndex((each, at) => at < index && this.#echoes.has(each));
     const to = this.commands.findIndex((each, at) => at > index && this.#echoes.has(each));
@@ -70,8 +77,10 @@ export class LineOutput {
       some.filter(
         (each) => !each.isFilter && !isQuiet(each) && !MOVING.has(each.words[0] ?? "") && !readsLogOf(each, command),
       );
+    const lines = this.lines.slice((lineOf(from) ?? -1) + 1, lineOf(to));
     return {
-      lines: this.lines.slice((lineOf(from) ?? -1) + 1, lineOf(to)),
+      lines,
+      summaries: summariesIn(lines),
       before: printers(this.commands.slice(from + 1, index)),
       after: printers(this.commands.slice(index + 1, to < 0 ? undefined : to)),
     };

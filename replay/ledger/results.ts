@@ -1,10 +1,10 @@
 // How a run ended. A failure counts wherever it shows; a pass only where no failure could be hidden.
 
 import { type Check, type Invocation, invocationOf } from "./checks.ts";
-import type { LineOutput } from "./line-output.ts";
+import type { LineOutput, Section } from "./line-output.ts";
 import type { Kind } from "./runners/runner.ts";
 import type { ShellCommand } from "./shell/command.ts";
-import { isChatter, isExplained, type Summary, showsTaskFailure, summariesIn } from "./summaries.ts";
+import { isChatter, isExplained, type Summary, showsTaskFailure } from "./summaries.ts";
 import { isFormatter, kindByName } from "./tasks.ts";
 
 export type RunResult = "passed" | "failed" | "unknown";
@@ -37,6 +37,7 @@ export interface Attempt {
   command: ShellCommand;
   invocation: Invocation;
   checks: Check[];
+  section: Section;
 }
 
 export const UNKNOWN: Ending = { result: "unknown", basis: null };
@@ -48,9 +49,9 @@ const BYSTANDER =
   /^(?:git|gofmt|goimports|prettier|black|rustfmt|rm|cp|mv|ls|pwd|touch|chmod|which|sed -i|(?:cargo|go|ruff) (?:fmt|format|mod|clean|generate)|(?:npm|pnpm|yarn|bun|pip|uv) (?:ci|i|install|sync))(?: |$)/;
 
 export function endingOf(attempt: Attempt, output: LineOutput, patterns: Patterns): Ending {
-  const { command, checks } = attempt;
-  const { lines, before, after } = output.sectionOf(command);
-  const summaries = summariesIn(lines).filter((summary) => mayBeOwn(summary, attempt));
+  const { command, checks, section } = attempt;
+  const { lines, before, after } = section;
+  const summaries = section.summaries.filter((summary) => mayBeOwn(summary, attempt));
   const failedKinds = summaries.filter(({ hasFailed }) => hasFailed).map(({ runner }) => runner.kind);
   const tests = summaries.filter(({ runner }) => runner.kind === "test");
   const ranNothing = tests.some(({ isEmpty }) => isEmpty) && tests.every(({ isEmpty }) => isEmpty);
