@@ -7,6 +7,7 @@ const PARTS = {
   size: "./replay.ts",
   startup: "./replay.ts",
   audit: "./replay.ts",
+  claims: "./claims.ts",
   growth: "./growth.ts",
   memory: "./memory.ts",
   tree: "./work-tree.ts",
