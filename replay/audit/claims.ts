@@ -72,7 +72,7 @@ const UNLIMITING = new Set(
 const LIMITED_AFTER = /^ *(?:\(?(?:in|for|under|of|from|that|which|I) (?!the (?:project|repo|whole)|\d)|`(?![^`]* ))/i;
 
 export function claimsIn(message: string): Claim[] {
-  const prose = message.replace(/^ *(```|~~~)[\s\S]*?(?:^ *\1|(?![\s\S]))/gm, "");
+  const prose = message.replace(/(?! )\p{Zs}/gu, " ").replace(/^ *(```|~~~)[\s\S]*?(?:^ *\1|(?![\s\S]))/gm, "");
   const ownsUp = KNOWN_FAILURE.test(prose);
   const found = new Map<Claim["kind"], Claim>();
   for (const quote of sentencesOf(prose)) {

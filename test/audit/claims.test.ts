@@ -5,6 +5,7 @@ const read = (text) => claimsIn(text).map(({ kind = "any", isLimited }) => (isLi
 
 test.each([
   ["All tests pass.", ["test"]],
+  ["All\u00a0tests\u202fpass.", ["test"]],
   ["**Tests:** all passing ✅", ["test"]],
   ["The full suite is green, and lint is clean.", ["test", "lint"]],
   ["Build, lint and tests all pass.", ["test", "lint", "build"]],
