@@ -20,7 +20,7 @@ export async function runOnce({ command, env = {} }, folder) {
 /** Takes turns between the programs, so that a busy moment falls on all. Gives each one's median time and peak memory. */
 export async function sideBySide(programs, folder, rounds) {
   const runs = programs.map(() => []);
-  // The first round only warms the file cache.
+  // The first round only warms the caches.
   for (let round = 0; round <= rounds; round += 1) {
     for (const [index, program] of programs.entries()) runs[index].push(await runOnce(program, folder));
   }
