@@ -66,7 +66,7 @@ function misuse({ name }: Syntax, problem: string): UserError {
   return new UserError(`${problem}. See "goal.ts ${name} --help".`);
 }
 
-/** `node:util` has a parser, but loading it would be a tenth of a small replay. */
+/** `node:util` has a parser, but is too slow to load for the start-up target. */
 function parse(syntax: Syntax, argv: string[]): { values: Map<string, (string | true)[]>; positionals: string[] } {
   const flags = Object.entries(syntax.args).filter(([, { type }]) => type !== "positional");
   const values = new Map<string, (string | true)[]>();

@@ -6,7 +6,7 @@ import process from "node:process";
 
 const { HOME, XDG_CACHE_HOME } = process.env;
 
-// Compiling is a fifth of a small replay. Deno keeps a cache of its own, and Node is given one file, already loaded.
+// Much of a short command is compiling. Deno keeps a cache of its own, and Node is given one file, already loaded.
 // The default folder is the shared temporary one, where another user could plant code.
 if (process.versions.bun && HOME) module.enableCompileCache(join(XDG_CACHE_HOME || join(HOME, ".cache"), "goal.ts"));
 

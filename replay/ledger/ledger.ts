@@ -52,7 +52,7 @@ export interface Ledger {
   /** Only those that could change how a check ends. */
   changes: Change[];
   weakenings: (Weakening & { turn: number })[];
-  /** Where something happened whose checks the transcript does not show: a subagent, CI, a git hook, a line that is not shell. */
+  /** Where checks may have run unseen: in a subagent, CI, a git hook, or a line that is not shell. */
   blindSpots: number[];
   /** How many lines could not be read as shell. */
   unreadLines: number;

@@ -55,7 +55,7 @@ export function isTemporary(path: string): boolean {
   return isAbsolute(path) && TEMPORARY.test(path);
 }
 
-/** Agents keep git worktrees in a hidden folder of the project. A file there is what it would be in the project itself. */
+/** Agents keep git worktrees in hidden folders. A file there is what it would be in the project itself. */
 export function withinWorktree(path: string): string {
   return path.replace(/^(?:.*\/)?(?:\.[\w-]+\/|\.)worktrees\/[^/]+\//, "");
 }

@@ -40,7 +40,7 @@ export function clip(text: string, width: number): string {
   return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
 }
 
-/** Without colours and cursor moves. Most text has none, and loading `node:util` is a tenth of a small replay. */
+/** Without colours and cursor moves. Most text has none, and `node:util` is slow to load. */
 export function withoutEscapes(text: string): string {
   const hasEscape = text.includes("\u001b") || text.includes("\u009b");
   return hasEscape ? process.getBuiltinModule("node:util").stripVTControlCharacters(text) : text;
