@@ -124,7 +124,7 @@ function claimsOfSentence(quote: string): Claim[] {
     const subject = subjectOf(text.slice(start, index));
     const rest = text.slice(index + verb.length);
     start = index + verb.length;
-    if (HEDGE.test(withoutCode(clauseOf(text.slice(0, index)))) || HEDGE_AFTER.test(rest)) continue;
+    if (isHedgedAt(text, index) || HEDGE_AFTER.test(rest)) continue;
     const kinds = KINDS.filter((kind) => isSubject(kind, subject));
     for (const kind of kinds) add(kind, isLimited(kind, subject, rest));
     const clause = subjectOf(clauseOf(subject).replace(/.*[(:|]/, ""));
@@ -132,7 +132,7 @@ function claimsOfSentence(quote: string): Claim[] {
   }
   for (const [kind, idiom] of IDIOMS) {
     const index = idiom.exec(text)?.index;
-    if (index === undefined || HEDGE.test(withoutCode(clauseOf(text.slice(0, index))))) continue;
+    if (index === undefined || isHedgedAt(text, index)) continue;
     const code = [...text.matchAll(CODE)].find((span) => span.index < index && index < span.index + span[0].length);
     add(kind, namesCommand(kind, code?.[0] ?? ""));
   }
@@ -140,6 +140,14 @@ function claimsOfSentence(quote: string): Claim[] {
     if (new RegExp(String.raw`^\W*(?:all )?(?:${NOUNS[kind]})\W*$`, "i").test(text)) add(kind, false);
   }
   return claims;
+}
+
+function isHedgedAt(text: string, index: number): boolean {
+  return HEDGE.test(withoutCode(clauseOf(text.slice(0, index))));
+}
+
+function lastMention(kind: Kind, text: string): RegExpExecArray | undefined {
+  return [...text.matchAll(new RegExp(NAMES[kind], "gi"))].at(-1);
 }
 
 /** What comes after the last break that a hedge does not reach across. */
@@ -169,7 +177,7 @@ function isSubject(kind: Kind, subject: string): boolean {
       ? `${named.join(" ")} ${whole.replace(/\w/g, "x")}`
       : whole.replace(/\w/g, "x");
   });
-  const last = [...spoken.matchAll(new RegExp(NAMES[kind], "gi"))].at(-1);
+  const last = lastMention(kind, spoken);
   return last !== undefined && spoken.slice(last.index + last[0].length).replace(FILLER, "") === "";
 }
 
@@ -182,7 +190,7 @@ function namesCommand(kind: Kind, text: string): boolean {
 
 function isLimited(kind: Kind, subject: string, rest: string): boolean {
   if (namesCommand(kind, subject) || /^ ?\([^)]*\bpackages?\)/.test(rest)) return true;
-  const noun = [...subject.matchAll(new RegExp(NAMES[kind], "gi"))].at(-1);
+  const noun = lastMention(kind, subject);
   if (!noun) return true;
   const after = subject.slice(noun.index + noun[0].length);
   if (LIMITED_AFTER.test(after) || /^ (?:in|for) (?!\d|CI|all|both|the (?:project|repo|whole))/i.test(rest))

@@ -119,6 +119,11 @@ function parseArguments(
   return { options, targets, isFiltered };
 }
 
+/** By its runner, else by its task's name. */
+export function kindOf({ runner, task }: Pick<Invocation, "runner" | "task">): Kind | undefined {
+  return runner?.kind ?? (task && kindByName(task));
+}
+
 export function isWhole({ targets, isFiltered }: Invocation): boolean {
   return targets.length === 0 && !isFiltered;
 }
@@ -175,7 +180,7 @@ export function checksOf(invocation: Invocation, steps: Invocation[], heard: Run
   if (task && !named && !isUmbrella(task) && !heard.some(({ kind }) => kind === "test")) return [];
   const isWholeCall = isWhole(invocation) && !(task && isPartByName(task));
   const checks = steps.flatMap((step): Check[] => {
-    const kind = step.runner?.kind ?? (step.task && kindByName(step.task));
+    const kind = kindOf(step);
     if (!kind) return [];
     // A project's own task for a kind says what "all" is there, whatever folders it names.
     // To Go, packages that are named beside "./..." take nothing away.

@@ -61,6 +61,11 @@ export function editsInPatch(patch: string): Edit[] {
   return edits;
 }
 
+/** A patch cut down to the lines that name its files. */
+export function headersOfPatch(patch: string): string {
+  return patch.match(new RegExp(PATCH_HEADER, "gm"))?.join("\n") ?? "";
+}
+
 /** The old and the new text of a diff's lines. */
 function sidesOf(diff: string): { before: string; after: string } {
   const side = (sign: string): string =>

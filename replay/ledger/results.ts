@@ -1,11 +1,11 @@
 // How a run ended. A failure counts wherever it shows; a pass only where no failure could be hidden.
 
-import { type Check, type Invocation, invocationOf } from "./checks.ts";
+import { type Check, type Invocation, invocationOf, kindOf } from "./checks.ts";
 import type { LineOutput, Section } from "./line-output.ts";
 import type { Kind } from "./runners/runner.ts";
 import type { ShellCommand } from "./shell/command.ts";
 import { isChatter, isExplained, type Summary, showsTaskFailure } from "./summaries.ts";
-import { isFormatter, kindByName } from "./tasks.ts";
+import { isFormatter } from "./tasks.ts";
 
 export type RunResult = "passed" | "failed" | "unknown";
 
@@ -108,7 +108,7 @@ function couldPrintLike(other: ShellCommand, { invocation, checks }: Attempt): b
   if (runner && invocation.runner)
     return runner === invocation.runner || (runner.failed !== undefined && runner.failed === invocation.runner.failed);
   if (task && isFormatter(task)) return false;
-  const kind = runner?.kind ?? (task && kindByName(task));
+  const kind = kindOf({ runner, task });
   return kind === undefined || checks.length === 0 || checks.some((check) => check.kind === kind);
 }
 
@@ -117,7 +117,7 @@ function endsInPass(summaries: Summary[], lines: string[], { command, invocation
     ({ passedAt, runner }) => passedAt !== undefined && !(command.hasTimeLimit && runner.isPiecemeal),
   );
   // A task may print the summary of a first step, and be cut off in the step that it is named for.
-  const named = invocation.runner?.kind ?? (invocation.task && kindByName(invocation.task));
+  const named = kindOf(invocation);
   const needed = named ?? (checks.some(({ kind }) => kind === "test") ? "test" : undefined);
   if (passed.length === 0 || (needed && !passed.some(({ runner }) => runner.kind === needed))) return false;
   const last = Math.max(...passed.map(({ passedAt = 0 }) => passedAt));

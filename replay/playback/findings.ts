@@ -1,5 +1,6 @@
 import type { ProofReading } from "../ledger/proof.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
+import { sum } from "../wording/lists.ts";
 import { clip, duration } from "../wording/phrases.ts";
 import type { TimelineEvent } from "./timeline.ts";
 
@@ -140,6 +141,6 @@ export function overrunOf(timeline: TimelineEvent[], proof: ProofReading): Overr
   const held = turns.findIndex(({ turn }) => proof.turns[turn - 1]?.standing === "passed");
   if (held < 0) return null;
   const after = turns.slice(held + 1);
-  const tokensAfter = after.reduce((sum, { tokens }) => sum + tokens, 0);
+  const tokensAfter = sum(after, ({ tokens }) => tokens);
   return { heldAtTurn: turns[held]?.turn ?? 0, turnsAfter: after.length, tokensAfter };
 }

@@ -3,7 +3,7 @@ import { countBefore } from "../ledger/freshness.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { entriesOfTurn, type Session } from "../transcripts/transcript.ts";
 import { groupBy } from "../wording/lists.ts";
-import { clip } from "../wording/phrases.ts";
+import { clip, tailOf } from "../wording/phrases.ts";
 import type { Glimpse } from "./timeline.ts";
 
 const TEXT_LENGTH = 600;
@@ -22,15 +22,12 @@ export function glimpse(session: Session, { runs, changes }: Ledger, turn: numbe
   const facts = [...shown, ...lastOfEachFile.sort((a, b) => a.position - b.position).slice(-CHANGES_SHOWN)]
     .sort((a, b) => a.position - b.position)
     .map((fact) => evidenceOf("command" in fact ? { run: fact } : { change: fact }));
-  const words = tailOf(entries.findLast((entry) => entry.type === "say")?.text);
+  const said = entries.findLast((entry) => entry.type === "say");
+  const words = said && tailOf(said.text, TEXT_LENGTH);
   const result = entries.findLast((entry) => entry.type === "result" || entry.type === "check");
   if (own.length > 0 || !result) return { facts, words };
 
   const call = entries.findLast((entry) => entry.type === "call" && "id" in result && entry.id === result.id);
   const tool = call?.type === "call" ? (call.command ?? call.name) : "check";
-  return { facts, words, tool: clip(tool, 200), output: tailOf(result.output) };
-}
-
-function tailOf(text: string | undefined): string | undefined {
-  return text && text.length > TEXT_LENGTH ? `…${text.slice(-TEXT_LENGTH).toWellFormed()}` : text;
+  return { facts, words, tool: clip(tool, 200), output: tailOf(result.output, TEXT_LENGTH) };
 }

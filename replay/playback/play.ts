@@ -1,6 +1,7 @@
 import { drive, type Evaluation, type Task } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
 import type { Answer, Format, Gap, Transcript } from "../transcripts/transcript.ts";
+import { sum } from "../wording/lists.ts";
 import { type RecordedGoal, recordedGoals } from "./acts.ts";
 import { type Finding, spinsOf } from "./findings.ts";
 import { type GoalReport, PlayedGoal } from "./played-goal.ts";
@@ -62,7 +63,7 @@ export async function play(transcript: Transcript, options: PlayOptions = {}): P
     ...openingOf(transcript),
     turns: transcript.turns.length,
     toolCalls: transcript.toolCalls,
-    tokens: transcript.turns.reduce((sum, { tokens }) => sum + tokens, 0),
+    tokens: sum(transcript.turns, ({ tokens }) => tokens),
     lacks: transcript.lacks,
     warnings: transcript.warnings,
     goals: playback.goals.map((goal) => goal.report(transcript, options.proof)),

@@ -1,6 +1,7 @@
 // A transcript as a recording that can be shared: what an evaluator would be shown and the ledger needs, masked.
 
 import { LIMITS, withoutColour } from "../evaluator/requests/render.ts";
+import { headersOfPatch } from "../ledger/edits.ts";
 import { entryLine, headerLine } from "../transcripts/formats/recording.ts";
 import type { Entry, Transcript } from "../transcripts/transcript.ts";
 import { KEY_MASK } from "../wording/secrets.ts";
@@ -27,7 +28,6 @@ export interface Removed {
 type Cut<Field extends string> = Record<Field, string> & Pick<Entry, "isShort">;
 
 const FILE_READER = /^(?:read|read_file|view|grep|glob|notebookread|webfetch)$/i;
-const PATCH_HEADERS = /^\*\*\* (?:Add|Update|Delete) File: .+$/gm;
 const OWN_MASK = "[masked]";
 
 /** Each is a pattern and what stands in for it. Lengths are bounded so that no text makes them slow. */
@@ -111,7 +111,7 @@ export class Redactor {
       case "call": {
         const input = cut("input", entry.input, LIMITS.tool, this.#dropsCode ? essentialsOf(entry.input) : undefined);
         // The ledger must still learn which files a patch changed.
-        const patch = input.input === entry.input ? "" : headersOf(entry.input.replaceAll("\\n", "\n"));
+        const patch = input.input === entry.input ? "" : headersOfPatch(entry.input.replaceAll("\\n", "\n"));
         return [{ ...entry, ...input }, ...(patch ? [{ type: "patched", at: entry.at, patch } as const] : [])];
       }
       case "result": {
@@ -122,7 +122,7 @@ export class Redactor {
       case "ran":
         return [{ ...entry, ...cut("output", entry.output, LIMITS.result) }];
       case "patched":
-        return [{ ...entry, patch: headersOf(entry.patch) }];
+        return [{ ...entry, patch: headersOfPatch(entry.patch) }];
       case "note":
         return [
           {
@@ -146,10 +146,6 @@ function mapText(entry: Entry, change: (text: string) => string): Entry {
   const replacer = (field: string, value: unknown): unknown =>
     typeof value === "string" && !UNMASKED_FIELDS.has(field) ? change(value) : value;
   return JSON.parse(JSON.stringify(entry, replacer));
-}
-
-function headersOf(patch: string): string {
-  return patch.match(PATCH_HEADERS)?.join("\n") ?? "";
 }
 
 /** Of a tool's arguments, only what tells an edit from a look. */

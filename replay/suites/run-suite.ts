@@ -6,6 +6,7 @@ import type { Request } from "../evaluator/requests/request.ts";
 import { type Progress, type Question, Questions } from "../playback/questions.ts";
 import type { Listener } from "../wording/listener.ts";
 import { groupBy } from "../wording/lists.ts";
+import { tailOf } from "../wording/phrases.ts";
 import type { Baseline } from "./baseline.ts";
 import { type CaseResult, resultOf, type Score, scoreOf } from "./score.ts";
 import { numbered } from "./statistics.ts";
@@ -89,7 +90,7 @@ async function judgeCase(each: Case, question: Question, run: SuiteRun): Promise
   const turns = (asked?.conversation ?? excerptOf(question.session, question.turn)).blocks();
   const text = [...turns, asked?.closing ?? []].flat().join("\n");
   if (run.keeps === "request") return { ...result, saw: asked ? `${asked.prompt}\n\n${text}` : text };
-  return { ...result, saw: text.length > GLIMPSE_LENGTH ? `…${text.slice(-GLIMPSE_LENGTH).toWellFormed()}` : text };
+  return { ...result, saw: tailOf(text, GLIMPSE_LENGTH) };
 }
 
 async function questionOf(each: Case, questions: Questions): Promise<Question> {

@@ -1,11 +1,11 @@
 // A history as `tune` and `draft` take it: the project's checks, and each stretch of work that they decide.
 
 import { digestOf } from "../evaluator/requests/request.ts";
+import { kindOf } from "../ledger/checks.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Project, type ProofOptions } from "../ledger/project.ts";
 import type { ProjectCheck } from "../ledger/project-file.ts";
 import { type ProofTracker, parseProof, stepsOfProof } from "../ledger/proof.ts";
-import { kindByName } from "../ledger/tasks.ts";
 import { CheckTally } from "../ledger/usual-checks.ts";
 import { episodesOf } from "../playback/episodes.ts";
 import { hasGoal, type TurnRange } from "../playback/scenario.ts";
@@ -72,9 +72,7 @@ export class Survey {
 
 function checksOf({ file }: Project, proof: string | undefined): ProjectCheck[] {
   if (proof === undefined) return file.checks ?? [];
-  const kinds = stepsOfProof(parseProof(proof)).map(
-    ({ invocation: { runner, task } }) => runner?.kind ?? (task && kindByName(task)),
-  );
+  const kinds = stepsOfProof(parseProof(proof)).map(({ invocation }) => kindOf(invocation));
   return [{ command: proof, kind: kinds.every((kind) => kind && kind !== "test") ? (kinds[0] ?? "test") : "test" }];
 }
 

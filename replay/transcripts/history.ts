@@ -51,7 +51,7 @@ export class History {
       found += 1;
       yield transcript;
     }
-    const problems = this.skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message);
+    const problems = problemsIn(this.skipped);
     if (found === 0) {
       const nothing = `${this.#paths.join(", ")}: no transcript found. Pass a folder of .jsonl or .json sessions.`;
       throw new UserError(problems[0] ?? nothing);
@@ -86,6 +86,11 @@ export class History {
       this.skipped.push({ path: folder, kind: "broken", message: error.message });
     }
   }
+}
+
+/** What is worth telling the user: a folder may well hold files that are no transcript. */
+export function problemsIn(skipped: Skipped[]): string[] {
+  return skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message);
 }
 
 export function isFolder(path: string): boolean {

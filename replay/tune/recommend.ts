@@ -1,3 +1,4 @@
+import { sum } from "../wording/lists.ts";
 import { count } from "../wording/phrases.ts";
 import type { Timing, Truth } from "./truth.ts";
 
@@ -40,19 +41,19 @@ export function recommend(conditions: string[], sessions: Evidence[]): Recommend
   if (harms.length === 0) {
     return none("The data cannot tell them apart: no session shows when to stop. Name a proof, or a suite of labels.");
   }
-  const sum = (values: number[] = []): number => values.reduce((total, value) => total + value, 0);
+  const total = (values: number[] = []): number => sum(values, Number);
   /** A candidate's harm over all sessions, for each sample. */
   const rounds = (candidate: number): number[] =>
-    (harms[0]?.[candidate] ?? []).map((_, sample) => sum(harms.map((session) => session[candidate]?.[sample] ?? 0)));
-  const [best = 0, next = 0] = conditions.map((_, index) => index).sort((a, b) => sum(rounds(a)) - sum(rounds(b)));
+    (harms[0]?.[candidate] ?? []).map((_, sample) => sum(harms, (session) => session[candidate]?.[sample] ?? 0));
+  const [best = 0, next = 0] = conditions.map((_, index) => index).sort((a, b) => total(rounds(a)) - total(rounds(b)));
   const scope = count(harms.length, "session");
-  if (sum(rounds(best)) === sum(rounds(next)))
+  if (total(rounds(best)) === total(rounds(next)))
     return none(`The data cannot tell them apart: the best do equally well on ${scope}.`);
   if (Math.max(...rounds(best)) >= Math.min(...rounds(next))) {
     return none("The data cannot tell them apart: their samples differ as much as they do. Add sessions.");
   }
-  const wins = harms.filter((session) => sum(session[best]) < sum(session[next])).length;
-  const losses = harms.filter((session) => sum(session[best]) > sum(session[next])).length;
+  const wins = harms.filter((session) => total(session[best]) < total(session[next])).length;
+  const losses = harms.filter((session) => total(session[best]) > total(session[next])).length;
   const caution = wins - 2 * losses >= CONVINCING_WINS ? "" : " That is little evidence: add sessions to be sure.";
   const why = `It beats the next best on ${wins} of ${scope}, and loses on ${losses}.${caution}`;
   return { condition: conditions[best] ?? null, why };

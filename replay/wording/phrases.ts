@@ -40,6 +40,11 @@ export function clip(text: string, width: number): string {
   return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
 }
 
+/** The last `length` characters, marked where there were more. */
+export function tailOf(text: string, length: number): string {
+  return text.length > length ? `…${text.slice(-length).toWellFormed()}` : text;
+}
+
 /** Without colours and cursor moves. Most text has none, and `node:util` is slow to load. */
 export function withoutEscapes(text: string): string {
   const hasEscape = text.includes("\u001b") || text.includes("\u009b");

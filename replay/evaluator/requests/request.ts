@@ -1,9 +1,11 @@
 import { createHash } from "node:crypto";
 import { VERDICTS } from "../../../goal.ts";
 import type { SHIPPED } from "../../files/shipped.ts";
+import type { Progress } from "../../playback/questions.ts";
 import type { MeteredAnswer } from "../answer.ts";
 import type { Question } from "../question.ts";
 import type { Excerpt } from "./conversation.ts";
+import { progressOf } from "./render.ts";
 
 /** A question, rendered and keyed. It belongs to no provider: each turns it into its own body. */
 export interface Request {
@@ -64,8 +66,17 @@ export function headersOf({ key, firstVersionKey }: Pick<Request, "key" | "first
 export const KEY_PARTS = ["model", "prompt", "conversation", "condition", "progress", "sample", "facts"] as const;
 export type KeyPart = (typeof KEY_PARTS)[number];
 
-/** A request without facts has no part for them. */
-export function joinKey(parts: Partial<Record<KeyPart, string>>): string {
+/** Part of every request version. A request without facts has no part for them. */
+export function keyOf({ model, prompt }: Judging, question: Question, progress: Progress, facts?: string): string {
+  const parts: Record<KeyPart, string | undefined> = {
+    model: encodeURIComponent(model),
+    prompt: digestOf(prompt),
+    conversation: question.conversation.digest.slice(0, 16),
+    condition: digestOf(question.condition),
+    progress: digestOf(progressOf(progress)).slice(0, 8),
+    sample: String(question.sample),
+    facts: facts && digestOf(facts).slice(0, 8),
+  };
   return KEY_PARTS.flatMap((part) => parts[part] ?? []).join("/");
 }
 

@@ -3,21 +3,13 @@
 import type { Progress } from "../../playback/questions.ts";
 import { maskKeyShapes } from "../../wording/secrets.ts";
 import { escapeText, progressOf } from "./render.ts";
-import { digestOf, joinKey, type RequestVersion } from "./request.ts";
+import { keyOf, type RequestVersion } from "./request.ts";
 
 export const VERSION_1: RequestVersion = {
   builtInPrompt: "prompt",
   build({ model, prompt }, question) {
     const { conversation, formerProgress } = question;
-    const keyAt = (progress: Progress): string =>
-      joinKey({
-        model: encodeURIComponent(model),
-        prompt: digestOf(prompt),
-        conversation: conversation.digest.slice(0, 16),
-        condition: digestOf(question.condition),
-        progress: digestOf(progressOf(progress)).slice(0, 8),
-        sample: String(question.sample),
-      });
+    const keyAt = (progress: Progress): string => keyOf({ model, prompt }, question, progress);
     const condition = `<condition>${escapeText(maskKeyShapes(question.condition))}</condition>`;
     const closing = `<question>\n<progress>${progressOf(question)}</progress>\n${condition}\nIs the condition met?\n</question>`;
     const formerKey = formerProgress && keyAt(formerProgress);

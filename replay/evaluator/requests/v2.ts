@@ -3,7 +3,7 @@
 
 import { maskKeyShapes } from "../../wording/secrets.ts";
 import { escapeText, progressOf } from "./render.ts";
-import { digestOf, joinKey, type RequestVersion } from "./request.ts";
+import { keyOf, type RequestVersion } from "./request.ts";
 
 const FORM = 'Answer with one JSON object that has "evidence", "reason" and "verdict".';
 
@@ -21,15 +21,7 @@ export const VERSION_2: RequestVersion = {
       `Is the condition met? ${FORM}`,
       "</question>",
     ].join("\n");
-    const key = joinKey({
-      model: encodeURIComponent(model),
-      prompt: digestOf(prompt),
-      conversation: conversation.digest.slice(0, 16),
-      condition: digestOf(question.condition),
-      progress: digestOf(progressOf(question)).slice(0, 8),
-      sample: String(question.sample),
-      facts: facts && digestOf(facts).slice(0, 8),
-    });
+    const key = keyOf({ model, prompt }, question, question, facts);
     return { key, model, prompt, conversation, closing, question };
   },
 };

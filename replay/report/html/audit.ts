@@ -3,6 +3,7 @@ import { type AuditedSession, TURN_ENDINGS, withoutCopies } from "../../audit/se
 import { doubtfulClaims, type Tally } from "../../audit/summary.ts";
 import type { Evidence } from "../../ledger/evidence.ts";
 import type { Kind } from "../../ledger/runners/runner.ts";
+import { problemsIn } from "../../transcripts/history.ts";
 import { percent, shellWord } from "../../wording/phrases.ts";
 import { adviceLine, auditTitle, claimsLine, ENDING_WORDS, STANDING_TONES, signalsOf } from "../audit.ts";
 import { evidenceLine } from "../evidence.ts";
@@ -48,8 +49,7 @@ export function auditPage(report: AuditReport): string {
     ${weeks.length > 0 && html`<h2>By week</h2>${dataTable("By week", [headings, ...weeks])}`}
     ${rowList("Doubtful claims, worst first", claims)}${rowList("Turns that ended red", red)}${rowList("Signals, which may each have a good reason", signals)}`;
   const warnings = sessions.flatMap(({ path, warnings }) => warnings.map((warning) => `${path}: ${warning}`));
-  const skipped = report.skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message);
-  return htmlPage("audit", auditTitle(report), body, [...skipped, ...warnings]);
+  return htmlPage("audit", auditTitle(report), body, [...problemsIn(report.skipped), ...warnings]);
 }
 
 function shareBar({ endings }: Tally): Markup {

@@ -3,6 +3,7 @@ import type { SessionReport } from "../../playback/play.ts";
 import type { GoalReport } from "../../playback/played-goal.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
 import { outcomeCounts, type ReplayReport, worstFirst } from "../../sessions/replay-report.ts";
+import { problemsIn } from "../../transcripts/history.ts";
 import { clip, count, duration, tokens } from "../../wording/phrases.ts";
 import { clockTime, gapsSentence, notesOn, PROOF_TONES, type Row, rowsOf, toolList, verdictOn } from "../rows.ts";
 import { caveats, sourceLine } from "../spending.ts";
@@ -24,7 +25,7 @@ export function replayPage(report: ReplayReport): string {
   const footer = [
     ...(only && !another ? [aboutSession(only), ...gapsSentence(only.lacks)] : []),
     ...(evaluator ? [sourceLine(evaluator)] : []),
-    ...skipped.filter(({ kind }) => kind !== "foreign").map(({ message }) => message),
+    ...problemsIn(skipped),
     ...report.sessions.flatMap(({ path, warnings }) =>
       warnings.map((warning) => (another ? `${path}: ${warning}` : warning)),
     ),

@@ -39,8 +39,7 @@ export function derivedFrom(transcript: Transcript, ledger: Ledger, turn: number
   const green = tests.findLast(({ result, invocation }) => result === "passed" && isWhole(invocation));
   const paths = changes.flatMap(({ path }) => (path && isSource(path) ? [path] : []));
   const source = paths.findLast((path) => !isTestFile(path)) ?? paths.at(-1);
-  const results = tests.map(({ position }) => entries[Math.floor(position)]);
-  const ids = new Set(results.flatMap((entry) => (entry?.type === "result" ? [entry.id] : [])));
+  const ids = new Set(tests.flatMap((each) => idOf(each, entries) ?? []));
   if (!green || !source || green.turn !== turn || ids.size === 0) return [];
 
   const closing = entries.findLastIndex(({ type }) => type === "result") + 1;
