@@ -1,5 +1,4 @@
 import { CassetteMiss } from "../evaluator/through-cassette.ts";
-import { testPage } from "../report/html/test.ts";
 import { renderJunit, renderJunitError } from "../report/junit.ts";
 import { renderTest } from "../report/test.ts";
 import { rememberWrong } from "../suites/selection.ts";
@@ -68,7 +67,7 @@ export default command({
       renderTest(report, { screen, verbose: args.verbose === true, showsRequests: args.show === true }),
     );
     if (junit) writeReport(junit, renderJunit(report));
-    if (html) writeReport(html, testPage(report));
+    if (html) writeReport(html, (await import("../report/html/test.ts")).testPage(report));
     if (update) return report.updated.length > 0 ? 0 : 1;
     return report.regressions > 0 || report.suites.some((each) => each.stoppedEarly || each.comparison?.stoppedEarly)
       ? 1

@@ -1,4 +1,3 @@
-import { tunePage } from "../report/html/tune.ts";
 import { renderTune } from "../report/tune.ts";
 import { tune } from "../tune/tune.ts";
 import { command } from "./command.ts";
@@ -67,7 +66,7 @@ export default command({
     if (args["dry-run"]) return printEstimate(tune, given.positionals, options, args);
     const report = await tune(given.positionals, options);
     show(args.json, report, () => renderTune(report, screen, args.verbose === true));
-    if (args.html) writeReport(args.html, tunePage(report));
+    if (args.html) writeReport(args.html, (await import("../report/html/tune.ts")).tunePage(report));
     return exitCodeOf(report.skipped, report.stoppedEarly || report.unanswered > 0);
   },
 });

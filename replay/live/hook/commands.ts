@@ -100,20 +100,20 @@ export function sessionOf({ session }: HookGoalOptions): string | undefined {
 }
 
 function requireAvailable(cwd: string, { agent, headless, maxCost, onWarning }: HookGoalOptions): void {
-  const folderWithHook = (client: Client): string | undefined =>
-    [cwd, projectRoot(cwd)].find((folder) => settingsPaths(folder, client).some(isHookInstalled));
-  const looksLikeCodex = process.env.CODEX_THREAD_ID || (!folderWithHook("claude") && folderWithHook("codex"));
+  const folders = [...new Set([cwd, projectRoot(cwd)])];
+  const hasHook = (client: Client): boolean =>
+    folders.some((folder) => settingsPaths(folder, client).some(isHookInstalled));
+  const looksLikeCodex = process.env.CODEX_THREAD_ID || (!hasHook("claude") && hasHook("codex"));
   const client = agent ?? (looksLikeCodex ? "codex" : "claude");
-  const folder = folderWithHook(client);
+  const isInstalled = hasHook(client);
   if (client === "claude") {
     // Unless the hook was installed for this very folder, the session is taken to have started at the root.
     const isOwn = (["local", "project"] as const).some((scope) => isHookInstalled(settingsPath(scope, cwd)));
-    requireHooksEnabled(cwd);
-    if (!isOwn) requireHooksEnabled(projectRoot(cwd));
+    for (const folder of isOwn ? [cwd] : folders) requireHooksEnabled(folder);
     const untrusted = headless ? undefined : trustProblem(cwd);
     if (untrusted) throw new UserError(`${untrusted}, or add ${option("headless")} for claude -p.`);
   }
-  if (!folder) {
+  if (!isInstalled) {
     onWarning?.(
       'The hook is in none of the settings files here, so nothing may check this goal. Run "goal.ts hook install".',
     );

@@ -1,7 +1,7 @@
 // A hook's goal as a recording like a run's: the client's turns, with the loop's own events between them.
 
 import type { PlayedStep } from "../../playback/timeline.ts";
-import { type Entry, entriesOfTurn, isFact, type Transcript } from "../../transcripts/transcript.ts";
+import { type Entry, entriesOfTurn, isFact, type Transcript, type Turn } from "../../transcripts/transcript.ts";
 import { Recorder } from "../recorder.ts";
 import type { Store } from "../store.ts";
 import { recordingOf, type StoredGoal } from "../stored-goal.ts";
@@ -32,13 +32,15 @@ export async function recordStop(store: Store, stored: StoredGoal, { transcript,
   const { cwd, settings, state, recordedTurns = 0 } = stored;
   const recorder = await Recorder.open(recordingOf(store, stored), { policy: settings.policy, lacks: [], cwd });
   const isFirst = recorder.session.entries.length === 0;
-  const turns =
-    transcript?.turns.map(({ number }) =>
-      entriesOfTurn(transcript, number).filter(({ type }) => !NOT_OURS.has(type)),
-    ) ?? [];
-  const latest = (turns.pop() ?? []).filter((entry) => !added.includes(entry));
+  const turns = transcript?.turns ?? [];
+  const keptOf = ({ number }: Turn): Entry[] =>
+    transcript ? entriesOfTurn(transcript, number).filter(({ type }) => !NOT_OURS.has(type)) : [];
+  const latest = turns
+    .slice(-1)
+    .flatMap(keptOf)
+    .filter((entry) => !added.includes(entry));
   // The evaluator sees the turns before the goal, and those that were interrupted, for which no hook runs.
-  for (const entry of turns.slice(recordedTurns).flat()) recorder.add(entry);
+  for (const entry of turns.slice(recordedTurns, -1).flatMap(keptOf)) recorder.add(entry);
   if (isFirst && state.goal) recorder.add({ type: "set", at: state.goal.since, condition: state.goal.condition });
 
   const start = latest.findIndex(({ type }) => type === "turn-start");
