@@ -59,7 +59,7 @@ export class Survey {
     let hasMeasured = false;
     for await (const transcript of new History(paths).read("ledger")) {
       if (measuredTurnsOf(transcript).length > 0) hasMeasured = true;
-      else tally.add(checksRunIn(transcript.cwd ?? "", project.ledgerOf(transcript)));
+      else tally.add(checksRunIn(transcript, project.ledgerOf(transcript)));
     }
     const checks = tally.usual();
     if (checks.length === 0 && hasMeasured) return new Survey(history, project, checks, cuts);

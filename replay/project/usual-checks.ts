@@ -5,7 +5,8 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { isAbsolute } from "../ledger/paths.ts";
 import { tryParseProof } from "../ledger/proof.ts";
 import { KINDS, type Kind } from "../ledger/toolchains/toolchain.ts";
-import { maskKeys } from "../secrets/secrets.ts";
+import { secretsOf } from "../transcripts/session-secrets.ts";
+import type { Session } from "../transcripts/transcript.ts";
 import { sum } from "../wording/lists.ts";
 import { exitZero, shellWord } from "../wording/phrases.ts";
 import type { ProjectCheck } from "./project-file.ts";
@@ -30,7 +31,7 @@ const LEAST_PASS_RATE = 1 / 3;
 const MAX_ALTERNATIVES = 4;
 
 /** The whole checks of one session, each as it could be typed at the project's root. */
-export function checksRunIn(project: string, { runs }: Ledger): FoundCheck[] {
+export function checksRunIn(session: Session, { runs }: Ledger, project = session.cwd ?? ""): FoundCheck[] {
   const lastPasses = new Map<string, FoundCheck>();
   const found = runs.flatMap(({ invocation, checks, folder, result, turn }) => {
     // A git hook's run is not one that can be asked for.
@@ -49,7 +50,9 @@ export function checksRunIn(project: string, { runs }: Ledger): FoundCheck[] {
   });
   for (const check of lastPasses.values()) check.finishes = 1;
   // A key cannot be written down, and what does not parse cannot be a proof.
-  return totalsOf(found).filter(({ command }) => maskKeys(command) === command && tryParseProof(command));
+  return totalsOf(found).filter(
+    ({ command }) => secretsOf(session).mask(command) === command && tryParseProof(command),
+  );
 }
 
 export class CheckTally {

@@ -1,19 +1,19 @@
 // All that is printed, written for sharing or sent to a model is masked here.
 
 import process from "node:process";
-import { parseJson } from "../files/json.ts";
+import { isObject, parseJson } from "../files/json.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
 import { isPlaceholder, isSecretName, namedSpans } from "./names.ts";
 import { randomSpans } from "./random.ts";
 import { shapedSpans } from "./shapes.ts";
 import { KEY_MASK, maskSpans, type Span } from "./span.ts";
 
-/** Fields that hold a format's own words and ids, or name a file that a masked name would not find. */
-const OWN_FIELDS = new Set(
-  "type id calls task session footprint base branch path files folder cwd project recording transcript baseline".split(
-    " ",
-  ),
-);
+/** Fields that hold a format's own words, ids and times. */
+const ID_FIELD = /^(?:type|id|calls|task|session|footprint|base|at|startedAt)$/;
+/** Fields that name a file which a masked name would not find. */
+const FILE_FIELD = /^(?:branch|path|files|folder|cwd|project|recording|transcript|baseline)$/;
+/** A tool's `path` may as well be that of a URL. */
+const FILE_NAME = /^[^?=]*\.\w{1,8}(?:#\w+)?$/;
 /** Anything shorter is masked only beside its name, as it would mangle other text. */
 const SHORTEST_KNOWN = 6;
 /** The same goes for words, as in `token = "user-name"`, and for what holds no secret wherever it stands. */
@@ -72,11 +72,16 @@ export class Secrets {
 
   /** A copy of an entry or a report, with its text masked. */
   masked<T>(value: T, field = ""): T {
-    if (OWN_FIELDS.has(field)) return value;
-    if (typeof value === "string") return (field === "input" ? this.#maskJson(value) : this.mask(value)) as T;
-    if (Array.isArray(value)) return value.map((each) => this.masked(each)) as T;
+    if (typeof value === "string") return this.#maskField(field, value) as T;
+    if (Array.isArray(value)) return value.map((each) => this.masked(each, field)) as T;
     if (typeof value !== "object" || value === null) return value;
     return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, this.masked(each, name)])) as T;
+  }
+
+  #maskField(field: string, text: string): string {
+    if (field === "input") return this.#maskJson(text);
+    const isOwn = field === "path" ? FILE_NAME.test(text) : ID_FIELD.test(field) || FILE_FIELD.test(field);
+    return isOwn ? text : this.mask(text);
   }
 
   /** A tool's arguments stay JSON, and stay as they were written unless they hold a secret. */
@@ -84,6 +89,8 @@ export class Secrets {
     const input = parseJson(json);
     if (input === undefined) return this.mask(json);
     const masked = JSON.stringify(input, (name, value: unknown) => {
+      if (isObject(value))
+        return Object.fromEntries(Object.entries(value).map(([key, each]) => [this.mask(key), each]));
       if (typeof value !== "string") return value;
       return isSecretName(name) && !isPlaceholder(value) ? KEY_MASK : this.mask(value);
     });
@@ -120,7 +127,7 @@ export function maskKeys(text: string): string {
 
 /** A replacer for `JSON.stringify`. */
 export function maskingKeys(field: string, value: unknown): unknown {
-  return typeof value === "string" && !OWN_FIELDS.has(field) ? maskKeys(value) : value;
+  return typeof value === "string" && !FILE_FIELD.test(field) ? maskKeys(value) : value;
 }
 
 /** For text that must work again later: this process's own keys are stored as the names of their variables. */

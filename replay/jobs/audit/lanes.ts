@@ -81,7 +81,7 @@ async function runLane(
     const { warnings } = session;
     done.push([
       index,
-      { value: { session, checks: checksRunIn(cwd, ledger), marks: marksOf(transcript), isSubagent, warnings } },
+      { value: { session, checks: checksRunIn(transcript, ledger), marks: marksOf(transcript), isSubagent, warnings } },
     ]);
   }
   return done;

@@ -10,7 +10,7 @@ import type { Transcript } from "../../transcripts/transcript.ts";
 /** The project's checks, else those that this session finished its work with. */
 export function checksFor(project: Project, transcript: Transcript): { kind?: string; command: string }[] {
   if (project.file.checks) return project.file.checks;
-  const found = checksRunIn("", project.ledgerOf(transcript));
+  const found = checksRunIn(transcript, project.ledgerOf(transcript));
   // A check that only failed here is still the one that was meant.
   return new CheckTally().add(found.map((check) => ({ ...check, failures: 0 }))).usual();
 }

@@ -87,7 +87,7 @@ async function candidatesOf(
 ): Promise<ProjectCheck[]> {
   const tally = new CheckTally();
   for await (const transcript of new History(paths).read("ledger"))
-    tally.add(checksRunIn("", project.ledgerOf(transcript)));
+    tally.add(checksRunIn(transcript, project.ledgerOf(transcript), ""));
   const known: ProjectCheck[] = [
     ...(project.file.checks ?? []),
     ...tally.usual(),
