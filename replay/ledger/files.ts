@@ -44,14 +44,14 @@ export function isManifest(path: string): boolean {
 export function isProse(path: string): boolean {
   const isAside = PROSE.test(path) || CLIENTS_FILES.test(path);
   const isPage =
-    /(?:^|\/)(?:src|app|pages|templates?)\//.test(path) &&
+    /(?:^|\/)(?:src|app|pages|templates?)\/|^prompts\//.test(path) &&
     !/(?:README|CHANGELOG|AGENTS|CLAUDE)[^/]*$|\/docs?\//i.test(path);
   return isAside && !isPage && !BUILD_INPUT.test(path) && !FIXTURE.test(path) && !isSource(path);
 }
 
 /** What running things leaves behind. */
 export function isLeftover(path: string): boolean {
-  return LEFTOVER.test(path) && !FIXTURE.test(path) && !/expected|golden/.test(path);
+  return LEFTOVER.test(path) && !FIXTURE.test(path) && !/expected|golden|^patches\//.test(path);
 }
 
 const STRING = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;

@@ -449,7 +449,7 @@ class Keeper {
     const followsFailure = this.#isRed && !this.#created.has(path);
     if (!isAbsolute(path) || isSource(path)) this.#editsOfTurn.push({ ...edit, path, signs, followsFailure });
     // A single file that has no extension and is deleted is mostly a program that was built to be tried.
-    const isBuilt = action === "delete" && !isWhole && /^[^./*]+$/.test(path) && !isManifest(path);
+    const isBuilt = action === "delete" && !isWhole && /^[a-z][^./*]*$/.test(path) && !isManifest(path);
     const isHarmless = isProse(own) || isBuilt || (action === "modify" && signs?.isOnlyComments);
     if (isHarmless && !this.#rules.isStrict) return;
     this.#isRed &&= !isSource(path) || isTestFile(path);

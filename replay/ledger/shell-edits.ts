@@ -2,8 +2,9 @@
 
 import { editsInPatch } from "../transcripts/edits.ts";
 import type { Edit } from "../transcripts/transcript.ts";
-import { INTERPRETER, invocationOf, isHarmless, kindOf, unwrapped } from "./checks.ts";
-import { isProse, isSource } from "./files.ts";
+import { invocationOf, isHarmless, kindOf, unwrapped } from "./checks.ts";
+import { isSource } from "./files.ts";
+import { editsByScript, inlineScriptOf } from "./inline-scripts.ts";
 import type { ShellCommand } from "./shell/command.ts";
 import { isFormatter, isUmbrella, taskOf } from "./tasks.ts";
 import { inAnyLanguage } from "./toolchains/table.ts";
@@ -15,18 +16,15 @@ const ONLY_LOOKS = inAnyLanguage("formatCheck");
 const PATCHES = /^(?:patch|git (?:apply|am))\b(?!.*--(?:check|stat|cached|dry-run))/;
 const FIXES = / --?(?:write|fix)(?: |$)|^\w+(?: run)? (?:\w+[:-])?fix$/;
 const RESTORES =
-  /^git (?:(?:revert|clean(?!.* -\w*n)|reset .*--hard)(?: |$)|stash(?! (?:list|show|drop|clear|create)))/;
+  /^git (?:(?:revert|clean(?!.* -\w*n)|reset .*--(?:hard|merge|keep))(?: |$)|stash(?! (?:list|show|drop|clear|create)))/;
 const CHECKS_OUT =
   /^git (?:(?:merge|rebase|pull|cherry-pick)(?: |$)|(?:checkout|switch)(?!(?: -q)? -[bcBC] \S+$| --orphan))|^(?:gh|glab) (?:[pm]r checkout|repo sync)/;
 const NOTHING_MOVED = /^(?:Already up to date|Current branch \S+ is up to date|Already on '|No local changes to save)/m;
 /** Programs that mostly show files, told to write one. */
 const WRITES_AFTER_ALL =
-  /^(?:g?awk .*\bprintf?\b[^;}]*> ?["(]|g?awk .*\bsystem\(|g?sed .*[ ;/]w \S+\.\w|git (?:diff|log|show) .*--output[= ]|fd .* (?:-[xX]|--exec\S*) (?!wc|cat|grep|rg|head|ls)|yq .*--inplace|(?:uniq|xxd)(?: -\S+(?: \d+)?)* [^-\d]\S* [^-]|(?:source|\.) (?!\S*(?:activate|env|rc$|profile|nvm|sdkman|conda)))/;
-const SCRIPT_WRITES =
-  /\.write_(?:text|bytes)\(|\bopen\([^)]*,\s*(?:mode=)?["'][wa]|writeFile(?:Sync)?\(|Bun\.write\(|File\.write|shutil\.(?:move|copy)|os\.(?:remove|rename)|unlinkSync|WriteAll(?:Text|Lines)/;
-const SCRIPT_STARTS =
-  /subprocess|os\.system|child_process|\bexec\w*\(|\bspawn|Bun\.\$|rmtree|rmSync|\.unlink\(|\.rename\w*\(|fileinput|\.save\(|\.dump\(|\.to_csv\(/;
-const QUOTED_PATH = /["']((?:[A-Za-z]:)?[\w@./\\-]*\w\.[a-z]{1,6})["']/g;
+  /^(?:g?awk .*\bprintf?\b[^;}]*> ?["(]|g?awk .*\bsystem\(|g?sed .*[ ;/]w \S+\.\w|git (?:diff|log|show) .*--output[= ]|fd .* (?:-[xX]|--exec\S*) (?!wc|cat|grep|rg|head|ls)|yq .*--inplace|find .* -f(?:print|ls)|gofmt .*-r .* -w|(?:uniq|xxd)(?: -\S+(?: \d+)?)* [^-\d]\S* [^-]|(?:source|\.) (?!\S*(?:activate|env|rc$|profile|nvm|sdkman|conda)))/;
+/** Not the flags by which Perl and Ruby load a library, such as -Ilib. */
+const IN_PLACE = /^(?:-(?![IM]|r\w\w)[a-zA-Z0]*i|--in-place)/;
 
 export function editsByCommand(command: ShellCommand, output: string): Edit[] {
   const text =
@@ -64,10 +62,7 @@ function editsByProgram(command: ShellCommand, output: string): Edit[] {
     case "base64":
     case "psql":
       if (args.some((arg) => /^(?:-\w*O|--remote-name)$/.test(arg))) return [{ action: "maybe", by }];
-      return on(
-        args.filter((arg, index) => /^(?:-\w*o|--output)$/.test(args[index - 1] ?? "") && arg !== "-"),
-        "modify",
-      );
+      return on(valuesOf(args, "o", "output"), "modify");
     case "mv":
     case "git mv":
       return on(operands, "move");
@@ -77,8 +72,11 @@ function editsByProgram(command: ShellCommand, output: string): Edit[] {
       return on(operands, "modify");
     case "cp":
     case "ln":
+    case "install": {
+      const [folder = operands.length > 1 ? operands.at(-1) : "{}"] = valuesOf(args, "t", "target-directory");
+      return on([folder ?? "{}"], "modify");
+    }
     case "rsync":
-    case "install":
       return on(operands.slice(-1), "modify");
     case "git restore":
       return args.some((arg) => /^(?:--staged|-S)$/.test(arg)) && !args.includes("--worktree")
@@ -87,7 +85,7 @@ function editsByProgram(command: ShellCommand, output: string): Edit[] {
     case "apply_patch":
       return editsInPatch(command.input ?? args.join("\n"));
   }
-  if (/^(?:g?sed|perl|g?awk)$/.test(name) && args.some((arg) => /^(?:-[a-zA-Z0]*i|--in-place)/.test(arg))) {
+  if (/^(?:g?sed|perl|ruby|g?awk)$/.test(name) && args.some((arg) => IN_PLACE.test(arg))) {
     const files = operands
       .filter(Boolean)
       .slice(1)
@@ -102,22 +100,18 @@ function editsByProgram(command: ShellCommand, output: string): Edit[] {
 
   const line = words.join(" ").slice(0, 1000);
   const task = taskOf(words);
+  if (WRITES_AFTER_ALL.test(line)) return [{ action: "maybe", by }];
   if ((FORMATTER.test(line) && !words.includes("--unsafe")) || (task && isFormatter(task)))
     return ONLY_LOOKS.test(line) ? [] : [{ action: "format", by }];
   if (/^git checkout .*-- /.test(line)) return on(args.slice(args.indexOf("--") + 1), "restore");
   if (/^git checkout /.test(line) && !/ -[bB] /.test(line) && operands.some((each) => each === "." || isSource(each)))
     return [{ action: "restore", by }];
   if (RESTORES.test(line)) return NOTHING_MOVED.test(output) ? [] : [{ action: "restore", by }];
-  if (FIXES.test(line) || WRITES_AFTER_ALL.test(line)) return [{ action: "maybe", by }];
+  if (FIXES.test(line)) return [{ action: "maybe", by }];
   if (CHECKS_OUT.test(line)) return NOTHING_MOVED.test(output) ? [] : [{ action: "checkout", by }];
   if (PATCHES.test(line) || REWRITER.test(line)) return [{ action: "modify", by }];
-  const isMethodCall = /\]::\w/.test(command.words.slice(0, 8).join(" "));
-  const script = INTERPRETER.test(name) || isMethodCall ? `${command.input ?? ""} ${command.words.join(" ")}` : "";
-  if (SCRIPT_WRITES.test(script)) return editsByScript(script, by);
-  const isInline =
-    script !== "" &&
-    (command.input !== undefined || args.slice(0, 2).some((arg) => /^-\w*[cep]$/.test(arg)) || isMethodCall);
-  if (isInline && !SCRIPT_STARTS.test(script)) return [];
+  const script = inlineScriptOf(command, words);
+  if (script !== undefined) return editsByScript(script, by);
   const invocation = isHarmless(words) ? undefined : invocationOf(command);
   const isCheck = !invocation || kindOf(invocation) || (invocation.task && isUmbrella(invocation.task));
   return isCheck ? [] : [{ action: "maybe", by }];
@@ -141,10 +135,11 @@ function withoutGitOptions(words: string[]): string[] {
   return words[1] === "--no-pager" ? withoutGitOptions(["git", ...words.slice(2)]) : words;
 }
 
-/** A script written out on the command line that writes files: those that it names, as far as can be told. */
-function editsByScript(script: string, by: string): Edit[] {
-  const paths = [...script.matchAll(QUOTED_PATH)]
-    .map(([, path = ""]) => path)
-    .filter((path) => isSource(path) || isProse(path) || path.includes("/"));
-  return paths.length > 0 ? paths.map((path) => ({ path, action: "modify" })) : [{ action: "unseen", by }];
+/** The values of one flag, as `-o x`, `-so x`, `-ox`, `--output x` or `--output=x`. */
+function valuesOf(args: string[], letter: string, name: string): string[] {
+  const flag = new RegExp(String.raw`^(?:-\w*${letter}|--${name})$|^(?:-${letter}|--${name}=)(.+)`);
+  return args.flatMap((arg, index) => {
+    const [isGiven, value = args[index + 1] ?? "-"] = flag.exec(arg) ?? [];
+    return isGiven && value !== "-" ? [value] : [];
+  });
 }

@@ -47,7 +47,7 @@ export function shellLine(command: unknown): string {
 export function isPlainLook(line: string): boolean {
   return (
     /^(?:cat|ls|head|tail|sed -n|grep|rg|git (?:diff|log|show|status)) [^;&|>`$\n]*$/.test(line) &&
-    !/--output|<\(|[ '"/]w /.test(line)
+    !/--output|<\(|[ '"/]w |^sed .* -(?:-in|\w*i)/.test(line)
   );
 }
 

@@ -1,6 +1,7 @@
 import {
   type Command,
   type CommandNode,
+  type ParsedScript,
   type PipelineNode,
   parse,
   type Redirection,
@@ -45,6 +46,11 @@ const VALUED_XARGS_FLAG = /^-[InPLsdEa]$/;
 export function parsePosix(line: string): ShellCommand[] | undefined {
   const walker = new Walker();
   return walker.script(line, newCommand({ words: [], decidesStatus: true })) ? walker.commands : undefined;
+}
+
+/** For a command that another one starts. */
+function indirect(place: Place): Place {
+  return { ...place, decidesStatus: false, isObscured: true, writes: [], isFilter: false };
 }
 
 class Walker {
@@ -136,15 +142,23 @@ class Walker {
         this.#list([...node.clause.commands, ...node.body.commands], obscured);
         return [];
       case "For":
+      case "Select":
       case "ArithmeticFor":
+        this.#substitute({ ...node, body: undefined }, place);
         this.#list(node.body.commands, obscured);
         return [];
       case "Case":
+        this.#substitute(node.word, place);
         for (const item of node.items) this.#list(item.body.commands, obscured);
         return [];
       case "TestCommand":
+      case "ArithmeticCommand":
+        this.#substitute(node.expression, place);
         return [this.#add(place, ["test"])];
-      default:
+      case "Coproc":
+        this.#add(obscured, ["coproc"]);
+        return [];
+      case "Function":
         return [];
     }
   }
@@ -158,6 +172,7 @@ class Walker {
     const args = node.args.map((arg) =>
       arg.type === "Word" ? this.#expand(arg, place) : arg.text.replace(/["']/g, ""),
     );
+    for (const arg of node.args) if (arg.type !== "Word") this.#substitute(arg.value, place);
     const { words, variables, hasTimeLimit } = unwrap(node.name ? [this.#expand(node.name, place), ...args] : []);
     const here = { ...this.#redirected(place, node.redirects), hasTimeLimit: place.hasTimeLimit || hasTimeLimit };
     this.#followState(words, assigned);
@@ -182,17 +197,20 @@ class Walker {
   /** A word's text, with the variables that this line has set filled in. Commands inside it run first. */
   #expand(word: Word, place: Place): string {
     if (!/[$`]|^[<>]\(/.test(word.text)) return word.value;
-    const parts = (word.parts ?? []).flatMap((part) => (part.type === "DoubleQuoted" ? [...part.parts] : [part]));
-    for (const part of parts) {
-      if (part.type !== "CommandExpansion" && part.type !== "ProcessSubstitution") continue;
-      const inner = { ...place, decidesStatus: false, isObscured: true, writes: [], isFilter: false };
-      this.#inSubshell(() => this.#list(part.script?.commands ?? [], inner));
-    }
+    this.#substitute(word, place);
     if (word.text.startsWith("'")) return word.value;
     return word.value.replace(
       /\$(?:(\w+)|\{(\w+)\})/g,
       (whole, bare, braced) => this.#state.values.get(bare ?? braced) ?? whole,
     );
+  }
+
+  /** Walks each `$(…)` and `<(…)` in a piece of syntax, however deep. */
+  #substitute(syntax: unknown, place: Place): void {
+    if (typeof syntax !== "object" || syntax === null) return;
+    const { script, parts } = syntax as { script?: ParsedScript; parts?: unknown[] };
+    if (script) this.#inSubshell(() => this.#list(script.commands, indirect(place)));
+    else for (const inner of parts ?? Object.values(syntax)) this.#substitute(inner, place);
   }
 
   #followState([name, ...args]: string[], assigned: string[]): void {
@@ -258,9 +276,8 @@ class Walker {
       if (start >= 0) inner = args[start] === "-delete" ? ["rm", "{}"] : args.slice(start + 1);
       inner = inner.filter((word) => word !== ";" && word !== "+").map((word) => word.replace("{}", () => found));
     }
-    const hidden = { ...place, decidesStatus: false, isObscured: true, writes: [], isFilter: false };
     const { words } = unwrap(inner);
-    if (words.length > 0 && !this.#nested(words, hidden)) this.#add(hidden, words);
+    if (words.length > 0 && !this.#nested(words, indirect(place))) this.#add(indirect(place), words);
   }
 
   #inSubshell(walk: () => void): void {
@@ -273,6 +290,7 @@ class Walker {
   #redirected(place: Place, redirects: readonly Redirection[]): Place {
     const next = { ...place };
     for (const each of redirects) {
+      if (each.type !== "Redirect" || !WRITING.has(each.operator)) this.#substitute(each, place);
       if (each.type !== "Redirect") continue;
       const stream = each.descriptor?.type === "FileDescriptor" ? each.descriptor.value : 1;
       if (each.operator === ">&" && stream === 2)
