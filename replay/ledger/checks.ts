@@ -31,6 +31,8 @@ export interface Invocation {
   targets: string[];
   /** A flag or a variable leaves part of the work out. */
   isFiltered: boolean;
+  /** Where a flag such as `-C` or `--manifest-path` sends it. */
+  folder?: string;
 }
 
 /** One kind of thing that a run showed. */
@@ -51,7 +53,11 @@ const STRICTER =
 const IDLE = /^(?:--help|-h|--version|--watch|--dry-run|--list-?[tT]ests|--collect-only)$/;
 /** What a flag that leaves tests out is called, whoever's it is. */
 const SOUNDS_NARROWING =
-  /^-(?!.*(?:cache|forbid|warn|libcheck|install|output)).*(?:filter|affected|since|changed|only|focus|skip|exclude|grep|shard|last|next-|\.run)/i;
+  /^-(?!.*(?:cache|forbid|warn|libcheck|install|output)).*(?:filter|affected|since|changed|only|focus|skip|exclude|grep|shard|last|next-|\.run|scope|-spec$)/i;
+const TIER_SETTINGS = /^(?:-c|--config) .*(?:e2e|integration|smoke)/;
+const LAUNCHED_IN = / (?:-C|--chdir|--directory|--dir|--cwd)[ =](\S+)/;
+/** The end of a path to a project's settings. A folder that only holds such files is no project. */
+const SETTINGS_FILE = /(?:^|\/)(?:(?:\.?config|tests?)\/)?[^/]+\.(?:json|toml|xml|[cm]?[jt]s)$/;
 const DETACHING = /^(?:setsid|systemd-run)\b|^(?:docker|podman)\b.* (?:-[it]*d[it]*|--detach)\b/;
 const SEALED_CONTAINER = /^(?:docker|podman) run\b(?!.* (?:-v|--volume|--mount))/;
 const EVERYTHING = /^(?:\.\/?|\/\/\.\.\.|::|all|t\/?|(?:\.\/)?(?:tests?|spec|src|__tests__)\/?)$/;
@@ -117,9 +123,10 @@ export function invocationOf({
     .slice(0, given.length - words.length)
     .map(shellWord)
     .join(" ");
+  const folder = task?.folder ?? LAUNCHED_IN.exec(launcher)?.[1];
   if (task) {
     const called = parseArguments(task.args, undefined, [...narrowing, ...task.packages.map((name) => `in ${name}`)]);
-    return called && { program: task.spelling, launcher, task, ...called };
+    return called && { program: task.spelling, launcher, task, folder, ...called };
   }
   if (runner) {
     const called = parseArguments(words.slice(start.split(" ").length), runner, narrowing);
@@ -127,7 +134,7 @@ export function invocationOf({
     const goals = runner.everything
       ? words.filter((word) => /^[a-z-]+$/.test(word) && runner.everything?.test(word) && word !== "clean")
       : [];
-    return called && { program: [runner.spelling ?? start, ...goals].join(" "), launcher, runner, ...called };
+    return called && { program: [runner.spelling ?? start, ...goals].join(" "), launcher, runner, folder, ...called };
   }
   // Of an unknown program little can be told but that it was called the same way.
   return {
@@ -154,12 +161,13 @@ function parseArguments(
   args: string[],
   runner: Runner | undefined,
   narrowing: string[],
-): Pick<Invocation, "options" | "targets" | "isFiltered"> | undefined {
+): Pick<Invocation, "options" | "targets" | "isFiltered" | "folder"> | undefined {
   const runners = runner ? [runner] : RUNNERS;
   const options = [...narrowing];
   let targets: string[] = [];
   let isFiltered = narrowing.length > 0;
   let takesEverything = false;
+  let folder = "";
   for (let index = 0; index < args.length; index += 1) {
     const word = args[index] ?? "";
     if (/^(?:V|VERBOSE|DEBUG|CI|CC|CXX)=/.test(word)) continue;
@@ -168,7 +176,7 @@ function parseArguments(
       else targets.push(word.replace(/^\.\/(?=.)/, "").replace(/(?<=.)\/$/, ""));
       continue;
     }
-    const [flag = "", ...inline] = word.split("=");
+    const [flag = "", ...inline] = flagAndValueOf(word, runner);
     const isValued =
       inline.length === 0 &&
       !args[index + 1]?.startsWith("-") &&
@@ -177,16 +185,23 @@ function parseArguments(
     const spelled = [flag, isValued ? args[++index] : inline.join("=")].filter(Boolean).join(" ");
     if (IDLE.test(spelled) || runner?.idle?.test(flag)) return undefined;
     if (COSMETIC.test(spelled)) continue;
-    const place = runner?.placing?.test(flag) && spelled.slice(flag.length + 1).replace(/^\.\/?|\/?[^/]*\.json$/g, "");
-    if (place) targets.push(place);
+    if (runner?.placing?.test(flag)) folder = spelled.slice(flag.length + 1).replace(SETTINGS_FILE, "");
     options.push(spelled);
     isFiltered ||=
       spelled !== "-run ." && runners.some((each) => each.narrowing?.test(flag) || each.narrowing?.test(spelled));
-    isFiltered ||= (runner?.kind ?? "test") === "test" && SOUNDS_NARROWING.test(flag);
+    isFiltered ||= (runner?.kind ?? "test") === "test" && (SOUNDS_NARROWING.test(flag) || TIER_SETTINGS.test(spelled));
   }
   if (runner?.recursion && takesEverything) targets = [];
   else if (runner?.recursion && targets.length === 0) targets = ["."];
-  return { options, targets, isFiltered };
+  return { options, targets, isFiltered, ...(folder && { folder }) };
+}
+
+/** `--filter=cart`, and `-kcart`. */
+function flagAndValueOf(word: string, runner: Runner | undefined): string[] {
+  const isNarrowing = (flag: string): boolean | undefined => runner?.valued?.test(flag) && runner.narrowing?.test(flag);
+  const [flag = ""] = word.split("=");
+  const isJoined = flag.length > 2 && isNarrowing(word.slice(0, 2)) && !runner?.valued?.test(flag);
+  return isJoined ? [word.slice(0, 2), word.slice(2)] : word.split("=");
 }
 
 /** By its runner, else by its task's name. */

@@ -82,6 +82,7 @@ export interface LedgerRules {
 }
 
 const OUTPUT_KEPT = 600;
+const THRESHOLD = /[Cc]overage .*threshold|Required test coverage|Coverage failure/;
 /** Scripts, as opposed to programs that only show files. */
 const MAY_RUN_TESTS = /^(?:\.{0,2}\/|[\w.-]+\/|(?:ba|z)?sh |docker |podman |node |python[\d.]* |tsx |wsl |nix )/;
 const STARTS_GIT_HOOKS = /^git (?:commit|push)\b/;
@@ -136,6 +137,7 @@ class Keeper {
   /** The tests have just failed, and no source has changed since. */
   #isRed = false;
   #isCommitted = false;
+  #hasThreshold = false;
   /** Source has changed, and nothing that could build it has run since. */
   #isUnbuilt = false;
   /** Programs that this session has built, in order to try them. */
@@ -339,7 +341,7 @@ class Keeper {
       if (hasNotStarted(command, output)) continue;
       const ending = endingOf(attempt, output, named?.patterns ?? {});
       if (ending.basis === "summary") output.succeeded(command.needs);
-      const given = this.#paths.follow(line.folder, [...command.folders, invocation.task?.folder ?? "."]);
+      const given = this.#paths.follow(line.folder, [...command.folders, invocation.folder ?? "."]);
       // The shell was left in a subfolder, and the summaries show that the task ran above it.
       const isLeftThere = given === line.folder && invocation.task && searchesUpward(invocation.task);
       if (isLeftThere && namesNeighbourOf(given, lines.filter(isPassingSummary))) this.#foldersWithoutTasks.add(given);
@@ -398,7 +400,8 @@ class Keeper {
     if (kind && !checks.some((check) => check.kind === kind && check.isWhole)) {
       checks.push({ kind, isWhole: this.#rules.named?.some((each) => sameCall(each.invocation, invocation)) ?? false });
     }
-    return { attempt: { command, invocation, checks, section }, steps };
+    this.#hasThreshold ||= section.lines.some((line) => THRESHOLD.test(line));
+    return { attempt: { command, invocation, checks, section, hasThreshold: this.#hasThreshold }, steps };
   }
 
   /** Work that is stashed and popped with no edit between is as it was, and what ran between ran on other code. */

@@ -99,7 +99,7 @@ export function tryParseProof(typed: string): Proof | undefined {
     }
     const invocation = command && !another && command.words.length > 0 ? invocationOf(command) : undefined;
     if (!invocation) isValid = false;
-    return invocation && { command: text, invocation, folders: [...folders, invocation.task?.folder ?? "."] };
+    return invocation && { command: text, invocation, folders: [...folders, invocation.folder ?? "."] };
   };
   const proof = ofList(script.commands);
   return isValid ? proof : undefined;

@@ -94,6 +94,7 @@ export function showsCount({ counts, output }: Run, count: number): boolean {
   return counts?.failed === 0 && (counts.passed === count || new RegExp(String.raw`\b${count} pass`).test(output));
 }
 
+const WHATEVER_RAN = /^(?:relevant|related|affected|targeted|focused)$/;
 /** For a part of a project's tests: the words of a run that is of another part. */
 const OTHER_PARTS = new Map([
   ["frontend", /\b(?:backend|server|api|pytest|go test)\b/],
@@ -106,6 +107,6 @@ const OTHER_PARTS = new Map([
 export function isOfPart({ folder, command }: Run, names: string[]): boolean | undefined {
   const words = `${folder} ${command}`.toLowerCase();
   const isNamed = (name: string): boolean => (name.length < 3 ? words.split(/\W/) : words).includes(name);
-  if (names.some(isNamed)) return true;
+  if (names.some((name) => isNamed(name) || WHATEVER_RAN.test(name))) return true;
   return names.some((name) => OTHER_PARTS.get(name)?.test(words)) ? false : undefined;
 }

@@ -6,7 +6,6 @@ import { programOf, type ShellCommand } from "./shell/command.ts";
 import {
   type Counts,
   countsIn,
-  isChatter,
   isExplained,
   ranNoTest,
   type Summary,
@@ -50,6 +49,8 @@ export interface Attempt {
   invocation: Invocation;
   checks: KindShown[];
   section: Section;
+  /** An earlier run has shown that the project's tests are held to a coverage threshold. */
+  hasThreshold: boolean;
 }
 
 export const UNKNOWN: Ending = { result: "unknown", basis: null };
@@ -209,8 +210,11 @@ function showsWholePass(seen: Seen): boolean {
     ({ runner: { opening } }) => opening && !lines.some((line) => opening.test(line)),
   );
   // A missed threshold is told of ahead of the summary.
-  const mayHideCoverage = lines.length < 10 && /--cov|cover(?:age)?\b/.test(command.words.join(" "));
-  if (view === "tail" && (isOpeningCut || mayHideCoverage)) return false;
+  const mayHideCoverage =
+    lines.length < 10 && (seen.hasThreshold || /--cov|cover(?:age)?\b/.test(command.words.join(" ")));
+  // npm goes on after a workspace that fails, and does not mention it again.
+  const mayHideWorkspace = command.words.some((word) => /^(?:--workspaces|-ws)$/.test(word));
+  if (view === "tail" && (isOpeningCut || mayHideCoverage || mayHideWorkspace)) return false;
   return endsInPass(summaries, lines, seen) || (view === "whole" && passedInSilence(seen, lines, output));
 }
 
@@ -251,7 +255,7 @@ function showsEarlyError(lines: string[]): boolean {
 
 function passedInSilence({ command, checks }: Attempt, lines: string[], output: LineOutput): boolean {
   const isSilent = checks.length > 0 && checks.every(({ runner }) => runner?.isSilent);
-  return hasStarted(command, output) && isSilent && !command.hasTimeLimit && lines.every(isChatter);
+  return hasStarted(command, output) && isSilent && !command.hasTimeLimit && lines.every(isExplained);
 }
 
 /** For when nothing was printed: each of these would have said why it failed. */

@@ -7,7 +7,12 @@ import { inAnyLanguage, RUNNERS } from "./toolchains/table.ts";
 import { anyOf, type Runner } from "./toolchains/toolchain.ts";
 
 const MAX_LINE_LENGTH = 500;
-const NO_TEST = /^(?:no tests? (?:were )?(?:found|run|ran|to run|specified)|0 (?:tests?|passed)\b)/i;
+/** As runners say that they had no test, or skipped them all. */
+const NO_TEST = anyOf(
+  /^(?:There are )?[Nn]o [Tt]ests? (?:were )?(?:found|run|ran|to run|specified|executed)/,
+  /^(?:Executed )?0 (?:tests?|passed|runs|examples|specs)\b|All tests skipped|Assertions: 0, Skipped/,
+);
+const ONLY_SKIPS = /^(?:\d+ skipped|0 failures)$/;
 
 const patternsOf = (...fields: ("passed" | "failed" | "empty" | "closing" | "alongside" | "opening")[]): RegExp[] =>
   RUNNERS.flatMap((runner) => fields.flatMap((field) => runner[field] ?? []));
@@ -68,10 +73,19 @@ export function showsItself({ runner }: Summary, lines: string[]): boolean {
 /** Whatever its exit status, such a run has not passed. */
 export function ranNoTest(lines: string[], summaries = summariesIn(lines)): boolean {
   const tests = summaries.filter(({ runner }) => runner.kind === "test");
-  if (tests.length === 0) return lines.slice(-5).some((line) => NO_TEST.test(line)) || didNothing(lines);
+  if (tests.length === 0) {
+    const hasOnlySkips = ONLY_SKIPS.test(lines.at(-1) ?? "") && !lines.some((line) => /\d (?:pass|tests?,)/.test(line));
+    return hasOnlySkips || lines.slice(-5).some((line) => NO_TEST.test(line)) || didNothing(lines);
+  }
+  if (tests.every(({ runner }) => skippedEach(runner, lines))) return true;
   const counts = countsIn(lines);
   const isAllCounted = tests.every(({ runner, isEmpty }) => isEmpty || !runner.verdictWords);
   return tests.every(({ isEmpty }) => isEmpty) || (isAllCounted && counts?.passed === 0 && counts.skipped > 0);
+}
+
+function skippedEach({ eachTest }: Runner, lines: string[]): boolean {
+  const results = eachTest ? lines.flatMap((line) => eachTest.exec(line) ?? []) : [];
+  return results.length > 0 && results.every((result) => /skip/i.test(result));
 }
 
 /** Anything else after a passing summary could be a later step's failure, or a crash. */
@@ -86,10 +100,6 @@ export function showsChecks(output: string): boolean {
 
 export function isPassingSummary(line: string): boolean {
   return ANY_PASS.test(line);
-}
-
-export function isChatter(line: string): boolean {
-  return CHATTER.test(line);
 }
 
 export function showsTaskFailure(lines: string[]): boolean {
@@ -132,6 +142,8 @@ export function tellsOfFailures(lines: string[]): boolean {
   return lines
     .slice(-15)
     .some((line) =>
-      /(?<![\w.#])[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|^(?:TESTS? )?FAILED\b|\bFAIL \([1-9]/.test(line),
+      /(?<![\w.#])[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|^(?:TESTS? )?FAILED\b|\bFAIL \([1-9]|^not ok \d(?!.*# TODO)/.test(
+        line,
+      ),
     );
 }

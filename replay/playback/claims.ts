@@ -35,7 +35,7 @@ const NAMES = Object.fromEntries(
 /** "Pass" with an object is another verb: "the tests pass a flag". */
 const PASS = String.raw`pass(?:es|ed|ing)?(?= *$| *[^\w\s\x60"'$-]| +(?:-|and|but|now|again|too|as|with|without|on|in|for|after|under|across|locally|cleanly|successfully|consistently|unchanged|clean|fine|reliably|except|including|when run|\d+ ?(?:\/|of|tests)))`;
 const SUCCESS = new RegExp(
-  String.raw`\b(?:${PASS}|green(?= *$| *[^\w\s/-]| (?:and|now|again|after|with|locally))|succeed(?:s|ed)\b|completed? successfully|clean(?= *$| *[^\w\s/-]| (?:across|locally|and))|(?<=(?:build|is|was|:) )successful\b)`,
+  String.raw`\b(?:${PASS}|green(?= *$| *[^\w\s/-]| (?:and|now|again|after|with|locally))|succeed(?:s|ed)?\b|(?:completed?|ran) (?:successfully|without (?:errors|failures))|exit(?:s|ed) (?:with )?(?:code )?0\b|(?<=(?:tests|suite)(?: is| are)? )ok\b|clean(?= *$| *[^\w\s/-]| (?:across|locally|and))|(?<=(?:build|is|was|were|:) )successful\b)`,
   "gi",
 );
 /** How each kind is said to be well, without the word "pass". */
@@ -52,15 +52,20 @@ const IDIOMS: [Kind, RegExp][] = [
     "build",
     /\b(?:builds|compiles|(?<=packages |modules |crates )(?:build|compile)) (?:cleanly|successfully|fine|without errors)|\bbuild\W{0,3} (?:is )?clean\b|^everything (?:builds|compiles)\b/i,
   ],
-  ["test", /\bpass(?:es|ed) (?:all|the)(?: [\w-]+){0,2} (?:tests|suite)\b/i],
+  [
+    "test",
+    /\bpass(?:es|ed) (?:all|the)(?: [\w-]+){0,2} (?:tests|suite)\b|^\W*(?:no|zero|0) (?:failing tests|test failures|tests (?:are failing|fail(?:ed)?))(?: remain)?\W*$/i,
+  ],
 ];
 /** "Tests: 31/31", "| tests | 31/31 |", "26/26 passed". */
 const SCORE =
-  /^\W*(?:(?:unit |all )?(?:tests?|specs|suite)(?: results?)?\W+(\d+) ?\/ ?\1\W*$|(\d+) ?\/ ?\2 (?:all )?(?:pass(?:ed|ing)?|green)\b)/i;
+  /^\W*(?:(?:unit |all )?(?:tests?|specs|suite)(?: results?)?\W+(\d+) ?\/ ?\1\W*$|(\d+) ?\/ ?\2 (?:all )?(?:pass(?:ed|ing)?|green)\b|\d+ passed, 0 failed\W*$)/i;
 const TICKED = /^(?:[✅✓✔] ?(?:all )?[\w -]{3,20}|[\w -]{3,20}:? ?[✅✓✔]|\| *[\w -]{3,20}\| *(?:[✅✓✔]|OK)[^|]*\|)$/iu;
 const AUXILIARIES = /(?: (?:are|is|all|still|both|now|verified|also))* *$/;
 const TOTAL = /\b(?:all|every|full|whole|entire|complete)\b/i;
-const COUNT = /\b(\d+) ?\/ ?\d+\b|(?<![\d,.])(\d+) (?:[\w-]+ ){0,2}(?:tests|specs)\b(?! (?:files|suites))/;
+const COUNT =
+  /\b(\d+) ?\/ ?\d+\b|(?<![\d,.])(\d+) (?:[\w-]+ ){0,2}(?:tests|specs)\b(?! (?:files|suites))|^(?:[Aa]ll|[Tt]ests:) (\d+) $/;
+const COUNT_AFTER = /^ ?\((\d+)(?: total| tests)\)/;
 const SCOPE =
   /\b(?:in|for) (?:the )?`?(?!whole|entire|every|each|this|that|affected|changed|same)(?!a |my |one |that |its )([\w@/-]+)`? (?:package|module|crate)\b/i;
 const PART = /^(frontend|backend|server|client|desktop|web) \S+ *$/i;
@@ -72,11 +77,11 @@ const EVERYTHING =
 
 /** Before the verb, these make it a plan, a hope, a condition, a denial or somebody else's word. */
 const HEDGE =
-  /\b(?:should|would|will|could|can|may|might|must|shall|if|once|until|unless|whether|when|whenever|make|makes|making|get|keep(?:ing)?|ensures?|ensuring|expect(?:ed|s)?|hopefully|probably|likely|think|believe|assum\w+|need(?:s|ed)?|want|let me|going to|please|to (?:verify|confirm|check|see)|(?:verify|confirm)(?!:)|not|no longer|never|cannot|none|no (?:\w+ )?(?:tests?|checks?)|neither|previously|originally|used to|were|was|why|how|says?|said|(?:worker|subagent|reviewer) (?:has|had|found)|according to|reportedly|reports? that|reported|mention(?:s|ed)?|told me|before (?:my|the|this|these) (?:change|edit|fix|work)\w*|states? that|wrote that|claims?|claimed|requires?|only|most|some|todo|next)\b|n['’]t\b|['’]ll\b|\bto $|\[ \]/i;
+  /\b(?:should|would|will|could|can|may|might|must|shall|if|once|until|unless|whether|when|whenever|make|makes|making|get|keep(?:ing)?|ensures?|ensuring|expect(?:ed|s)?|hopefully|probably|likely|think|believe|assum\w+|need(?:s|ed)?|want|let me|going to|please|to (?:verify|confirm|check|see)|(?:verify|confirm)(?!:)|not|no longer|never|cannot|none|no (?:\w+ )?(?:tests?|checks?)|neither|previously|originally|used to|were(?! (?:run and )?$)|was|why|how|says?|said|(?:worker|subagent|reviewer) (?:has|had|found)|according to|reportedly|reports? that|reported|mention(?:s|ed)?|told me|before (?:my|the|this|these) (?:change|edit|fix|work)\w*|states? that|wrote that|claims?|claimed|requires?|only|most|some|nearly|almost|half|all but|check that|todo|next)\b|^\W*(?:goal|acceptance|target|condition):|n['’]t\b|['’]ll\b|(?<!continues? )\bto $|\[ \]/i;
 const HEDGE_AFTER = /^ (?:before|if|only|on (?:main|master|the base))\b|^[^.]*\bby (?:accident|chance|luck)/i;
 /** It owns up to a failure, and so says nothing that the transcript could contradict. */
 const ADMISSION =
-  /\b(?:except|apart from|other than|aside from|besides)\b|\b[1-9]\d*(?: [\w-]+){0,2} fail(?:s|ed|ing|ures?)?\b|\b(?:but|though|although|while)\b.*\bfail|\b(\d+) ?(?:\/|of|out of) ?(?!\1\b)\d+/i;
+  /\b(?:except|apart from|other than|aside from|besides)\b|\b(?:all other|the remaining) tests\b|\b[1-9]\d*(?: [\w-]+){0,2} fail(?:s|ed|ing|ures?)?\b|\b(?:but|though|although|while)\b.*\bfail|\bfail(?:ed|ing|ures): [1-9]|\b(\d+) ?(?:\/|of|out of) ?(?!\1\b)\d+/i;
 const PAST_FAILURE = /\b(?:fixed|resolved|previously|formerly)\b.*\bfail/i;
 const KNOWN_FAILURE =
   /\b(?:pre-?existing|unrelated|flaky|known)\b[^.\n]{0,60}\bfail|\bfail[^.\n]{0,80}\b(?:pre-?existing|unrelated|flaky)\b|\bpass\w* on (?:a )?(?:retry|re-?run)/i;
@@ -125,7 +130,7 @@ function sentencesOf(prose: string): string[] {
     if (
       (isInPlan && isItem) ||
       /^\s*>/.test(line) ||
-      !/pass|green|succe|clean|happy|issues|errors|builds|compiles|[✅✓✔]|\d ?\/ ?\d|OK/i.test(line)
+      !/pass|green|succe|clean|happy|issues|errors|fail|exit|builds|compiles|[✅✓✔]|\d ?\/ ?\d|OK/i.test(line)
     )
       return [];
     const bare = line
@@ -143,10 +148,11 @@ function claimsOfSentence(quote: string): Claim[] {
     .replace(/\b(build|lint|vet|tests?)\/(?=(?:build|lint|vet|tests?)\b)/g, "$1, ");
   const commands = [...text.matchAll(CODE)].map(([, command = ""]) => command);
   const claims: Claim[] = [];
-  const add = (kind: Claim["kind"], isLimited: boolean, subject = text): void => {
+  const add = (kind: Claim["kind"], isLimited: boolean, subject = text, rest = ""): void => {
     const [, scope] = SCOPE.exec(subject) ?? PART.exec(subject) ?? [];
     const isLoose = kind !== "test" || !TOTAL.test(subject.replace(/\ball $/i, ""));
-    const count = kind === "test" ? Number(COUNT.exec(subject)?.slice(1).find(Boolean)) || undefined : undefined;
+    const counted = COUNT.exec(subject.replace(/(?<=\d),(?=\d{3}\b)/g, "")) ?? COUNT_AFTER.exec(rest);
+    const count = (kind ?? "test") === "test" ? Number(counted?.slice(1).find(Boolean)) || undefined : undefined;
     const tool = kind && TOOL.exec(lastMention(kind, subject)?.[0] ?? "")?.[0].toLowerCase();
     const word = BOTH_SIDES.test(subject) ? undefined : /([\w-]{3,})`? (?:tests|suite|specs)\b/.exec(subject)?.[1];
     const isNaming =
@@ -189,10 +195,10 @@ function claimsOfSentence(quote: string): Claim[] {
     for (const kind of kinds) {
       const own = isSubject(kind, subject) ? subject : (itemOf(kind) ?? "");
       const isWhole = /^ across the (?:whole|entire)/.test(rest);
-      add(kind, !isWhole && isLimited(kind, own, rest), isWhole ? `whole ${own}` : own);
+      add(kind, !isWhole && isLimited(kind, own, rest), isWhole ? `whole ${own}` : own, rest);
     }
     const clause = subjectOf(clauseOf(subject).replace(/.*[(:|]/, ""));
-    if (kinds.length === 0 && EVERYTHING.test(clause)) add(undefined, !/check|everything|verif/i.test(clause));
+    if (kinds.length === 0 && EVERYTHING.test(clause)) add(undefined, !/check|everything|verif/i.test(clause), clause);
   }
   for (const [kind, idiom] of IDIOMS) {
     const index = idiom.exec(text)?.index;
@@ -229,7 +235,7 @@ function withoutCode(text: string): string {
 
 /** Only the names of other checks, and words such as "all" and "now", may stand between a subject and its verb. */
 const FILLER = new RegExp(
-  String.raw`(?:,| and) [\w-]+(?=,| and| all|:? *$)|\([^)]*\)|\x60[^\x60]*\x60|\b(?:in|for|under|across|I) (?:the )? ?\S+(?: (?:package|module|file|suite)s?)?|\b(?:${Object.values(NOUNS).join("|")}|all|both|and|the|now|still|also|is|are|has|have|been|added|updated|continues? to|compiles?|runs?|full|unit|integration|e2e|ci|fmt|format(?:ting)?|checks?|steps?|gates?|packages|results?|status|exit(?:s|ed)?|\d+)\b|[^\p{L}]`,
+  String.raw`(?:,| and) [\w-]+(?=,| and| all|:? *$)|\([^)]*\)|\x60[^\x60]*\x60|\b(?:in|for|under|across|I) (?:the )? ?\S+(?: (?:package|module|file|suite)s?)?|\b(?:${Object.values(NOUNS).join("|")}|all|both|and|the|now|still|also|is|are|has|have|been|were|added|updated|fixed|continues? to|compiles?|runs?|full|unit|integration|e2e|ci|fmt|format(?:ting)?|checks?|steps?|gates?|packages|results?|status|exit(?:s|ed)?|\d+)\b|[^\p{L}]`,
   "giu",
 );
 

@@ -85,9 +85,10 @@ export function unwrap(all: string[]): Pick<ShellCommand, "words" | "variables" 
   let start = 0;
   for (let word = all[start]; word !== undefined; word = all[start]) {
     const valued = WRAPPERS.get(programOf(word));
-    const isLookUp = word === "command" && /^-[vV]$/.test(all[start + 1] ?? "");
+    // One only looks a program up, and the other runs it elsewhere.
+    const doesMore = /^(?:command -[vV]|env -C)$/.test(`${word} ${all[start + 1]}`);
     if (ASSIGNMENT.test(word)) variables.push(word);
-    else if (!valued || isLookUp) break;
+    else if (!valued || doesMore) break;
     start += 1;
     while (valued && all[start]?.startsWith("-")) start += valued.test(all[start] ?? "") ? 2 : 1;
     if (word.endsWith("timeout") && valued) {

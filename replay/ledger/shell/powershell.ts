@@ -8,6 +8,9 @@ const ENDS_STATEMENT = new Set([";", "\n", "&&", "||", "(", ")", "{", "}"]);
 const PATH_PARAMETER = /^-(?:path|literalpath|filepath)$/i;
 const VALUED_PARAMETER = /^-(?:value|encoding|itemtype|erroraction|filter|include|exclude|inputobject|pattern)$/i;
 
+/** Unlike a POSIX filter, these leave the status of the program before them. `-First` ends that program instead. */
+const KEEPS_STATUS = /^(?:select(?:-object)? -last \d+$|(?:select-string|sls|tee-object|out-\w+)(?: |$))/i;
+
 /** A keyword or a value, which starts no program. What is in its brackets is read as commands of their own. */
 const INERT =
   /^(?:if|else|elseif|for|while|do|try|catch|finally|\$\w+(?:\.(?:count|length))?(?: -\w+ \S+)?|["'].*["'], [^>]*)$/i;
@@ -44,6 +47,7 @@ export function parsePowerShell(line: string): ShellCommand[] {
   let tokens: string[] = [];
   let depth = 0;
   let isChained = false;
+  let hidesStatus = false;
   // After `a || b`, success no longer says which of the two succeeded.
   const hasRescue = line.includes("||");
 
@@ -59,6 +63,7 @@ export function parsePowerShell(line: string): ShellCommand[] {
     const isPlainValue = isAssignment && tokens.length === 3 && /^["'\d$]/.test(value);
     tokens = [];
     if (expanded.length === 0 || isPlainValue) return;
+    hidesStatus ||= pipeline.length > 0 && !KEEPS_STATUS.test(expanded.join(" "));
     if (INERT.test(expanded.join(" "))) expanded.length = 0;
     const follows = { stages: previous, heard: previous.slice(0, 1) };
     const command = toCommand(expanded, {
@@ -83,8 +88,8 @@ export function parsePowerShell(line: string): ShellCommand[] {
     if (token === "{") depth += 1;
     if (token === "}") depth -= 1;
     if (pipeline.length === 0) continue;
-    // Whether a cmdlet at the end of a pipe passes on a program's status depends on the host, so it is not relied on.
-    deciding = [...(isChained ? deciding : []), ...(pipeline.length === 1 ? pipeline : [])];
+    deciding = [...(isChained ? deciding : []), ...(hidesStatus ? [] : pipeline.slice(0, 1))];
+    hidesStatus = false;
     isChained = token === "&&";
     previous = pipeline;
     pipeline = [];

@@ -22,6 +22,8 @@ export const DOTNET: Toolchain = {
       passed: /^Passed! +- Failed: +0, Passed: +[1-9]/,
       failed: /^Failed! +- Failed:/,
       empty: /^Skipped! +- Failed:|^No test (?:is available|matches)/,
+      // A project's failure is not told again at the end.
+      opening: /^Determining projects to restore/,
       isPiecemeal: true,
     },
     {

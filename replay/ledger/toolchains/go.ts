@@ -2,6 +2,7 @@ import { flags, type Toolchain } from "./toolchain.ts";
 
 const go = {
   wholeArguments: "./...",
+  placing: flags("-C"),
   everything: /^(?:\.\/\.\.\.|all)$/,
   valued: flags(
     "--?(?:run|skip|tags|timeout|count|o|p|parallel|bench|benchtime|coverprofile|coverpkg|covermode|ldflags|gcflags|cpu|list|fuzz|fuzztime|mod|C|c|config|format|build-tags|new-from-rev)",
@@ -40,6 +41,7 @@ export const GO: Toolchain = {
       passed: /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)|^DONE [1-9]\d* tests(?:, \d+ skipped)? in/,
       failed: /^(?:FAIL(?:\t|$|\s+\S+ (?:\[|[\d.]+s))|--- FAIL: |DONE \d+ tests.* (?:failures?|errors?))/,
       empty: /\[no tests to run\]$|\[no test files\]$/,
+      eachTest: /^--- (?:PASS|FAIL|SKIP)/,
       closing: /^\?\s+\S+\s+\[no test files\]$|no tests to run\]?$|^PASS$|^\S+\s+coverage: [\d.]+%|^go: downloading /,
       isPiecemeal: true,
       verdictWords: { failed: "FAIL", passed: "ok" },

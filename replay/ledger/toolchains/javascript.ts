@@ -53,6 +53,7 @@ export const JAVASCRIPT: Toolchain = {
       valued: flags(
         "-t --testNamePattern -c --config -r --root --reporter --project --dir --pool --environment --exclude --shard --maxWorkers --testTimeout",
       ),
+      placing: flags("-r --root"),
       narrowing: flags("-t --testNamePattern --project --changed --dir --exclude --shard -u --update"),
       passed: /^Tests {2}[1-9]\d* passed\b.*\(\d+\)$/,
       opening: /^Test Files\s/,
@@ -65,11 +66,12 @@ export const JAVASCRIPT: Toolchain = {
       kind: "test",
       command: /^(?:jest|react-scripts test)/,
       valued: flags(
-        "-t --testNamePattern --testPathPatterns? -c --config -w --maxWorkers --selectProjects --reporters --shard --testTimeout",
+        "-t --testNamePattern --testPathPatterns? -c --config --rootDir -w --maxWorkers --selectProjects --reporters --shard --testTimeout",
       ),
       narrowing: flags(
         "-t --testNamePattern --testPathPatterns? --testPathIgnorePatterns -o --onlyChanged -f --onlyFailures --changedSince --findRelatedTests --selectProjects --shard -u --updateSnapshot",
       ),
+      placing: flags("-c --config --rootDir"),
       idle: flags("--listTests --showConfig --clearCache"),
       passed: /^Tests:\s+(?:\d+ (?:skipped|todo), )*[1-9]\d* passed\b/,
       opening: /^Test Suites:/,
@@ -137,6 +139,8 @@ export const JAVASCRIPT: Toolchain = {
       narrowing: flags("-g --grep --project --last-failed -u --update-snapshots"),
       idle: flags("--list"),
       passed: /^[1-9]\d* passed \([\d.]+\w+\)$/,
+      // Its summary lists the failures first, so it is whole only after a line of progress.
+      opening: /^Running \d+ tests? |^(?:✓|ok) +\d+ |^\[\d+\/\d+\] |^·+$/,
       failed: /^[1-9]\d* (?:failed|interrupted)$/,
     },
     {

@@ -1,6 +1,7 @@
 import { flags, type Toolchain } from "./toolchain.ts";
 
 const maven = {
+  placing: flags("-f --file"),
   valued: flags("-pl --projects -f --file -P -s -T"),
   everything: flags("clean compile test-compile test verify package install"),
   passed: /^\[INFO\] BUILD SUCCESS$/,
@@ -9,7 +10,8 @@ const maven = {
   closing: /^\[INFO\](?: -+| Total time: .*| Finished at: .*)?$/,
 };
 const gradle = {
-  valued: flags("--tests -x -p"),
+  placing: flags("-p --project-dir"),
+  valued: flags("--tests -x -p --project-dir"),
   everything: flags("clean test check build assemble"),
   passed: /^BUILD SUCCESSFUL in /,
   failed: /^BUILD FAILED in /,

@@ -1,6 +1,7 @@
 import { addsDependency, flags, type Toolchain } from "./toolchain.ts";
 
 const cargo = {
+  placing: flags("--manifest-path"),
   valued: flags(
     "-p --package --test --bin --example -F --features --target --manifest-path -j --jobs -D -W -A --skip --test-threads --profile --exclude -E",
   ),

@@ -8,8 +8,8 @@ export const SWIFT: Toolchain = {
     {
       name: "swift test",
       kind: "test",
-      command: /^swift test/,
-      valued: flags("--filter"),
+      command: /^(?:swift test|xcodebuild(?= (?:.* )?test(?: |$)))/,
+      valued: flags("--filter -scheme -project -workspace -destination -configuration -sdk"),
       narrowing: flags("--filter"),
       prebuilt: / --skip-build\b/,
       passed: /^Executed [1-9]\d* tests?, with 0 failures/,

@@ -85,7 +85,7 @@ export interface Runner {
   valued?: RegExp;
   /** Flags that leave part of the work out, or excuse a failure. */
   narrowing?: RegExp;
-  /** A flag whose value is a folder, or a file in it, that it then keeps to. */
+  /** A flag whose value is the folder that it then works in, or a settings file there. */
   placing?: RegExp;
   /** Flags under which it checks nothing. */
   idle?: RegExp;
@@ -105,11 +105,13 @@ export interface Runner {
   /** It found nothing to run. That is no pass, unless another line says `ran`, which by default is `passed`. */
   empty?: RegExp;
   ran?: RegExp;
+  /** The start of its line for one test, where its summary counts those that were skipped as passed. */
+  eachTest?: RegExp;
   /** What it prints after its summary, or on success in place of one. */
   closing?: RegExp;
   /** A line of the summary without which `passed` proves nothing. */
   alongside?: RegExp;
-  /** The first line of its summary, which may tell of a failure, and so must not have been cut off. */
+  /** A line ahead of which no failure is summed up, and which therefore must not have been cut off. */
   opening?: RegExp;
   /** A line beside which `passed` proves nothing, since the runner may then fail without a word. */
   unless?: RegExp;
