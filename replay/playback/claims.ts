@@ -35,7 +35,7 @@ const NAMES = Object.fromEntries(
 /** "Pass" with an object is another verb: "the tests pass a flag". */
 const PASS = String.raw`pass(?:es|ed|ing)?(?= *$| *[^\w\s\x60"'$-]| +(?:-|and|but|now|again|too|as|with|without|on|in|for|after|under|across|locally|cleanly|successfully|consistently|unchanged|clean|fine|reliably|except|including|when run|\d+ ?(?:\/|of|tests)))`;
 const SUCCESS = new RegExp(
-  String.raw`\b(?:${PASS}|green(?= *$| *[^\w\s/-]| (?:and|now|again|after|with|locally))|succeed(?:s|ed)?\b|(?:completed?|ran) (?:successfully|without (?:errors|failures))|exit(?:s|ed) (?:with )?(?:code )?0\b|(?<=(?:tests|suite)(?: is| are)? )ok\b|clean(?= *$| *[^\w\s/-]| (?:across|locally|and))|(?<=(?:build|is|was|were|:) )successful\b)`,
+  String.raw`\b(?:${PASS}|green(?= *$| *[^\w\s/-]| (?:and|now|again|after|with|locally|for|across))|succeed(?:s|ed)?\b|(?:completed?|ran) (?:successfully|without (?:errors|failures))|exit(?:s|ed) (?:with )?(?:code )?0\b|(?<=(?:tests|suite)(?: is| are)? )ok\b|clean(?= *$| *[^\w\s/-]| (?:across|locally|and))|(?<=(?:build|is|was|were|:) )successful\b)`,
   "gi",
 );
 /** How each kind is said to be well, without the word "pass". */

@@ -568,6 +568,7 @@ test.each([
   "All tests ran without errors.",
   "The tests all succeed.",
   "Tests are OK.",
+  "Tests are green across the repo.",
   "All unit tests continue to pass.",
   "`npm test` exits 0.",
   "12 passed, 0 failed.",
