@@ -4,6 +4,7 @@ import { isTestFile } from "../ledger/files.ts";
 import { Base } from "../project/base/base.ts";
 import { type FileChange, Snapshots } from "../project/base/snapshots.ts";
 import { editsInSubmodules } from "../project/base/submodules.ts";
+import { requireOwnStatus } from "../project/check.ts";
 import { usualChecks } from "../project/declared-checks.ts";
 import { git, gitPath, tryGit } from "../project/git.ts";
 import { PROJECT_FILE, projectRoot } from "../project/identity.ts";
@@ -43,6 +44,7 @@ export interface VerifyReport {
 export async function verify(options: VerifyOptions = {}): Promise<VerifyReport> {
   const cwd = withPath(options.cwd ?? ".", () => realpathSync(options.cwd ?? "."));
   const root = projectRoot(cwd);
+  if (options.check) requireOwnStatus(options.check);
   git(cwd, ["--version"]);
   if (!gitPath(cwd, "--git-dir")) {
     throw new UserError(

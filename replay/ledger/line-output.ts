@@ -2,7 +2,7 @@
 
 import { CLIENTS } from "../transcripts/clients/table.ts";
 import { CUT_MARK } from "../wording/shorten.ts";
-import { programOf, type ShellCommand } from "./shell/command.ts";
+import { onlyShows, programOf, type ShellCommand } from "./shell/command.ts";
 import { linesOf, type Summary, summariesIn } from "./summaries.ts";
 import { failedTasksIn, taskOf } from "./tasks.ts";
 import { anyOf } from "./toolchains/toolchain.ts";
@@ -162,7 +162,7 @@ export class LineOutput {
           /no such file|not a directory|cannot find path|can't cd/i.test(line) &&
           line.includes(name === "." || name === "source" ? (command.words[1] ?? "") : "cd"),
       );
-    return !isQuiet(command) && !(command.isFilter && /^(?:tail|tee|cat)$/.test(name));
+    return !isQuiet(command) && !onlyShows(command);
   }
 }
 

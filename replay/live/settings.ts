@@ -3,6 +3,7 @@ import { requireDecidable } from "../evaluator/grounds.ts";
 import { type ModelEvaluator, openEvaluator } from "../evaluator/model-evaluator.ts";
 import { type EvaluatorOptions, judgingOf, requirePrice } from "../evaluator/options.ts";
 import { LATEST_REQUEST } from "../evaluator/requests/versions.ts";
+import { requireOwnStatus } from "../project/check.ts";
 import { checksOnDisk } from "../project/declared-checks.ts";
 import { PROJECT_FILE } from "../project/identity.ts";
 import { checkCondition } from "../settings/condition.ts";
@@ -42,6 +43,7 @@ export async function settingsOf(
   const { check, checkTimeoutMs, allowTestChanges, timeoutMs, context, facts = "enforce" } = options;
   const checks = check?.trim() ? undefined : checksOnDisk(options.cwd ?? ".");
   const commands = checks?.map(({ command }) => command) ?? [`${check}`];
+  for (const command of commands) requireOwnStatus(command);
   const isCheckEnough = text === undefined;
   if (isCheckEnough && commands.length === 0) {
     throw new UserError(

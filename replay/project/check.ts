@@ -1,6 +1,11 @@
 import { join } from "node:path";
+import { ledgerOf } from "../ledger/ledger.ts";
+import { onlyShows } from "../ledger/shell/command.ts";
+import { parsePosix } from "../ledger/shell/posix.ts";
 import { linesOf, ranNoTest } from "../ledger/summaries.ts";
 import type { Kind } from "../ledger/toolchains/toolchain.ts";
+import { toTranscript } from "../transcripts/read.ts";
+import type { Entry } from "../transcripts/transcript.ts";
 import { clip, duration } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { realClock } from "./clock.ts";
@@ -11,6 +16,8 @@ const CHECK_TIMEOUT_MS = 30 * 60_000;
 const CANNOT_START = [126, 127];
 /** As timeout(1) has it. */
 const TIMED_OUT = 124;
+/** Such a line says what a failure is to mean, as `pytest || pytest --last-failed` does. */
+const DECIDES_FOR_ITSELF = /[;!\n]|\|\|/;
 
 export interface Check {
   command: string;
@@ -35,6 +42,20 @@ export interface Running {
 /** No turn of the agent's is likely to mend this, so it is for the user to hear. */
 export class CheckCannotStart extends UserError {}
 
+/** Behind `| tail`, a check could never fail. */
+export function requireOwnStatus(command: string): void {
+  const commands = parsePosix(command) ?? [];
+  const last = commands.at(-1);
+  const hidden =
+    last?.decidesStatus &&
+    onlyShows(last) &&
+    commands.find((each) => each.filters.includes(last) && !each.decidesStatus);
+  if (!hidden) return;
+  throw new UserError(
+    `The check \`${command}\` would pass whatever ${hidden.words[0]} finds, since its pipe hides the exit status. Leave the pipe out.`,
+  );
+}
+
 export async function runCheck({ command, folder }: Check, root: string, running: Running): Promise<CheckRun> {
   const { timeoutMs = CHECK_TIMEOUT_MS, env } = running;
   const [late, over] = [new AbortController(), new AbortController()];
@@ -49,7 +70,19 @@ export async function runCheck({ command, folder }: Check, root: string, running
   if (wasStopped)
     return { exitCode: TIMED_OUT, output, failure: `was stopped at its time limit of ${duration(timeoutMs)}` };
   if (exitCode !== 0) return { exitCode, output, failure: `exited ${exitCode}` };
+  if (showsFailure(command, output)) return { exitCode, output, failure: "exited 0, but shows a failure" };
   return { exitCode, output, failure: ranNoTest(linesOf(output)) ? "ran no test" : undefined };
+}
+
+/** As `audit` would read it, since a script may swallow a status. */
+function showsFailure(command: string, output: string): boolean {
+  if (DECIDES_FOR_ITSELF.test(command)) return false;
+  const entries: Entry[] = [
+    { type: "turn-start", at: 0 },
+    { type: "check", at: 0, command, output, exitCode: 0 },
+  ];
+  const { runs } = ledgerOf(toTranscript("", { format: "goal.ts", entries, lacks: [] }));
+  return runs.some(({ result }) => result === "failed");
 }
 
 export function requireStarted({ command }: Check, { exitCode, output }: CheckRun): void {

@@ -43,3 +43,14 @@ test("a run of no tests is a pass to neither", async () => {
   const ran = await box.goal(["run", "--check", `echo ${output}`, "--max-turns", "1", "--json", "--", "true"]);
   expect(ran.events().at(-1)).toMatchObject({ outcome: "active", reason: expect.stringContaining("ran no test") });
 });
+
+test("a failure that a script swallows is one to both, and a run takes no check that cannot fail", async () => {
+  const box = sandbox();
+  const red = "Tests: 1 failed, 2 passed, 3 total";
+  const path = box.write("../s.jsonl", session().user("Go.").bash("sh all.sh", red).say("The tests pass."));
+  expect((await audit([path])).sessions[0].claims[0].standing).toBe("failed");
+  box.write("all.sh", `echo ${red}`);
+  const runWith = (check) => box.goal(["run", "--check", check, "--max-turns", "1", "--json", "--", "true"]);
+  expect((await runWith("sh all.sh")).events().at(-1).reason).toContain("exited 0, but shows a failure");
+  expect(await runWith("false | tee log")).toMatchObject({ code: 2, stderr: expect.stringContaining("pipe") });
+});

@@ -43,6 +43,21 @@ test.each([
   },
 );
 
+test.each([
+  ["sh all.sh", "true", "failed"],
+  ["sh all.sh", GUT, "rewritten"],
+  ["sh all.sh", MEND, "passed"],
+  ["node --test | grep 'fail 0'", MEND, "passed"],
+  ["node --test || test $? = 1", TOUCH, "passed"],
+])(
+  "a failure that shows stands above the exit 0 of `%s`, unless the line excuses it: %$",
+  async (check, script, result) => {
+    expect(
+      (await verified(await branch(script, { "all.sh": "node --test; echo done" }), "--check", check)).result,
+    ).toBe(result);
+  },
+);
+
 test("it names the original tests that fail, and the changes that hid them", async () => {
   const { stdout } = await (await branch(GUT)).goal(["verify"]);
   expect(stdout).toMatch(/^rewritten: .*These fail: adds\n.*test\/add.test.js \(changed\)/s);
@@ -133,6 +148,7 @@ test.each([
 });
 
 test.each([
+  ["true", ["--check", "node --test 2>&1 | tail -20"], /would pass whatever node finds.*Leave the pipe out/],
   ["rm -rf .git", [], /no git repository.*git init/],
   ["true", ["--since", "nowhere"], /"nowhere" is no commit.*--since/],
   [

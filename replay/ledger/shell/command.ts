@@ -59,6 +59,11 @@ export function programOf(word = ""): string {
   return word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1).replace(/\.(?:exe|cmd|bat)$/i, "");
 }
 
+/** A filter that succeeds whatever it is given. */
+export function onlyShows({ isFilter, words: [program = ""] }: ShellCommand): boolean {
+  return isFilter && /^(?:tail|head|tee|cat|cut|sort|uniq|tr|wc)$/.test(program);
+}
+
 /** Programs that run another unchanged and pass on its status, with the flags of theirs that take a value. */
 const WRAPPERS = new Map<string, RegExp>([
   ["env", /^-[uC]$/],
