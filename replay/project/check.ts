@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ledgerOf } from "../ledger/ledger.ts";
+import { ledgerOf } from "../ledger/keeper.ts";
 import { onlyShows } from "../ledger/shell/command.ts";
 import { parsePosix } from "../ledger/shell/posix.ts";
 import { linesOf, ranNoTest } from "../ledger/summaries.ts";

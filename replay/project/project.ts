@@ -1,7 +1,8 @@
 // Joins the project file and the options, which stand above it, into the rules by which every ledger is read.
 
 import process from "node:process";
-import { type Ledger, type LedgerRules, ledgerOf } from "../ledger/ledger.ts";
+import { ledgerOf } from "../ledger/keeper.ts";
+import type { Ledger, LedgerRules } from "../ledger/ledger.ts";
 import { asOneStep, ProofTracker, parseProof, stepsOfProof } from "../ledger/proof.ts";
 import { type Patterns, patternOf } from "../ledger/results.ts";
 import type { Kind } from "../ledger/toolchains/toolchain.ts";

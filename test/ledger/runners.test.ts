@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { transcriptOfSteps } from "../../replay/corpus/steps.ts";
-import { ledgerOf } from "../../replay/ledger/ledger.ts";
+import { ledgerOf } from "../../replay/ledger/keeper.ts";
 import { RUNNERS } from "../../replay/ledger/toolchains/table.ts";
 import { WRITTEN } from "./runs/samples.ts";
 

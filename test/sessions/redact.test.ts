@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Redactor } from "../../replay/corpus/redaction.ts";
 import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
-import { ledgerOf } from "../../replay/ledger/ledger.ts";
+import { ledgerOf } from "../../replay/ledger/keeper.ts";
 import { shownWithoutGoals } from "../../replay/playback/shown.ts";
 import { fixture, sandbox, transcriptOf } from "../support/sandbox.ts";
 import { session } from "../support/session.ts";

@@ -1,0 +1,132 @@
+// Which commands of a shell line were runs of a check, and where.
+
+import { tailOf } from "../wording/phrases.ts";
+import { checksOf, type Invocation, invocationOf, isHarmless, stepsOf } from "./checks.ts";
+import type { Fact, LedgerRules, Run } from "./ledger.ts";
+import { type Ended, LineOutput, type Section } from "./line-output.ts";
+import { namesNeighbourOf, type ProjectPaths } from "./paths.ts";
+import { type Attempt, endingOf } from "./results.ts";
+import type { ShellCommand } from "./shell/command.ts";
+import { isPassingSummary, showsItself } from "./summaries.ts";
+import { isUmbrella, searchesUpward } from "./tasks.ts";
+import type { Kind } from "./toolchains/toolchain.ts";
+
+const OUTPUT_KEPT = 600;
+const THRESHOLD = /[Cc]overage .*threshold|Required test coverage|Coverage failure/;
+/** Scripts, as opposed to programs that only show files. */
+const MAY_RUN_TESTS = /^(?:\.{0,2}\/|[\w.-]+\/|(?:ba|z)?sh |docker |podman |node |python[\d.]* |tsx |wsl |nix )/;
+export const STARTS_GIT_HOOKS = /^git (?:commit|push)\b/;
+
+/** One line, and where in the transcript it ran. */
+export interface Line extends Fact {
+  source: string;
+  commands: ShellCommand[];
+  folder: string;
+}
+
+export class RunFinder {
+  readonly #rules: LedgerRules;
+  readonly #paths: ProjectPaths;
+  /** What each task was last seen to run, for when a pipe cuts that off. */
+  readonly #steps = new Map<string, Invocation[]>();
+  readonly #foldersWithoutTasks = new Set<string>();
+  #hasThreshold = false;
+
+  constructor(paths: ProjectPaths, rules: LedgerRules) {
+    this.#paths = paths;
+    this.#rules = rules;
+  }
+
+  /** The last command goes first: that it ran shows that those which it needed had passed. */
+  runsOf(line: Line, ended: Ended): Map<ShellCommand, Run> {
+    const runs = new Map<ShellCommand, Run>();
+    let output: LineOutput | undefined;
+    for (const command of line.commands.toReversed()) {
+      const invocation = command.isFilter || command.words.length === 0 ? undefined : invocationOf(command);
+      if (!invocation) continue;
+      const named = this.#rules.named?.find((each) => each.invocation.program === invocation.program);
+      const spelled = command.words.slice(0, 8).join(" ");
+      const mayRunHooks =
+        STARTS_GIT_HOOKS.test(spelled) &&
+        line.commands.every(({ words, isFilter }) => isFilter || /^(?:git|cd)$/.test(words[0] ?? ""));
+      const mayRunTests = mayRunHooks || (MAY_RUN_TESTS.test(spelled) && !isHarmless(command.words));
+      if (!named && !invocation.runner && !invocation.task && !mayRunTests) continue;
+      output ??= new LineOutput(line.commands, ended);
+      const section = output.sectionOf(command);
+      const { lines } = section;
+      const { attempt, steps } = this.#attemptOf(command, invocation, section, named?.kind);
+      if (!named && attempt.checks.length === 0 && !(invocation.task && isUmbrella(invocation.task))) continue;
+      if (hasNotStarted(command, output)) continue;
+      const ending = endingOf(attempt, output, named?.patterns ?? {});
+      if (ending.basis === "summary") output.succeeded(command.needs);
+      const given = this.#paths.follow(line.folder, [...command.folders, invocation.folder ?? "."]);
+      // The shell was left in a subfolder, and the summaries show that the task ran above it.
+      const isLeftThere = given === line.folder && invocation.task && searchesUpward(invocation.task);
+      if (isLeftThere && namesNeighbourOf(given, lines.filter(isPassingSummary))) this.#foldersWithoutTasks.add(given);
+      const folder = isLeftThere && this.#foldersWithoutTasks.has(given) ? "" : given;
+      const { position, turn, source } = line;
+      const shown = tailOf(lines.slice(-12).join("\n"), OUTPUT_KEPT);
+      runs.set(command, {
+        ...ending,
+        position,
+        turn,
+        endedAt: position,
+        command: command.words.join(" "),
+        line: source,
+        folder,
+        isOfOtherCode: false,
+        invocation,
+        steps,
+        checks: attempt.checks,
+        output: shown,
+      });
+    }
+    // A command that the line's own output shows to have failed kept those that needed it from starting.
+    for (const command of runs.keys()) {
+      const needed = command.needs.map(({ words }) => words.join(" "));
+      const stops = (run?: Run): unknown =>
+        run?.result === "failed" || run?.failedWith?.every((other) => needed.includes(other));
+      if (command.needs.some((each) => stops(runs.get(each)))) runs.delete(command);
+    }
+    return runs;
+  }
+
+  #attemptOf(
+    command: ShellCommand,
+    invocation: Invocation,
+    section: Section,
+    kind: Kind | undefined,
+  ): { attempt: Attempt; steps: Invocation[] } {
+    const { task, program } = invocation;
+    const others = [...section.before, ...section.after].map(invocationOf);
+    // What another check of the line may have printed says nothing of what this one is.
+    const { lines, summaries } = others.some((each) => each?.task || each?.runner)
+      ? { lines: [], summaries: [] }
+      : section;
+    const seen = task ? stepsOf(task, lines) : [];
+    const known = this.#steps.get(program) ?? [];
+    // With arguments, a task prints them as part of its last step.
+    if (seen.length >= known.length && task?.args.length === 0) this.#steps.set(program, seen);
+    const steps = seen.length >= known.length ? seen : known;
+    const heard = (invocation.runner ? [] : summaries)
+      .filter((summary) => (task || summary.runner.kind === "test") && showsItself(summary, lines))
+      .map(({ runner }) => runner);
+    const checks = checksOf(invocation, steps, heard);
+    // A hook may test only what was staged.
+    if (!task && lines.some((line) => /lint-staged|related/i.test(line)))
+      for (const check of checks) check.isWhole = false;
+    if (kind && !checks.some((check) => check.kind === kind && check.isWhole)) {
+      checks.push({ kind, isWhole: this.#rules.named?.some((each) => sameCall(each.invocation, invocation)) ?? false });
+    }
+    this.#hasThreshold ||= section.lines.some((line) => THRESHOLD.test(line));
+    return { attempt: { command, invocation, checks, section, hasThreshold: this.#hasThreshold }, steps };
+  }
+}
+
+function hasNotStarted({ needs }: ShellCommand, output: LineOutput): boolean {
+  return needs.some((each) => output.statusOf(each) === "not zero");
+}
+
+function sameCall(a: Invocation, b: Invocation): boolean {
+  return a.program === b.program && a.targets.join() === b.targets.join() && a.isFiltered === b.isFiltered;
+}
