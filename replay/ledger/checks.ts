@@ -107,11 +107,18 @@ export function unwrapped(given: string[]): string[] {
   return words;
 }
 
+type Called = Pick<ShellCommand, "words" | "variables">;
+
+/** Each command of a line is asked about by all its neighbours. */
+const invocations = new WeakMap<Called, Invocation | undefined>();
+
 /** Undefined for a call that checks nothing, such as one with `--help`. */
-export function invocationOf({
-  words: given,
-  variables,
-}: Pick<ShellCommand, "words" | "variables">): Invocation | undefined {
+export function invocationOf(command: Called): Invocation | undefined {
+  if (!invocations.has(command)) invocations.set(command, readInvocation(command));
+  return invocations.get(command);
+}
+
+function readInvocation({ words: given, variables }: Called): Invocation | undefined {
   const words = unwrapped(given);
   const known = taskOf(words);
   const { runner, start = "" } = (known ? undefined : runnerOf(words)) ?? {};

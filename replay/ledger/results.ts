@@ -106,7 +106,7 @@ export function endingOf(attempt: Attempt, output: LineOutput, patterns: Pattern
   const status = output.statusOf(command);
   const seen = { ...attempt, output, patterns, lines, summaries, status, rivals, showsFailure: failedKinds.length > 0 };
   const [, result = "unknown", basis = null] = RULES.find(([holds]) => holds(seen)) ?? [];
-  const counts = isTest && rivals.length === 0 && summaries.length > 0 ? countsIn(lines) : undefined;
+  const counts = isTest && rivals.length === 0 && summaries.length > 0 ? countsIn(lines, summaries) : undefined;
   const isCounted = counts && output.viewOf(command, lines.length) === "whole";
   const ending = { result, basis, ...(counts && { counts: { ...counts, isWhole: Boolean(isCounted) } }) };
   if (result === "failed")

@@ -19,7 +19,6 @@ const patternsOf = (...fields: ("passed" | "failed" | "empty" | "closing" | "alo
 
 const ANY_SUMMARY = anyOf(...patternsOf("passed", "failed", "empty"));
 const ANY_PASS = anyOf(...patternsOf("passed"));
-const COUNTING = anyOf(...patternsOf("passed", "failed", "empty", "closing", "alongside"));
 const EXPLAINED = anyOf(CHATTER, ...patternsOf("passed", "closing", "alongside", "opening"));
 
 /** The lines that say something, without colour or a task runner's prefix. */
@@ -78,7 +77,7 @@ export function ranNoTest(lines: string[], summaries = summariesIn(lines)): bool
     return hasOnlySkips || lines.slice(-5).some((line) => NO_TEST.test(line)) || didNothing(lines);
   }
   if (tests.every(({ runner }) => skippedEach(runner, lines))) return true;
-  const counts = countsIn(lines);
+  const counts = countsIn(lines, tests);
   const isAllCounted = tests.every(({ runner, isEmpty }) => isEmpty || !runner.verdictWords);
   return tests.every(({ isEmpty }) => isEmpty) || (isAllCounted && counts?.passed === 0 && counts.skipped > 0);
 }
@@ -126,9 +125,11 @@ const COUNTED = {
 };
 
 /** What a test run's summaries add up to. Undefined where they give no number. */
-export function countsIn(lines: string[]): Counts | undefined {
+export function countsIn(lines: string[], summaries: Summary[]): Counts | undefined {
+  const patterns = summaries.flatMap(({ runner }) => [runner.passed, runner.failed, runner.empty, runner.closing]);
   const own = lines.filter(
-    (line) => COUNTING.test(line) && !/^Test (?:Files|Suites)|Time elapsed|^Snapshots:/.test(line),
+    (line) =>
+      patterns.some((each) => each?.test(line)) && !/^Test (?:Files|Suites)|Time elapsed|^Snapshots:/.test(line),
   );
   const [passed = 0, failed = 0, skipped = 0, total = 0] = Object.values(COUNTED).map((pattern) =>
     sum(own, (line) => Number(pattern.exec(line)?.slice(1).find(Boolean) ?? 0)),
