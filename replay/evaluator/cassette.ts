@@ -7,7 +7,6 @@ import { forEachLineOfFile } from "../files/lines.ts";
 import { readBytes } from "../files/outputs.ts";
 import { embeddedText, isOfStarter } from "../files/shipped.ts";
 import { appendText, writeText } from "../files/write-text.ts";
-import { maskKeys } from "../secrets/secrets.ts";
 import { clip } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import type { MeteredAnswer } from "./answer.ts";
@@ -89,7 +88,7 @@ export class Cassette {
 
   add({ key, question }: Request, { type: _, isLasting: __, ...reply }: MeteredAnswer): void {
     // The condition and the turn are there for the reader of a diff; only the key is matched.
-    const condition = clip(maskKeys(question.condition), 100);
+    const condition = clip(question.condition, 100);
     const line = JSON.stringify({ condition, turn: question.goalTurn, reply, key });
     withFileLock(this.path, () => {
       if (!this.#endsWithWholeLine()) this.#rewrite();

@@ -131,7 +131,11 @@ function builderOf(options: Opening, judging: Judging, version: RequestNumber): 
     const firstVersionKey = first && REQUEST_VERSIONS[1].build(first, question).key;
     const built = REQUEST_VERSIONS[version].build(judging, question);
     const secrets = given.session ? secretsOf(given.session.source) : new Secrets();
-    const request = { ...built, closing: maskBetweenTags(built.closing, secrets), maxTokens, firstVersionKey };
+    const masked = {
+      closing: maskBetweenTags(built.closing, secrets),
+      question: { ...question, condition: secrets.mask(question.condition) },
+    };
+    const request = { ...built, ...masked, maxTokens, firstVersionKey };
     given.onRequest?.(request);
     return request;
   };

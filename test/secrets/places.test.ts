@@ -36,11 +36,13 @@ const COMMANDS = [
   "replay in --verbose --html replay.html",
   "replay in --json",
   "replay in --condition done --json",
+  "replay in --cassette answers.jsonl",
   "tune in --condition done --html tune.html",
   "tune in --via checks --json",
   "draft in --out drafted.suite.yaml",
   "draft in --hard --out drafted",
   "test drafted.suite.yaml --show --html test.html",
+  "test drafted.suite.yaml --mode record --junit results.xml --update",
   "redact in/s.jsonl --out redacted.jsonl",
   "audit in --init",
 ];
