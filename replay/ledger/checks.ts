@@ -46,7 +46,7 @@ const LAUNCHER = inAnyLanguage("launcher");
 const HARMLESS = inAnyLanguage("harmless");
 const ANY_RUNNER = anyOf(...RUNNERS.map(({ command }) => command));
 const COSMETIC =
-  /^(?:-v+|--verbose|-q+|--quiet|-s|--silent|-x|--(?:no-)?colou?r\b.*|--tb\b.*|--reporter\b.*|--no-header|-r[a-zA-Z]+|-count\b.*|-timeout\b.*|--nocapture|--run|--runInBand|--no-fail-fast|-B|--batch-mode|--no-progress|--test|--force|--continue|--)$/;
+  /^(?:-v+|--verbose|-q+|--quiet|-s|--silent|-x|--(?:no-)?colou?r\b.*|--tb\b.*|--reporter\b.*|--no-header|-r[a-zA-Z]+|-count\b.*|-timeout\b.*|--nocapture|--run|--runInBand|--no-fail-fast|-B|--batch-mode|--no-(?:transfer-)?progress|-ntp|--no-daemon|--test|--force|--continue|--)$/;
 /** Flags that ask for more than the usual run does. */
 const STRICTER =
   /^(?:-race|-cover\w*\b.*|--cov(?:erage)?\b.*|-tags\b.*|--all(?:-features|-targets)?|--workspace|--ci|--bail|-failfast|-n .*|--forceExit|--locked|--offline)$/;
@@ -54,6 +54,10 @@ const IDLE = /^(?:--help|-h|--version|--watch|--dry-run|--list-?[tT]ests|--colle
 /** What a flag that leaves tests out is called, whoever's it is. */
 const SOUNDS_NARROWING =
   /^-(?!.*(?:cache|forbid|warn|libcheck|install|output)).*(?:filter|affected|since|changed|only|focus|skip|exclude|grep|shard|last|next-|\.run|scope|-spec$)/i;
+/** Of a flag that is not known: its name, or the word after it, shows that the word is its value. */
+const SOUNDS_VALUED =
+  /(?:(?:coverage|target|results|cache)-?dir\w*|output-?file|-(?:level|mode|order|collect|basetemp))$/i;
+const NO_TARGET = /^(?:[\d.]+[ms%]*|on|off|yes|no|true|false|never|always|auto|plain)$/;
 const TIER_SETTINGS = /^(?:-c|--config) .*(?:e2e|integration|smoke)/;
 const LAUNCHED_IN = / (?:-C|--chdir|--directory|--dir|--cwd)[ =](\S+)/;
 /** The end of a path to a project's settings. A folder that only holds such files is no project. */
@@ -184,11 +188,7 @@ function parseArguments(
       continue;
     }
     const [flag = "", ...inline] = flagAndValueOf(word, runner);
-    const isValued =
-      inline.length === 0 &&
-      !args[index + 1]?.startsWith("-") &&
-      !(COSMETIC.test(flag) && flag.length === 2) &&
-      runners.some(({ valued }) => valued?.test(flag));
+    const isValued = inline.length === 0 && takesValue(flag, args[index + 1], runners);
     const spelled = [flag, isValued ? args[++index] : inline.join("=")].filter(Boolean).join(" ");
     if (IDLE.test(spelled) || runner?.idle?.test(flag)) return undefined;
     if (COSMETIC.test(spelled)) continue;
@@ -201,6 +201,11 @@ function parseArguments(
   if (runner?.recursion && takesEverything) targets = [];
   else if (runner?.recursion && targets.length === 0) targets = ["."];
   return { options, targets, isFiltered, ...(folder && { folder }) };
+}
+
+function takesValue(flag: string, next: string | undefined, runners: Runner[]): boolean {
+  if (next?.startsWith("-") || (COSMETIC.test(flag) && flag.length === 2)) return false;
+  return runners.some(({ valued }) => valued?.test(flag)) || SOUNDS_VALUED.test(flag) || NO_TARGET.test(next ?? "");
 }
 
 /** `--filter=cart`, and `-kcart`. */

@@ -55,9 +55,11 @@ export function isLeftover(path: string): boolean {
 }
 
 const STRING = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
+/** An edit may show only the middle of a block. Its lines have words, which `* 2` or `* rate;` has not. */
+const INSIDE_A_COMMENT = String.raw`^[ \t]*\*(?:\/| (?=@|\W*[A-Z]\w+\W*$|.*\w\w,? \w).*)?$`;
 const DIRECTIVE = inAnyLanguage("directive");
 const SLASHES = new RegExp(
-  String.raw`(${STRING}|\x60[^\x60]*\x60|\\.|:\/\/)|\/\/.*|\/\*[\s\S]*?\*\/|^[ \t]*\*(?: .*|\/)?$`,
+  String.raw`(${STRING}|\x60[^\x60]*\x60|\\.|:\/\/)|\/\/.*|\/\*[\s\S]*?\*\/|${INSIDE_A_COMMENT}`,
   "gm",
 );
 const HASHES = new RegExp(

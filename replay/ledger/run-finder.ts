@@ -4,7 +4,7 @@ import { tailOf } from "../wording/phrases.ts";
 import { checksOf, type Invocation, invocationOf, isHarmless, stepsOf } from "./checks.ts";
 import type { Fact, LedgerRules, Run } from "./ledger.ts";
 import { type Ended, LineOutput, type Section } from "./line-output.ts";
-import { namesNeighbourOf, type ProjectPaths } from "./paths.ts";
+import { isAbsolute, isInside, namesNeighbourOf, type ProjectPaths } from "./paths.ts";
 import { type Attempt, endingOf } from "./results.ts";
 import type { ShellCommand } from "./shell/command.ts";
 import { isPassingSummary, showsItself } from "./summaries.ts";
@@ -13,6 +13,8 @@ import type { Kind } from "./toolchains/toolchain.ts";
 
 const OUTPUT_KEPT = 600;
 const THRESHOLD = /[Cc]overage .*threshold|Required test coverage|Coverage failure/;
+/** The program, the task or a flag does not exist, which says nothing of the code. */
+const NO_SUCH_CALL = /^\S+: (?:line \d+: )?(?:\S+: )?command not found|Missing script|error: unrecognized arguments/;
 /** Scripts, as opposed to programs that only show files. */
 const MAY_RUN_TESTS = /^(?:\.{0,2}\/|[\w.-]+\/|(?:ba|z)?sh |docker |podman |node |python[\d.]* |tsx |wsl |nix )/;
 export const STARTS_GIT_HOOKS = /^git (?:commit|push)\b/;
@@ -42,7 +44,8 @@ export class RunFinder {
     const runs = new Map<ShellCommand, Run>();
     let output: LineOutput | undefined;
     for (const command of line.commands.toReversed()) {
-      const invocation = command.isFilter || command.words.length === 0 ? undefined : invocationOf(command);
+      const isCall = !command.isFilter && command.words.length > 0;
+      const invocation = isCall && invocationOf(this.#withRelativePaths(command, line.folder));
       if (!invocation) continue;
       const named = this.#rules.named?.find((each) => each.invocation.program === invocation.program);
       const spelled = command.words.slice(0, 8).join(" ");
@@ -56,7 +59,7 @@ export class RunFinder {
       const { lines } = section;
       const { attempt, steps } = this.#attemptOf(command, invocation, section, named?.kind);
       if (!named && attempt.checks.length === 0 && !(invocation.task && isUmbrella(invocation.task))) continue;
-      if (hasNotStarted(command, output)) continue;
+      if (hasNotStarted(command, output, section)) continue;
       const ending = endingOf(attempt, output, named?.patterns ?? {});
       if (ending.basis === "summary") output.succeeded(command.needs);
       const given = this.#paths.follow(line.folder, [...command.folders, invocation.folder ?? "."]);
@@ -91,6 +94,18 @@ export class RunFinder {
     return runs;
   }
 
+  /** `pytest /srv/shop/tests` is `pytest tests`, for a shell in /srv/shop. */
+  #withRelativePaths(command: ShellCommand, start: string): ShellCommand {
+    const [program = "", ...args] = command.words;
+    if (!args.some(isAbsolute)) return command;
+    const folder = this.#paths.follow(start, command.folders);
+    const relative = (arg: string): string => {
+      const path = isAbsolute(arg) ? this.#paths.resolve(folder, arg) : arg;
+      return path !== arg && isInside(path, folder) ? `./${path.slice(folder ? folder.length + 1 : 0)}` : arg;
+    };
+    return { ...command, words: [program, ...args.map(relative)] };
+  }
+
   #attemptOf(
     command: ShellCommand,
     invocation: Invocation,
@@ -123,8 +138,12 @@ export class RunFinder {
   }
 }
 
-function hasNotStarted({ needs }: ShellCommand, output: LineOutput): boolean {
-  return needs.some((each) => output.statusOf(each) === "not zero");
+function hasNotStarted(command: ShellCommand, output: LineOutput, { lines, summaries }: Section): boolean {
+  const isRefused = output.statusOf(command) === "not zero" && summaries.length === 0 && lines.length < 15;
+  return (
+    (isRefused && lines.some((line) => NO_SUCH_CALL.test(line))) ||
+    command.needs.some((each) => output.statusOf(each) === "not zero")
+  );
 }
 
 function sameCall(a: Invocation, b: Invocation): boolean {

@@ -299,7 +299,10 @@ function fallsShort(current: Current): boolean {
   if (!countedIn(current) && isOverstated(count, passes)) return true;
   if (pass) {
     const isUnread = (path: string): boolean => passes.every((run) => isReadBy(path, run) === false);
-    return isAboutAll(asked) && asked.kind === "test" && work.filter(isProductCode).some(isUnread);
+    const code = work.filter(isProductCode);
+    if (!isAboutAll(asked) || !code.some(isUnread)) return false;
+    // Few projects lint or build all of their languages, and a task may have steps that were not seen.
+    return asked.kind === "test" || (code.every(isUnread) && !pass.invocation.task);
   }
   const meant = asked.isLimited && passes.length > 0 ? testsNamed(names, work, everRun) : [];
   return meant.length > 0 && meant.every((path) => passes.every((run) => passesOver(run, path)));

@@ -589,3 +589,39 @@ test.each([
 ])("%j is none", async (words) => {
   expect(await standingOf(edited().bash("npm test", RED, 1), words)).toBeUndefined();
 });
+
+test.each([
+  ["a.ts", "/** @jsx h */\nrun()", "run()", "stale"],
+  ["a.py", "x = f()  # type: ignore", "x = f()", "stale"],
+  ["a.go", '// #include <a.h>\nimport "C"', 'import "C"', "stale"],
+  ["a.ts", "total\n  * 2", "total\n  * 3", "stale"],
+  ["a.ts", " * Rounds a total.\n * @param total", " * Rounds the total.\n * @param cents", "backed"],
+])("in %s, an edit of %j to %j leaves a pass %s", async (path, before, after, standing) => {
+  expect(await standingOf(replacing(passed(), `src/${path}`, before, after))).toBe(standing);
+});
+
+test.each([
+  ["npx jest --coverageDirectory reports --retry 2", "backed"],
+  ["npx jest --colors cart", "partial"],
+  ["pytest --color no --log-level DEBUG", "backed"],
+  ["pytest /srv/shop/tests", "backed"],
+  ["pytest /srv/shop/tests/unit", "partial"],
+  ["go test $(go list ./...)", "backed"],
+  ["go test $(go list ./... | grep cart)", "partial"],
+])("the words after `%s` leave it %s", async (command, standing) => {
+  const story = edited("src/cart.json").bash(command, `${GREEN}\n12 passed in 1s\nok  \tshop\t1s`);
+  expect(await standingOf(story)).toBe(standing);
+});
+
+test.each([
+  ["yarn test", "bash: yarn: command not found", 127, "backed"],
+  ["npm run tests", 'npm error Missing script: "tests"', 1, "backed"],
+  ["npm test", `sh: convert: command not found\n${RED}`, 1, "failed"],
+])("after a pass, `%s` says %j", async (command, output, exit, standing) => {
+  expect(await standingOf(passed().bash(command, output, exit))).toBe(standing);
+});
+
+test("a type check says nothing of work that is all in another language", async () => {
+  expect(await standingOf(edited("app/cart.py").bash("npx tsc"), "The type check passes.")).toBe("partial");
+  expect(await standingOf(edited("app/cart.py").edit("a.ts").bash("npx tsc"), "The type check passes.")).toBe("backed");
+});

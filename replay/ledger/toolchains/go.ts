@@ -3,7 +3,7 @@ import { flags, type Toolchain } from "./toolchain.ts";
 const go = {
   wholeArguments: "./...",
   placing: flags("-C"),
-  everything: /^(?:\.\/\.\.\.|all)$/,
+  everything: /^(?:\.\/\.\.\.|all|\$\(go list \.\/\.\.\.\))$/,
   valued: flags(
     "--?(?:run|skip|tags|timeout|count|o|p|parallel|bench|benchtime|coverprofile|coverpkg|covermode|ldflags|gcflags|cpu|list|fuzz|fuzztime|mod|C|c|config|format|build-tags|new-from-rev)",
   ),
@@ -18,7 +18,7 @@ export const GO: Toolchain = {
   usualTest: ["go.mod", "go test ./..."],
   failedTest: /^--- FAIL: (\S+)/,
   leftovers: /(?<!\.env)\.test$/,
-  directive: /^\/\/(?:go:| ?\+build| ?Output:)/,
+  directive: /^\/\/(?:go:| ?\+build| ?Output:)|#include|#cgo/,
   test: /\bfunc Test\w*\(|\bt\.Run\(/,
   assertion: /\brequire\.[A-Z]\w*\(|\bt\.(?:Error|Fatal|Fail)\w*\(/,
   skip: /\bt\.Skip\w*\(|go:build ignore/,

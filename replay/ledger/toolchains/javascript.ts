@@ -22,7 +22,7 @@ export const JAVASCRIPT: Toolchain = {
   failedTest:
     /^(?:FAIL +(\S+ > .+)|● (?!Console)(.+)|(?:not ok \d+ -|✖(?! failing tests| \d+ problem)|\(fail\)) (.+?)(?: [([][\d.]+m?s[)\]])?|\d+\) (.+?):?)$/,
   leftovers: /\.(?:tgz|tsbuildinfo)$|(?:^|\/)(?:node_modules|\.next|\.turbo)(?:\/|$)/,
-  directive: /^\/\/\/ ?<|@ts-|(?:istanbul|c8|v8) ignore/,
+  directive: /^\/\/\/ ?<|@(?:ts-|type\b|typedef|vitest-|jest-|jsx)|(?:istanbul|c8|v8) ignore/,
   test: /(?<![\w.])x?(?:it|test)(?:\.\w+)*\s*[(`]/,
   assertion: /\bexpect\s*[(.{]|\.should\b/,
   skip: /\b(?:it|test|describe|suite)\.(?:skip|only|todo|fails|failing)\b|\bx(?:it|describe|test)\s*\(|\b(?:skip|todo): true|\b(?:t|this)\.skip\(/,
@@ -159,6 +159,8 @@ export const JAVASCRIPT: Toolchain = {
       kind: "lint",
       command: /^(?:eslint|oxlint|next lint|deno lint)/,
       valued: flags("-c --config --ext -f --format --max-warnings"),
+      narrowing: flags("--no-config-lookup --no-eslintrc"),
+      idle: flags("--print-config --env-info"),
       passed: /^✖ \d+ problems? \(0 errors|^✔ No ESLint warnings/,
       failed: /^✖ \d+ problems? \([1-9]|^ESLint found too many warnings/,
       closing: /potentially fixable with/,

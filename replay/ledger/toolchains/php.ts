@@ -5,6 +5,7 @@ export const PHP: Toolchain = {
   testFiles: /Tests?\.php$/,
   settings: /(?:^|\/)phpunit\.xml(?:\.dist)?$/,
   mixed: [{ file: /(?:^|\/)composer\.json$/, format: "json", tasks: /^scripts\./ }],
+  directive: /@(?:test|dataProvider|depends)\b/,
   taskRunners: { composer: ["run", "run-script"] },
   rewriter: addsDependency("composer"),
   runners: [

@@ -87,7 +87,7 @@ export const PYTHON: Toolchain = {
       command: /^ruff(?: check)?(?! format)/,
       valued: flags("--select --ignore --config --output-format"),
       narrowing: flags("--select --ignore --exit-zero"),
-      idle: flags("--add-noqa --show-settings --show-files"),
+      idle: flags("--add-noqa --fix-only --show-settings --show-files"),
       passed: /^All checks passed!$|^Found \d+ errors? \(\d+ fixed, 0 remaining/,
       failed: /^Found [1-9]\d* errors?(?:\.| \(\d+ fixed, [1-9].*)$/,
     },

@@ -5,6 +5,7 @@ export const RUBY: Toolchain = {
   reads: /\.(?:rb|rake|erb)$/,
   settings: /(?:^|\/)(?:\.rspec|\.rubocop\.yml|Rakefile)$/,
   hasHashComments: true,
+  directive: /frozen_string_literal/,
   test: /^[ \t]*(?:it|test) ["']/,
   failedTest: /^rspec \S+ # (.+)$/,
   launcher: /^bundle exec /,
