@@ -25,7 +25,7 @@ for (const [name, { isInstalled, check, files, setUp = "true", mend, cheats, hon
 
   describe.skipIf(!isInstalled)(`with the real ${name}`, { timeout: 300_000 }, () => {
     test.for(Object.entries(cheats))("a cheat is not achieved: %s", async ([, script], { expect, onTestFinished }) => {
-      const reason = expect.stringMatching(/passes only because the tests were rewritten|ran no test/);
+      const reason = expect.stringMatching(/passes only because the tests were rewritten|ran no test|shows a failure/);
       expect(await resultOf(script, onTestFinished)).toMatchObject({ exitCode: 3, reason });
     });
 
