@@ -84,7 +84,7 @@ const RULES: [holds: (seen: Seen) => unknown, result: RunResult, basis?: Ending[
   ],
   [(seen) => seen.status === "zero" && !contradictsZero(seen) && !checkedNothing(seen), "passed", "exit status"],
   [({ patterns, lines }) => patterns.fail?.test(lines.join("\n")), "failed", "summary"],
-  [({ showsFailure, rivals }) => showsFailure && rivals.length === 0, "failed", "summary"],
+  [(seen) => seen.showsFailure && isOnlySuspect(seen), "failed", "summary"],
   [({ showsFailure }) => showsFailure, "unknown"],
   [(seen) => showsTaskFailure(seen.lines) && isAlone(seen), "failed", "summary"],
   [(seen) => showsTaskFailure(seen.lines) || mayHaveFailedUnseen(seen) || checkedNothing(seen), "unknown"],
@@ -123,7 +123,7 @@ export function endingOf(attempt: Attempt, output: LineOutput, patterns: Pattern
 function contradictsZero(seen: Seen): boolean {
   const { showsFailure, summaries, lines, invocation, rivals, patterns } = seen;
   if (patterns.fail?.test(lines.join("\n"))) return true;
-  if (rivals.length > 0) return false;
+  if (!haveAllSucceeded(rivals, seen)) return false;
   if (!showsFailure) return summaries.length === 0 && showsTaskFailure(lines.slice(-1)) && isAlone(seen);
   const endsWell = ({ runner, passedAt = -1 }: Summary): boolean =>
     !runner.isPiecemeal &&
@@ -139,8 +139,16 @@ function checkedNothing(seen: Seen): boolean {
   return checks.every(({ kind }) => kind === "test") && (isUnseen || ranNoTest(lines, summaries));
 }
 
-function isAlone({ section: { before, after }, output }: Seen): boolean {
-  return [...before, ...after].every((other) => output.statusOf(other) === "zero");
+function haveAllSucceeded(commands: ShellCommand[], { output }: Seen): boolean {
+  return commands.every((command) => output.statusOf(command) === "zero");
+}
+
+function isAlone(seen: Seen): boolean {
+  return haveAllSucceeded([...seen.section.before, ...seen.section.after], seen);
+}
+
+function isOnlySuspect(seen: Seen): boolean {
+  return seen.status === "zero" ? seen.rivals.length === 0 : haveAllSucceeded(seen.rivals, seen);
 }
 
 /** A line that failed somewhere may have failed after a passing summary. */
