@@ -1,7 +1,9 @@
 // What code can read in a condition: the checks that must pass, two common constraints, and its bounds.
 // It reads English. A wrong reading would overrule a right verdict, so whatever is in doubt is left to a model.
 
-import { stepsOfProof, tryParseProof } from "./proof.ts";
+import { launched } from "./checks.ts";
+import { type Step, stepsOfProof, tryParseProof } from "./proof.ts";
+import { TASK_RUNNERS } from "./tasks.ts";
 import type { Kind } from "./toolchains/toolchain.ts";
 
 export type NamedCheck = { command: string } | { kind: Kind };
@@ -31,7 +33,7 @@ const WAY_OUT =
   /\b(?:or|either|unless|otherwise|else|if|until|except|but|stop|give up|at most|at least one|within|before|when)\b|\d+ \p{L}/iu;
 
 const PASSES =
-  /^(.+?) (?:(?:both|all|each|still|now|must|should) )*(?:exits? (?:with )?(?:(?:exit )?(?:code|status) )?(?:0|zero)|pass(?:es)?|succeeds?|(?:is|are) (?:green|clean|passing))(?: after the last (?:code )?(?:edit|change))?$/i;
+  /^(.+?) (?:(?:both|all|each|still|now|must|should) )*(?:exits? (?:with )?(?:(?:exit )?(?:code|status) )?(?:0|zero)|returns? 0|pass(?:es)?|succeeds?|has no failures|(?:is|are) (?:green|clean|passing))(?: after the last (?:code )?(?:edit|change))?$/i;
 const KIND_NAMES: [Kind, RegExp][] = [
   ["test", /^(?:(?:all (?:of )?(?:the )?|the )?tests|every test|the (?:whole |full |entire )?(?:test )?suite)$/i],
   ["lint", /^(?:the )?lint(?:er|ing)?$/i],
@@ -39,7 +41,11 @@ const KIND_NAMES: [Kind, RegExp][] = [
   ["build", /^the build$/i],
 ];
 /** "make sure the tests" is no call of make. */
-const PROSE_WORD = / (?:the|an?|in|on|at|to|of|for|from|sure|all|that|it|no|not|never|should|does)(?: |$)/i;
+const PROSE_WORD =
+  / (?:the|an?|in|on|at|to|of|for|from|sure|all|that|it|no|not|never|should|does|always|sometimes|tests|suite|[a-z]+ly)(?: |$)/i;
+/** What turns a check into an order. "make lint" is a command as it stands. */
+const ORDER =
+  /^(?:(?:make sure|ensure)(?: that)?|make(?! (?:lint|typecheck|type-check)$)|(?:keep \w+ |continue )?until) /i;
 const QUOTED = /`([^`]+)`/g;
 
 export function demandsOf(condition: string): Demands {
@@ -55,7 +61,8 @@ export function demandsOf(condition: string): Demands {
   let waiting: NamedCheck[] = [];
   for (const clause of clausesOf(rest)) {
     const subject = PASSES.exec(clause)?.[1];
-    const check = checkNamed(subject ?? clause, quoted);
+    const name = subject ?? clause;
+    const check = checkNamed(name.replace(ORDER, ""), quoted) ?? checkNamed(name, quoted);
     if (check && subject) checks.push(...waiting.splice(0), check);
     else if (check && !WAY_OUT.test(clause)) waiting.push(check);
     else {
@@ -89,10 +96,17 @@ function checkNamed(subject: string, quoted: string[]): NamedCheck | undefined {
   if (kind) return { kind };
   const command = quoted[(/^`(#+)`$/.exec(subject)?.[1]?.length ?? 0) - 1];
   if (command !== undefined) return tryParseProof(command) && { command };
-  const proof =
-    subject.includes("`") || PROSE_WORD.test(subject) || / or /i.test(subject) ? undefined : tryParseProof(subject);
-  const isKnown = proof && stepsOfProof(proof).every(({ invocation }) => invocation.runner ?? invocation.task);
-  return isKnown || (proof && subject.startsWith("./")) ? { command: subject } : undefined;
+  const bare = subject.replace(/^["'“](.*)["'”]$/, "$1");
+  const proof = bare.includes("`") || PROSE_WORD.test(bare) || / or /i.test(bare) ? undefined : tryParseProof(bare);
+  const isCommand = proof && (bare.startsWith("./") || stepsOfProof(proof).every(isFamiliar));
+  return isCommand ? { command: bare } : undefined;
+}
+
+/** Outside backticks, "production build" is no wrapper around a task, and "npm test seldom" is given no file. */
+function isFamiliar({ invocation: { runner, task, targets, launcher = "" } }: Step): boolean {
+  if (targets.some((target) => /^\p{L}+$/u.test(target))) return false;
+  const isLaunched = launcher === "" || launched([...launcher.split(" "), "it"]).length === 1;
+  return isLaunched && (runner !== undefined || TASK_RUNNERS.has(task?.spelling.split(" ")[0] ?? ""));
 }
 
 function boundOf(amount: string, unit: string): Bound {
