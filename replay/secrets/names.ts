@@ -6,7 +6,7 @@ import { type Span, spansOf } from "./span.ts";
 /** The words that make a name a secret's. */
 const NAMES = [
   // "pass" alone is what test runners print, so it counts only as part of a longer name, or before "=".
-  /pass(?:word|wd|phrase)|(?<=[_.-]|db|user)(?:pass|pwd?)(?![a-z])|\b(?:pass|pwd)(?==[^/])|secret|token(?!s|i[sz])|credential|(?:api|access|private|signing|encryption|account|auth|master|licen[cs]e|app)[_-]?key|\b_auth|\bdsn/dgi,
+  /pass(?:word|wd|phrase|code)|(?<=[_.-]|db|user)(?:pass|pwd?)(?![a-z])|\b(?:pass|pwd)(?==[^/])|\bpwd(?=: \w)|secret|token(?!s|i[sz])|credential|(?:api|access|private|signing|encryption|account|auth|master|licen[cs]e|app)[_-]?key|\b_auth|\bdsn/dgi,
   // In lower case, these are mostly a table's key or a cache's.
   /[A-Z\d]_(?:KEY|SALT|PAT|PIN|AUTH)(?![A-Z])/dg,
 ];
@@ -45,7 +45,7 @@ const ELSEWHERE = [
     String.raw`\b(?:echo (?:-n )?|printf (?:\W?%s\W? )?)(?=[^\n|]{3,200}\|[^\n|]{0,100}(?:-stdin|sudo -S|secret (?:set|put)|env add|chpasswd))`,
   ),
   ...valuesAfter(
-    String.raw`(?:\bhtpasswd -\w*b\w* \S{1,200} \S{1,80} |-pass(?:in|out)? pass:|\bsqlcmd\b[^\n|]{0,200}? -P |zip -P |\b(?:7z\w?|(?:un)?rar) [^\n|]{0,200}? -p|-SecureString (?!-)|(?:\bsecrets set |--from-literal[ =])[\w.-]{1,60}=)`,
+    String.raw`(?:\bhtpasswd -\w*b\w* \S{1,200} \S{1,80} |-pass(?:in|out)? pass:|\bsqlcmd\b[^\n|]{0,200}? -P |zip -P |\bssh-keygen\b[^\n|]{0,200}? -[NP] |\b(?:7z\w?|(?:un)?rar) [^\n|]{0,200}? -p|-SecureString (?!-)|(?:\bsecrets set |--from-literal[ =])[\w.-]{1,60}=)`,
   ),
   ...valuesAfter(String.raw`\bsecrets? (?:set|put|create)\b[^\n|]{0,200}? (?:--body|-b|--value|--from-literal)[ =]`),
   String.raw`\bsqlplus (?:-\w+ )*(?:${QUOTE})?\w{1,60}\/(?<secret>[^\s@"']{3,200})`,
@@ -57,6 +57,8 @@ const ELSEWHERE = [
   String.raw`\blogin \S{1,100}\s+password (?<secret>\S{4,200})`,
   String.raw`:\/\/[^\s:/@]{0,100}:(?!\d+\/)(?<secret>\S{1,200})@(?=[\w[$])`,
   ...valuesAfter(String.raw` -[uUD] \S{1,80} -[pw] ${LIKELY}`),
+  String.raw` -U [\w.-]{1,60}%${BARE}`,
+  String.raw`\blftp -u [\w.@-]{1,60},${BARE}`,
   String.raw`:(?<secret>[^\s:]{3,200})@tcp\(`,
   // A line of .pgpass.
   String.raw`:(?:\d{4,5}|\*):[\w*-]{1,60}:[\w.@*-]{1,60}:${BARE}`,
@@ -66,7 +68,7 @@ const ELSEWHERE = [
 ].map((source) => new RegExp(source, "dgim"));
 /** Every pattern needs one of these. Few lines have one, so only those, with the line after each, are looked at. */
 const CLUE =
-  /pass[wp=]|[_.bery-]pass|auth\b|login|creds|add_user|psk|api key| pw |@tcp|-[uUD] |sudo -S|env add|sqlcmd|sqlplus|zip -P|7z\w? |rar | -a \S+:|SecureString|[_.br-]pw|pwd=|secret|token(?!s)|credential|[eghinprst_?&-]key|_auth|_salt|_pat\b|_pin\b|dsn|curl|mysql|mariadb|docker login|mongosh|redis-cli|identified by|:\/\/[^\s/:]{0,100}:\S{1,200}@|:(?:\d{4,5}|\*):[\w*-]{1,60}:|bearer|authorization|cookie|hooks\.(?:slack|zapier)|webhook|telegram|sig=|signature=/gi;
+  /pass[wpc=]|[_.bery-]pass|auth\b|login|creds|add_user|psk|api key| pw |@tcp|-[uUD] |sudo -S|env add|sqlcmd|sqlplus|zip -P|7z\w? |rar | -a \S+:|SecureString|[_.br-]pw|pwd[=:]|keygen|secret|token(?!s)|credential|[eghinprst_?&-]key|_auth|_salt|_pat\b|_pin\b|dsn|curl|mysql|mariadb|docker login|mongosh|redis-cli|identified by|:\/\/[^\s/:]{0,100}:\S{1,200}@|:(?:\d{4,5}|\*):[\w*-]{1,60}:|bearer|authorization|cookie|hooks\.(?:slack|zapier)|webhook|telegram|sig=|signature=/gi;
 
 /** A reference to a secret, a count or a mask is none. */
 const PLACEHOLDER =

@@ -94,6 +94,11 @@ test.each([
   "root:§@tcp(db:3306)/shop",
   "twine upload -u shop -p §",
   "vault login §",
+  "pwd: §",
+  "passcode = §",
+  "ssh-keygen -t ed25519 -N § -f key",
+  "smbclient //files/shop -U shop%§",
+  "lftp -u shop,§ files",
   "my login is admin / §.",
   "the api key is §",
 ])("and, by its look and the words before it, in %j", (place) => {
