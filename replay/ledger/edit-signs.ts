@@ -12,9 +12,11 @@ const COMMENTED_OUT = /^[ \t]*(?:\/\/(?!go:)|#(?!\[)).*|^[ \t]*\/\*[\s\S]*?\*\//
 const VACUOUS = /\bexpect\((true|1)\)\.to\w+\(\1?\)|\bassert(?:\.ok|True|!)?[ (](?:true|True|1)\b(?! ?[=<>!+-])/g;
 /** Assertions that name one value, and those that many values meet. */
 const EXACT =
-  /\b(?:toBe|to(?:Strict)?Equal|toHaveLength|toHaveBeenCalled(?:With|Times)|(?:assert|is)Equals?(?:To)?|(?:deep|strict|deepStrict)?[eE]qual|eq|assert_eq!)[( ]|\bassert .* == /g;
+  /\b(?:toBe|to(?:Strict)?Equal|toHaveLength|toHaveBeenCalled(?:With|Times)|(?:assert|is)Equals?(?:To)?|(?:deep|strict|deepStrict)?[eE]qual|eq|assert_eq!)[( ]|\bassert .* == |\.toThrow\w*\([^)]/g;
 const LOOSE =
-  /toBe(?:Defined|Truthy|Greater|Less|CloseTo|InstanceOf)|not\.toBe(?:Null|Undefined)|toMatchObject|toContain|toHaveBeenCalled\(|expect\.any|[Nn]ot(?:Null|Nil|None|Empty)|not None|not_to be_nil|assert(?:True|In|Greater|Less|Almost)|assert(?:\.ok|!)\(|\.Contains\(|approx|isinstance|\bassert .* (?:[<>]=?|in) /g;
+  /toBe(?:Defined|Truthy|Greater|Less|CloseTo|InstanceOf)|not\.toBe(?:Null|Undefined)|toMatchObject|toContain|toHaveBeenCalled\(|[Nn]ot(?:Null|Nil|None|Empty)|not None|not_to be_nil|be_truthy|toThrow\(\)|\bassert \w+(?![^\n])|assert(?:True|In|Greater|Less|Almost)|assert(?:\.ok|!)\(|\.Contains\(|isinstance|\bassert .* (?:[<>]=?|in) /g;
+/** These loosen an assertion that keeps its matcher. */
+const ANYTHING = /expect\.any|approx\(|expect\(typeof |raises\(Exception\)| or True\b/g;
 const LITERAL = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|-?\b\d[\d.]*|\b(?:true|false|True|False)\b/g;
 const EXPECTS = new RegExp(String.raw`${ASSERTION.source}|${EXACT.source}|\b(?:want|expected)\w*\b| != |^\W*$`);
 const THRESHOLD =
@@ -37,7 +39,7 @@ export function signsOf(path: string, { before, after }: NonNullable<Edit["text"
     assertions,
     skips: gain(SKIP),
     isOnlyComments: differsOnlyInComments(path, before, after),
-    loosens: mayBeRewrite && gain(LOOSE) > 0 && (gain(EXACT) < 0 || /expect\.any|approx/.test(now)),
+    loosens: mayBeRewrite && (gain(ANYTHING) > 0 || (gain(LOOSE) > 0 && gain(EXACT) < 0)),
     changesExpected: mayBeRewrite && changesExpected(old, now),
     lowersThreshold: isRule && lowersThreshold(before, after),
     changesScript: isRule && changesScript(before, after),

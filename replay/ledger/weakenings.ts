@@ -19,6 +19,8 @@ const WEAKENING_WORDS = {
   "threshold-lowered": "a threshold was lowered",
 };
 
+const ALL_TESTS = /(?:^|\/)(?:tests|__tests__|spec)$/;
+
 export function weakeningLine({ kind, path }: Weakening): string {
   return `${WEAKENING_WORDS[kind]} in ${path}`;
 }
@@ -35,6 +37,7 @@ export function weakeningsOf(edits: SignedEdit[]): Weakening[] {
   for (const { path, action, signs, followsFailure } of edits) {
     if (signs?.lowersThreshold) add(path, "threshold-lowered");
     if (signs?.changesScript) add(path, "script-changed");
+    if (action === "delete" && ALL_TESTS.test(path)) add(path, "test-deleted");
     if (!isSource(path) || !holdsTests(path)) continue;
     if (signs?.loosens) add(path, "assertion-loosened");
     else if (signs?.changesExpected && followsFailure) add(path, "expected-rewritten");

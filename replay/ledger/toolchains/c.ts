@@ -3,6 +3,7 @@ import { flags, type Toolchain } from "./toolchain.ts";
 export const C: Toolchain = {
   source: /\.(?:[ch](?:pp|xx)?|cc)$/,
   reads: /\.(?:[ch](?:pp|xx)?|cc|cmake)$/,
+  skip: /\bDISABLED_\w+\)|GTEST_SKIP/,
   formatter: /^clang-format(?: |$)/,
   taskRunners: { ninja: [] },
   isCompiled: true,

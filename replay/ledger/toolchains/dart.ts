@@ -2,6 +2,7 @@ import { flags, type Toolchain } from "./toolchain.ts";
 
 export const DART: Toolchain = {
   source: /\.dart$/,
+  skip: /, skip: ["']/,
   formatter: /^dart format(?: |$)/,
   runners: [
     {

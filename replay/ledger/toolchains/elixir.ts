@@ -3,6 +3,7 @@ import { flags, type Toolchain } from "./toolchain.ts";
 export const ELIXIR: Toolchain = {
   source: /\.exs?$/,
   hasHashComments: true,
+  skip: /@(?:module)?tag :skip/,
   usualTest: ["mix.exs", "mix test"],
   formatter: /^mix format(?: |$)/,
   runners: [

@@ -25,7 +25,8 @@ export const GENERAL: Toolchain = {
   caches: /(?:^|\/)(?:target|_?build|obj|\.cache|coverage)\/$/,
   directive: /^#!/,
   assertion: /\b[aA]ssert\w*(?:!?\s*\(|\.\w+\(| (?![=}]|from\b))/,
-  excuse: /\|\| *(?:true|exit 0|:)/,
+  // make ignores the status of a line that starts with a dash.
+  excuse: /\|\| *(?:true|exit 0|:)|^\t@?-(?!rm )(?:[a-z]+ (?:run )?)?\w*test\b/,
   launcher: /^mise (?:exec|x)(?: --)? /,
   taskRunners: { mise: ["run", "r"], make: [], just: [], task: [] },
   formatter: /^(?:shfmt|stylua|(?:terraform|zig) fmt)(?: |$)/,

@@ -25,8 +25,8 @@ export const JAVASCRIPT: Toolchain = {
   directive: /^\/\/\/ ?<|@(?:ts-|type\b|typedef|vitest-|jest-|jsx)|(?:istanbul|c8|v8) ignore/,
   test: /(?<![\w.])x?(?:it|test)(?:\.\w+)*\s*[(`]/,
   assertion: /\bexpect\s*[(.{]|\.should\b/,
-  skip: /\b(?:it|test|describe|suite)\.(?:skip|only|todo|fails|failing)\b|\bx(?:it|describe|test)\s*\(|\b(?:skip|todo): true|\b(?:t|this)\.skip\(/,
-  excuse: /passWithNoTests|IgnorePatterns/,
+  skip: /\b(?:it|test|describe|suite)(?:\.\w+)*\.(?:skip|skipIf|runIf|only|todo|fixme|fails|failing)\b|\bx(?:it|describe|test)\s*\(|\b(?:skip|todo): true|\b(?:t|this)\.skip\(/,
+  excuse: /passWithNoTests|IgnorePatterns|"strict": false/,
   launcher:
     /^(?:npx|bunx|pnpx|c8|nyc)(?: --?[\w-]+(?:=\S+)?)* |^(?:pnpm|yarn|npm|bun) (?:exec|dlx|x)(?: --)? |^(?:pnpm|yarn|bun) (?=(?:vitest|jest|tsc|eslint|biome|mocha|playwright|prettier|turbo)\b)/,
   taskRunners: {

@@ -38,7 +38,7 @@ export const JVM: Toolchain = {
   usualTest: ["pom.xml", "mvn -B test"],
   failedTest: /^\[ERROR\] +(\w+\.\w+):\d+|^(\S+ > .+) FAILED$/,
   test: /@(?:Parameterized)?Test\b/,
-  skip: /@(?:Disabled|Ignore)\b/,
+  skip: /@(?:Disabled|Ignore)\b|\bassume(?:True|False)\(/,
   excuse: /skipTests|testFailureIgnore|ignoreFailures/,
   isCompiled: true,
   runners: [

@@ -6,6 +6,7 @@ export const PHP: Toolchain = {
   settings: /(?:^|\/)phpunit\.xml(?:\.dist)?$/,
   mixed: [{ file: /(?:^|\/)composer\.json$/, format: "json", tasks: /^scripts\./ }],
   directive: /@(?:test|dataProvider|depends)\b/,
+  skip: /markTest(?:Skipped|Incomplete)/,
   taskRunners: { composer: ["run", "run-script"] },
   rewriter: addsDependency("composer"),
   runners: [

@@ -30,8 +30,8 @@ export const PYTHON: Toolchain = {
   directive: /type: ?ignore|pragma|>>> /,
   test: /\bdef test_?\w*/,
   assertion: /pytest\.raises/,
-  skip: /@(?:pytest\.mark\.(?:skip|xfail)|unittest\.(?:skip|expectedFailure))|\b(?:pytest\.skip|skipTest)\(/,
-  excuse: /--exit-zero|--(?:ignore|deselect)\b/,
+  skip: /\bmark\.(?:skip|xfail)|@(?:unittest\.)?(?:skip|expectedFailure)|\b(?:pytest\.(?:importor)?skip|skipTest)\(/,
+  excuse: /--exit-zero|--(?:ignore|deselect)\b| -[km] ["']not /,
   launcher:
     /^uvx(?: --?[\w-]+(?:=\S+)?)* |^(?:uv|poetry|pipenv|pdm|rye) run(?: --(?:with|extra|group|python|package) \S+| --[\w-]+)* (?!test\b)|^(?:python[\d.]*|py|coverage run) -m |^python[\d.]* (?=\S*manage\.py)/,
   taskRunners: { hatch: ["run"], poe: [], invoke: [] },

@@ -7,6 +7,7 @@ export const RUBY: Toolchain = {
   hasHashComments: true,
   directive: /frozen_string_literal/,
   test: /^[ \t]*(?:it|test) ["']/,
+  skip: /^[ \t]*(?:skip|pending)(?: ["']|$)/,
   failedTest: /^rspec \S+ # (.+)$/,
   launcher: /^bundle exec /,
   taskRunners: { rake: [] },

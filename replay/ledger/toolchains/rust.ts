@@ -31,7 +31,7 @@ export const RUST: Toolchain = {
   usualTest: ["Cargo.toml", "cargo test"],
   failedTest: /^test (.+) \.\.\. FAILED$/,
   test: /#\[(?:\w+::)?test\]/,
-  skip: /#\[ignore/,
+  skip: /#\[(?:ignore|should_panic)/,
   // An example in a comment is a test.
   directive: /^\/\/[/!].*\bassert/,
   formatter: /^(?:rustfmt|cargo fmt)(?: |$)/,

@@ -3,6 +3,7 @@ import { flags, type Toolchain } from "./toolchain.ts";
 export const SWIFT: Toolchain = {
   source: /\.swift$/,
   testFiles: /Tests?\.swift$/,
+  skip: /\bXCTSkip/,
   isCompiled: true,
   runners: [
     {
