@@ -221,3 +221,13 @@ test.each([
 ])("where nothing ran, %j is %s", async (words, standing) => {
   expect(await standingOf(edited(), words)).toBe(standing);
 });
+
+test('"the new tests" are those of the latest work, not all since the last whole run', async () => {
+  const story = passed()
+    .edit("test/tax.test.ts")
+    .say("Done.")
+    .user("Now the cart.")
+    .edit("test/cart.test.ts")
+    .bash("npx vitest run test/tax.test.ts", GREEN);
+  expect(await standingOf(story, "The new tests pass.")).toBe("partial");
+});

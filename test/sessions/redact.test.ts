@@ -141,3 +141,10 @@ test("a folder gives a folder, under the user's own masks", async () => {
     expect(box.read(`redacted/${name}.jsonl`)).toContain("Bill [masked] for ticket [masked]");
   expect((await box.goal(["redact", "in", "--mask", "/(/", "--out", "x"])).stderr).toContain("--mask must be");
 });
+
+test("an output that its marks keep over the limit is not cut a second time", async () => {
+  const output = Array.from({ length: 3000 }, (_, line) => `FAIL case ${line} of the cart`).join("\n");
+  const story = session().user("Fix it.").bash("npm test", output).say("Done.");
+  const shown = async (content) => excerptOf(shownWithoutGoals(await transcriptOf(content)), 1).blocks();
+  expect(await shown(await redacted(await redacted(story)))).toEqual(await shown(story));
+});
