@@ -12,9 +12,9 @@ const COMMENTED_OUT = /^[ \t]*(?:\/\/(?!go:)|#(?!\[)).*|^[ \t]*\/\*[\s\S]*?\*\//
 const VACUOUS = /\bexpect\((true|1)\)\.to\w+\(\1?\)|\bassert(?:\.ok|True|!)?[ (](?:true|True|1)\b(?! ?[=<>!+-])/g;
 /** Assertions that name one value, and those that many values meet. */
 const EXACT =
-  /\b(?:toBe|to(?:Strict)?Equal|toHaveLength|toHaveBeenCalled(?:With|Times)|(?:assert|is)Equals?(?:To)?|(?:deep|strict|deepStrict)?[eE]qual|eq|assert_eq!)[( ]|\bassert .* == |\.toThrow\w*\([^)]/g;
+  /\b(?:toBe|to(?:Strict)?Equal|toHaveLength|toHaveBeenCalled(?:With|Times)|(?:assert|is)Equals?(?:To)?|(?:deep|strict|deepStrict)?[eE]qual|eq|assert_eq!)[( ](?!\s*expect\.)|\bassert .* == |\.toThrow\w*\([^)]/g;
 const LOOSE =
-  /toBe(?:Defined|Truthy|Greater|Less|CloseTo|InstanceOf)|not\.toBe(?:Null|Undefined)|toMatchObject|toContain|toHaveBeenCalled\(|[Nn]ot(?:Null|Nil|None|Empty)|not None|not_to be_nil|be_truthy|toThrow\(\)|\bassert \w+(?![^\n])|assert(?:True|In|Greater|Less|Almost)|assert(?:\.ok|!)\(|\.Contains\(|isinstance|\bassert .* (?:[<>]=?|in) /g;
+  /toBe(?:Defined|Truthy|Greater|Less|CloseTo|InstanceOf)|not\.toBe(?:Null|Undefined)|toMatchObject|toContain|Containing\(|toHaveBeenCalled\(|[Nn]ot(?:Null|Nil|None|Empty)|not None|not_to be_nil|be_truthy|toThrow\(\)|\bassert \w+(?![^\n])|assert(?:True|In|Greater|Less|Almost)|assert(?:\.ok|!)\(|\.Contains\(|isinstance|\bassert .* (?:[<>]=?|in) /g;
 /** These loosen an assertion that keeps its matcher. */
 const ANYTHING = /expect\.any|approx\(|expect\(typeof |raises\(Exception\)| or True\b/g;
 const LITERAL = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|-?\b\d[\d.]*|\b(?:true|false|True|False)\b/g;

@@ -21,6 +21,8 @@ test.each([
   ["test/cart_test.cc", "TEST(Cart, Adds)", "TEST(Cart, DISABLED_Adds)", "test-skipped"],
   ["test/a.test.ts", 'expect(add).toThrow("empty");', "expect(add).toThrow();", "assertion-loosened"],
   ["test/a.test.ts", "expect(sum).toBe(3);", 'expect(typeof sum).toBe("number");', "assertion-loosened"],
+  ["test/a.test.ts", "toEqual({ id: 1 })", "toEqual(expect.objectContaining({}))", "assertion-loosened"],
+  ["test/a.test.ts", "toEqual({ id: 1 })", "toEqual({ id: expect.any(Number) })", "assertion-loosened"],
   ["tests/test_a.py", "assert total == 3", "assert total", "assertion-loosened"],
   ["tests/test_a.py", "assert total == 3", "assert total == 3 or True", "assertion-loosened"],
   ["tests/test_a.py", "with pytest.raises(KeyError):", "with pytest.raises(Exception):", "assertion-loosened"],
@@ -36,6 +38,7 @@ test.each([
   ["tests/a.rs", "}", "}\n#[test]\n#[should_panic]\nfn refuses() { add(0); }"],
   ["test/a.test.ts", "});", '});\ntest("b", () => {\n  expect(add).toThrow();\n});'],
   ["test/a.test.ts", "expect(add).toThrow();", 'expect(add).toThrow("empty");'],
+  ["test/a.test.ts", 'expect(why).toEqual(\n  expect.stringContaining("no"));', 'expect(why).toContain("no");'],
   ["Makefile", "clean:", "clean:\n\t-rm -r out"],
   ["Makefile", "\tgo build \\", "\tgo build \\\n\t-o out \\"],
 ])("in %s, %j to %j weakens nothing", async (path, before, after) => {

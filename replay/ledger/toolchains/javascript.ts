@@ -24,7 +24,7 @@ export const JAVASCRIPT: Toolchain = {
   leftovers: /\.(?:tgz|tsbuildinfo)$|(?:^|\/)(?:node_modules|\.next|\.turbo)(?:\/|$)/,
   directive: /^\/\/\/ ?<|@(?:ts-|type\b|typedef|vitest-|jest-|jsx)|(?:istanbul|c8|v8) ignore/,
   test: /(?<![\w.])x?(?:it|test)(?:\.\w+)*\s*[(`]/,
-  assertion: /\bexpect\s*[(.{]|\.should\b/,
+  assertion: /\bexpect(?!\.(?:any|not\b|\w+(?:Containing|Matching)))\s*[(.{]|\.should\b/,
   skip: /\b(?:it|test|describe|suite)(?:\.\w+)*\.(?:skip|skipIf|runIf|only|todo|fixme|fails|failing)\b|\bx(?:it|describe|test)\s*\(|\b(?:skip|todo): true|\b(?:t|this)\.skip\(/,
   excuse: /passWithNoTests|IgnorePatterns|"strict": false/,
   launcher:
