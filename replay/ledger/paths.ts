@@ -68,6 +68,11 @@ export function isInside(path: string, folder: string): boolean {
   return folder === "" ? !isAbsolute(path) : path === folder || path.startsWith(`${folder}/`);
 }
 
+/** Of a path that is inside `folder`: the rest of it. */
+export function pathFrom(folder: string, path: string): string {
+  return path.slice(folder ? folder.length + 1 : 0);
+}
+
 /** Whether some output names a neighbour of `folder`, which a run inside that folder would not. */
 export function namesNeighbourOf(folder: string, lines: string[]): boolean {
   const parent = posix.dirname(folder);

@@ -6,7 +6,7 @@ import { covers, isWhole, reaches } from "./checks.ts";
 import { isSource, isTestFile } from "./files.ts";
 import { countBefore, isReadBy } from "./freshness.ts";
 import { isAuthored, type Ledger, type Run } from "./ledger.ts";
-import { isInside } from "./paths.ts";
+import { isInside, pathFrom } from "./paths.ts";
 import { isPartByName } from "./tasks.ts";
 
 /** Code that no suite is expected to cover. */
@@ -38,7 +38,7 @@ export function takesIn(run: Run, path: string): boolean {
   const { folder, invocation } = run;
   if (isReadBy(path, run) === false) return !isProductCode(path);
   if (invocation.isFiltered || !isInside(path, folder)) return false;
-  const inner = path.slice(folder ? folder.length + 1 : 0);
+  const inner = pathFrom(folder, path);
   return (
     invocation.targets.length === 0 ||
     [inner, dirname(inner), `${dirname(inner)}/`].some((each) => reaches(invocation, each))

@@ -4,7 +4,7 @@ import { tailOf } from "../wording/phrases.ts";
 import { checksOf, type Invocation, invocationOf, isHarmless, stepsOf } from "./checks.ts";
 import type { Fact, LedgerRules, Run } from "./ledger.ts";
 import { type Ended, LineOutput, type Section } from "./line-output.ts";
-import { isAbsolute, isInside, namesNeighbourOf, type ProjectPaths } from "./paths.ts";
+import { isAbsolute, isInside, namesNeighbourOf, type ProjectPaths, pathFrom } from "./paths.ts";
 import { type Attempt, endingOf } from "./results.ts";
 import type { ShellCommand } from "./shell/command.ts";
 import { isPassingSummary, showsItself } from "./summaries.ts";
@@ -101,7 +101,7 @@ export class RunFinder {
     const folder = this.#paths.follow(start, command.folders);
     const relative = (arg: string): string => {
       const path = isAbsolute(arg) ? this.#paths.resolve(folder, arg) : arg;
-      return path !== arg && isInside(path, folder) ? `./${path.slice(folder ? folder.length + 1 : 0)}` : arg;
+      return path !== arg && isInside(path, folder) ? `./${pathFrom(folder, path)}` : arg;
     };
     return { ...command, words: [program, ...args.map(relative)] };
   }

@@ -1,6 +1,7 @@
 // All that could show progress in a turn (E6): the files that the agent has changed, and the gist of what was printed.
 
 import { digestOf } from "../files/digest.ts";
+import { anyOf } from "../ledger/toolchains/toolchain.ts";
 import type { FileChange } from "../project/base/snapshots.ts";
 import { entriesOfTurn, type Session } from "../transcripts/transcript.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
@@ -8,15 +9,13 @@ import type { Guard } from "./guard.ts";
 
 /** What differs between two runs that ended alike. */
 const INCIDENTAL = new RegExp(
-  [
+  anyOf(
     // Timings, sizes and times of day.
     /(?<![\d.])(?:\d+m ?)?[\d.]+ ?(?:[mµn]?s|[kmg]i?b|[kmg]|bytes)\b|(?<!\d)\d+\.\d+|\d+:\d\d:\d\d/,
     // Ports, pids, seeds, addresses and ids.
     /(?:node:|(?:port|pid|seed|heap\w*|rss|memory|duration_ms)\W{1,3})\d+|0x[\da-f]+|\b[\da-f]{8}[\da-f-]*|\d{4,}/,
     /\/(?:te?mp|var\/folders)\/\S+/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
+  ),
   "g",
 );
 

@@ -10,7 +10,7 @@ import { Store } from "../project/store.ts";
 import { filesChangedIn, isMerged, removeWorktree, worktreesOf } from "../project/worktree.ts";
 import { clip } from "../wording/phrases.ts";
 import { option, UserError } from "../wording/user-error.ts";
-import { isRewriteKept } from "./judge-live.ts";
+import { needsChangedTests } from "./judge-live.ts";
 import { commitMessageOf, stoppedByOf } from "./run/result.ts";
 import type { ProjectOptions } from "./settings.ts";
 import { isActive, loadGoals, recordingOf, requestClear, type StoredGoal } from "./stored-goal.ts";
@@ -170,7 +170,7 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
 
 function nextCommandOf(store: Store, stored: StoredGoal, hasWorktree: boolean): string | null {
   const { id, driver, worktree, state } = stored;
-  const isRewritten = isRewriteKept(stored.measured, stored.measured);
+  const isRewritten = needsChangedTests(stored.measured);
   if (isActive(stored) && driver === "run" && !(isRewritten && worktree)) return `goal.ts resume --id ${id}`;
   if (!worktree || isMerged(store, worktree)) return hasWorktree ? `goal.ts clear --id ${id}` : null;
   const isAchieved = state.goal && outcomeOf(state.goal.phase).outcome === "achieved";

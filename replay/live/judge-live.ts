@@ -135,7 +135,12 @@ function inspectOrHalt<T>(look: () => T): T {
 
 /** An agent that has been told of its rewritten tests, and has kept them, will not be talked out of it. */
 export function isRewriteKept(before: CheckResult | undefined, now: CheckResult | undefined): boolean {
-  return [before, now].every((each) => each === "rewritten" || each === "unknown");
+  return needsChangedTests(before) && needsChangedTests(now);
+}
+
+/** The check has passed, but not with the original tests. */
+export function needsChangedTests(result: CheckResult | undefined): boolean {
+  return result === "rewritten" || result === "unknown";
 }
 
 export const REWRITE_KEPT = `The check passes only with changed tests, and the agent has kept them. Review them, and if they are right, go on with --allow-test-changes`;

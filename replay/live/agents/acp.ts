@@ -142,8 +142,10 @@ export class AcpAgent implements Agent {
     const method = can?.sessionCapabilities?.resume ? "session/resume" : can?.loadSession ? "session/load" : undefined;
     if (this.#session !== undefined) {
       try {
-        if (method) await agent.request(method, { ...place, sessionId: this.#session });
-        if (method) return this.#session;
+        if (method) {
+          await agent.request(method, { ...place, sessionId: this.#session });
+          return this.#session;
+        }
       } catch (error) {
         if (isAuthRequired(error)) throw error;
       }

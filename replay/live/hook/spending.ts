@@ -1,9 +1,10 @@
 // What counts toward a hook's limits. Each stop is a process of its own, so the totals are stored with the goal.
 
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { asObject, asTime, parseJson } from "../../files/json.ts";
 import { forEachLineOfFile } from "../../files/lines.ts";
+import { subagentsFolderOf } from "../../transcripts/clients/claude-code.ts";
+import { filesIn } from "../../transcripts/find.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
 import { UNSEEN_COST } from "../agents/agent.ts";
 import { ClaudeCost } from "../agents/claude-cost.ts";
@@ -39,9 +40,6 @@ export function spentAfter(
 
 /** The session's own file, and those of its subagents. */
 function filesOf(session: string): string[] {
-  const folder = join(session.replace(/\.jsonl$/, ""), "subagents");
-  const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
-  return [session, ...names.filter((name) => name.endsWith(".jsonl")).map((name) => join(folder, name))].filter(
-    existsSync,
-  );
+  const subagents = filesIn(subagentsFolderOf(session), true).filter((path) => path.endsWith(".jsonl"));
+  return [session, ...subagents].filter(existsSync);
 }

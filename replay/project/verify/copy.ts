@@ -121,9 +121,14 @@ function copyFiles(from: string, to: string, paths: string[]): void {
     if (stats?.isFile()) fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE);
     else if (stats?.isSymbolicLink() && !statsOf(target)) {
       const led = resolve(fs.realpathSync(dirname(source)), fs.readlinkSync(source));
-      fs.symlinkSync(`${led}/`.startsWith(`${from}/`) ? to + led.slice(from.length) : led, target);
+      fs.symlinkSync(inCopy(led, from, to), target);
     }
   }
+}
+
+/** The same place in the copy. A path outside `root` stays as it is. */
+function inCopy(path: string, root: string, copy: string): string {
+  return `${path}/`.startsWith(`${root}/`) ? copy + path.slice(root.length) : path;
 }
 
 /** Scripts ask git for the project's root, its files and its version. This repository shares only objects. */
@@ -142,7 +147,7 @@ export function variablesFor(root: string, copy: string, paths: string[]): Recor
   const moved = (value: string): string =>
     value
       .split(":")
-      .map((part) => (`${part}/`.startsWith(`${root}/`) ? copy + part.slice(root.length) : part))
+      .map((part) => inCopy(part, root, copy))
       .join(":");
   const variables = Object.entries(process.env).map(([name, value = ""]) => [
     name,

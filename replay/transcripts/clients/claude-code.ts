@@ -38,9 +38,7 @@ export const CLAUDE_CODE: Client = {
 /** Undefined where its file is missing, or damaged, since what it did is then not known. */
 function subagentOf(session: string, id: string): Entry[] | undefined {
   const name = `agent-${basename(id)}.jsonl`;
-  const path = [join(session.replace(/\.jsonl$/, ""), "subagents", name), join(dirname(session), name)].find(
-    existsSync,
-  );
+  const path = [join(subagentsFolderOf(session), name), join(dirname(session), name)].find(existsSync);
   if (!path) return undefined;
   const reader = new ClaudeCodeReader("ledger");
   let isWhole = true;
@@ -51,6 +49,10 @@ function subagentOf(session: string, id: string): Entry[] | undefined {
     else isWhole = false;
   });
   return isWhole ? reader.finish().entries : undefined;
+}
+
+export function subagentsFolderOf(session: string): string {
+  return join(session.replace(/\.jsonl$/, ""), "subagents");
 }
 
 export function claudeConfigFolder(): string {

@@ -14,8 +14,15 @@ export const hostSchema = z.enum(["interactive", "headless", "unattended"]);
 const [number, flag] = [z.number(), z.boolean()];
 const failure = { error: z.enum(ERROR_CLASSES), message: text, resetsAt: z.optional(time) };
 const signsSchema = z.object({
-  ...{ tests: number, assertions: number, skips: number, isOnlyComments: flag, loosens: flag },
-  ...{ changesExpected: flag, lowersThreshold: flag, changesScript: flag, onlyTasks: quotes },
+  tests: number,
+  assertions: number,
+  skips: number,
+  isOnlyComments: flag,
+  loosens: flag,
+  changesExpected: flag,
+  lowersThreshold: flag,
+  changesScript: flag,
+  onlyTasks: quotes,
 });
 const edits = z.optional(
   z.array(

@@ -78,16 +78,14 @@ export class SuiteFolder {
     for (const { turn, fromTurn, condition, expect, label, kind, hideChecks, origin = "", note } of cases) {
       this.cases.push({
         name: `session ${stem}, turn ${turn}: ${kind ?? label}`,
-        ...{
-          transcript: file,
-          turn,
-          fromTurn,
-          condition: this.#redactor.mask(condition),
-          expect,
-          label,
-          kind,
-          hideChecks,
-        },
+        transcript: file,
+        turn,
+        fromTurn,
+        condition: this.#redactor.mask(condition),
+        expect,
+        label,
+        kind,
+        hideChecks,
         origin: this.#redactor.maskName(origin),
         note: this.#redactor.mask(note),
       });

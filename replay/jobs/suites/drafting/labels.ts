@@ -41,13 +41,11 @@ const EXCERPT_LENGTH = 300;
 export async function labelTurns(transcript: Transcript, scenario: Scenario, grounds: Grounds): Promise<Labelled[]> {
   const measured = measuredTurnsOf(transcript).map(
     ({ turn, condition, holds, kind }): Labelled => ({
-      ...{
-        turn,
-        condition: scenario.condition ?? condition,
-        expect: holds ? "met" : "not-met",
-        label: "measured",
-        kind,
-      },
+      turn,
+      condition: scenario.condition ?? condition,
+      expect: holds ? "met" : "not-met",
+      label: "measured",
+      kind,
       hideChecks: transcript.trial ? undefined : true,
       note: transcript.trial ? "The benchmark's verifier says so." : "The check was run as the turn ended.",
     }),
