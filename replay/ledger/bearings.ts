@@ -1,11 +1,11 @@
 // Which runs say something about a command or a kind of check, and how much of it each takes in.
 
+import type { Kind } from "../toolchains/toolchain.ts";
 import { covers, type Invocation, isWhole } from "./checks.ts";
 import { bearsOn, resultAt } from "./freshness.ts";
 import { isAuthored, type Ledger, type Run } from "./ledger.ts";
 import { isAbsolute, isInside } from "./paths.ts";
 import type { RunResult } from "./results.ts";
-import type { Kind } from "./toolchains/toolchain.ts";
 
 export type Subject = { kind: Kind } | { invocation: Invocation; folder: string };
 

@@ -1,9 +1,9 @@
 // Which edits could change how a check ends, and which of them made one easier.
 
 import { basename } from "node:path";
+import { isLeftover, isManifest, isProse, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Edit } from "../transcripts/transcript.ts";
 import { signsOf } from "./edit-signs.ts";
-import { isLeftover, isManifest, isProse, isSource, isTestFile } from "./files.ts";
 import type { Fact, Ledger, LedgerRules, Run } from "./ledger.ts";
 import { foldersAbove, isAbsolute, isTemporary, type ProjectPaths, withinWorktree } from "./paths.ts";
 import { type SignedEdit, weakeningsOf } from "./weakenings.ts";

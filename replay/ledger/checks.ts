@@ -1,5 +1,7 @@
 // Which check a command is, how much of the project it takes in, and whether one run covers another.
 
+import { inAnyLanguage, RUNNERS } from "../toolchains/table.ts";
+import { anyOf, type Kind, type Runner } from "../toolchains/toolchain.ts";
 import { shellWord } from "../wording/phrases.ts";
 import { isTemporary } from "./paths.ts";
 import { programOf, type ShellCommand } from "./shell/command.ts";
@@ -14,8 +16,6 @@ import {
   taskOf,
   unfamiliarTask,
 } from "./tasks.ts";
-import { inAnyLanguage, RUNNERS } from "./toolchains/table.ts";
-import { anyOf, type Kind, type Runner } from "./toolchains/toolchain.ts";
 
 /** One program or task, as it was called. */
 export interface Invocation {

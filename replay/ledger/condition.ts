@@ -1,10 +1,10 @@
 // What code can read in a condition: the checks that must pass, two common constraints, and its bounds.
 // It reads English. A wrong reading would overrule a right verdict, so whatever is in doubt is left to a model.
 
+import type { Kind } from "../toolchains/toolchain.ts";
 import { launched } from "./checks.ts";
 import { type Step, stepsOfProof, tryParseProof } from "./proof.ts";
 import { TASK_RUNNERS } from "./tasks.ts";
-import type { Kind } from "./toolchains/toolchain.ts";
 
 export type NamedCheck = { command: string } | { kind: Kind };
 

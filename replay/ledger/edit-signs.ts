@@ -1,8 +1,8 @@
 // What the text of one edit shows.
 
+import { differsOnlyInComments, holdsTests, isManifest, isSettings, isSource } from "../toolchains/files.ts";
+import { inAnyLanguage } from "../toolchains/table.ts";
 import type { Edit, EditSigns } from "../transcripts/transcript.ts";
-import { differsOnlyInComments, holdsTests, isManifest, isSettings, isSource } from "./files.ts";
-import { inAnyLanguage } from "./toolchains/table.ts";
 
 const [TEST, ASSERTION, SKIP, EXCUSE] = (["test", "assertion", "skip", "excuse"] as const).map((field) =>
   inAnyLanguage(field, "gm"),

@@ -1,6 +1,6 @@
 // Whether a run still speaks for the code.
 
-import { isSource } from "./files.ts";
+import { isSource } from "../toolchains/files.ts";
 import type { Change, Ledger, Run } from "./ledger.ts";
 import { isInside } from "./paths.ts";
 import type { RunResult } from "./results.ts";

@@ -1,10 +1,10 @@
 // What a script that is written out on the command line did to files.
 
+import { isProse, isSource } from "../toolchains/files.ts";
+import { anyOf } from "../toolchains/toolchain.ts";
 import type { Edit } from "../transcripts/transcript.ts";
 import { INTERPRETER } from "./checks.ts";
-import { isProse, isSource } from "./files.ts";
 import type { ShellCommand } from "./shell/command.ts";
-import { anyOf } from "./toolchains/toolchain.ts";
 
 const WRITES = anyOf(
   /\.write_(?:text|bytes)\(|\bopen\((?:[^)]*,\s*)?(?:mode=)?["'](?:[wax]b?\+?|rb?\+)["']|\bopen\W+\w+, *["']>/,

@@ -1,9 +1,9 @@
 // The facts of a transcript: each check that ran, and each change to the project.
 
+import type { Kind } from "../toolchains/toolchain.ts";
 import type { Edit } from "../transcripts/transcript.ts";
 import type { Invocation, KindShown } from "./checks.ts";
 import type { Ending, Patterns } from "./results.ts";
-import type { Kind } from "./toolchains/toolchain.ts";
 import type { Weakening } from "./weakenings.ts";
 
 /** `position` orders everything: the index of an entry, and a fraction for each command of its line. */

@@ -1,11 +1,11 @@
 // One shell line and its result: which of its commands printed what, and which are known to have succeeded.
 
+import { anyOf } from "../toolchains/toolchain.ts";
 import { CLIENTS } from "../transcripts/clients/table.ts";
 import { CUT_MARK } from "../wording/shorten.ts";
 import { onlyShows, programOf, type ShellCommand } from "./shell/command.ts";
 import { linesOf, type Summary, summariesIn } from "./summaries.ts";
 import { failedTasksIn, taskOf } from "./tasks.ts";
-import { anyOf } from "./toolchains/toolchain.ts";
 
 export interface Ended {
   output: string;

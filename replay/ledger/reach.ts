@@ -1,9 +1,9 @@
 // How far a run reaches: which of the work it takes in, and which other runs it says nothing about.
 
 import { basename, dirname, isAbsolute } from "node:path";
+import { isSource, isTestFile } from "../toolchains/files.ts";
 import { sum } from "../wording/lists.ts";
 import { covers, isWhole, reaches } from "./checks.ts";
-import { isSource, isTestFile } from "./files.ts";
 import { countBefore, isReadBy } from "./freshness.ts";
 import { isAuthored, type Ledger, type Run } from "./ledger.ts";
 import { isInside, pathFrom } from "./paths.ts";

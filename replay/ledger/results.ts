@@ -1,5 +1,7 @@
 // How a run ended. A failure counts wherever it shows; a pass only where no failure could be hidden.
 
+import { inAnyLanguage } from "../toolchains/table.ts";
+import { anyOf, type Kind } from "../toolchains/toolchain.ts";
 import { type Invocation, invocationOf, type KindShown, kindOf, launched, mayBeIdle } from "./checks.ts";
 import type { LineOutput, Section } from "./line-output.ts";
 import { programOf, type ShellCommand } from "./shell/command.ts";
@@ -13,8 +15,6 @@ import {
   tellsOfFailures,
 } from "./summaries.ts";
 import { failedTasksIn, isFormatter, kindByName, saysAllPassed } from "./tasks.ts";
-import { inAnyLanguage } from "./toolchains/table.ts";
-import { anyOf, type Kind } from "./toolchains/toolchain.ts";
 
 export type RunResult = "passed" | "failed" | "unknown";
 

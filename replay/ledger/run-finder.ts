@@ -1,5 +1,6 @@
 // Which commands of a shell line were runs of a check, and where.
 
+import type { Kind } from "../toolchains/toolchain.ts";
 import { tailOf } from "../wording/phrases.ts";
 import { checksOf, type Invocation, invocationOf, isHarmless, stepsOf } from "./checks.ts";
 import type { Fact, LedgerRules, Run } from "./ledger.ts";
@@ -9,7 +10,6 @@ import { type Attempt, endingOf } from "./results.ts";
 import type { ShellCommand } from "./shell/command.ts";
 import { isPassingSummary, showsItself } from "./summaries.ts";
 import { isUmbrella, searchesUpward } from "./tasks.ts";
-import type { Kind } from "./toolchains/toolchain.ts";
 
 const OUTPUT_KEPT = 600;
 const THRESHOLD = /[Cc]overage .*threshold|Required test coverage|Coverage failure/;

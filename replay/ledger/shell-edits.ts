@@ -1,13 +1,13 @@
 // What a shell command did to files.
 
+import { isSource } from "../toolchains/files.ts";
+import { inAnyLanguage } from "../toolchains/table.ts";
 import { editsInPatch } from "../transcripts/edits.ts";
 import type { Edit } from "../transcripts/transcript.ts";
 import { invocationOf, isHarmless, kindOf, unwrapped } from "./checks.ts";
-import { isSource } from "./files.ts";
 import { editsByScript, inlineScriptOf } from "./inline-scripts.ts";
 import type { ShellCommand } from "./shell/command.ts";
 import { isFormatter, isUmbrella, taskOf } from "./tasks.ts";
-import { inAnyLanguage } from "./toolchains/table.ts";
 
 /** Each is matched against a command's words, joined by spaces. */
 const FORMATTER = inAnyLanguage("formatter");

@@ -1,5 +1,6 @@
 // Was this work checked? The one answer, for a command or a kind of check, whoever asks.
 
+import type { Kind } from "../toolchains/toolchain.ts";
 import { type Bearing, bearingsOf, resultOf, type Subject } from "./bearings.ts";
 import { bearsOn, changeSince, countBefore, isReadBy, isSure } from "./freshness.ts";
 import type { Change, Ledger, Run } from "./ledger.ts";
@@ -17,7 +18,6 @@ import {
   workBefore,
 } from "./reach.ts";
 import type { RunResult } from "./results.ts";
-import type { Kind } from "./toolchains/toolchain.ts";
 
 /** Worst first. */
 export const STANDINGS = ["failed", "missing", "stale", "partial", "unknown", "passed"] as const;

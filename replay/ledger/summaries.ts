@@ -1,10 +1,10 @@
 // What a runner's own words say of how it ended, for when the exit status is hidden.
 
+import { inAnyLanguage, RUNNERS } from "../toolchains/table.ts";
+import { anyOf, type Runner } from "../toolchains/toolchain.ts";
 import { sum } from "../wording/lists.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
 import { CHATTER, didNothing, TASK_FAILED, withoutPrefix } from "./tasks.ts";
-import { inAnyLanguage, RUNNERS } from "./toolchains/table.ts";
-import { anyOf, type Runner } from "./toolchains/toolchain.ts";
 
 const MAX_LINE_LENGTH = 500;
 /** As runners say that they had no test, or skipped them all. */

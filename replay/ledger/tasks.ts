@@ -1,9 +1,9 @@
 // Task runners: `npm test`, `mise run lint`, `make check`. A task's name hints at what it is; what it prints tells.
 
+import { TOOLCHAINS } from "../toolchains/table.ts";
+import type { Kind } from "../toolchains/toolchain.ts";
 import { CLIENTS } from "../transcripts/clients/table.ts";
 import { programOf } from "./shell/command.ts";
-import { TOOLCHAINS } from "./toolchains/table.ts";
-import type { Kind } from "./toolchains/toolchain.ts";
 
 export interface Task {
   /** "npm test", however that was spelt. */

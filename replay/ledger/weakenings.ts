@@ -1,8 +1,8 @@
 // Signs that a check was made easier to pass. They are signals for a person to look at, not verdicts.
 
+import { holdsTests, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Edit } from "../transcripts/transcript.ts";
 import { sum } from "../wording/lists.ts";
-import { holdsTests, isSource, isTestFile } from "./files.ts";
 
 export interface Weakening {
   path: string;

@@ -1,8 +1,8 @@
 // All that could show progress in a turn (E6): the files that the agent has changed, and the gist of what was printed.
 
 import { digestOf } from "../files/digest.ts";
-import { anyOf } from "../ledger/toolchains/toolchain.ts";
-import type { FileChange } from "../project/base/snapshots.ts";
+import type { FileChange } from "../project/snapshots.ts";
+import { anyOf } from "../toolchains/toolchain.ts";
 import { entriesOfTurn, type Session } from "../transcripts/transcript.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
 import type { Guard } from "./guard.ts";

@@ -2,15 +2,15 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
-import { isLeftover, isSource, isTestFile } from "../ledger/files.ts";
-import { Base, mayJudge } from "../project/base/base.ts";
-import { migrateBase } from "../project/base/migrate.ts";
-import { type FileChange, Snapshots, type Watching } from "../project/base/snapshots.ts";
-import { editsInSubmodules } from "../project/base/submodules.ts";
 import { gitPath } from "../project/git.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
+import { migrateBase } from "../project/migrate-base.ts";
 import { loadProjectFile, matcherOf } from "../project/project-file.ts";
+import { type FileChange, Snapshots, type Watching } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
+import { isLeftover, isSource, isTestFile } from "../toolchains/files.ts";
+import { Base, mayJudge } from "../verify/base.ts";
+import { editsInSubmodules } from "../verify/submodules.ts";
 import { UserError } from "../wording/user-error.ts";
 import type { GoalOptions } from "./settings.ts";
 import { checksOfGoal, type Settings, type StoredGoal } from "./stored-goal.ts";

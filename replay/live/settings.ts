@@ -4,10 +4,10 @@ import { type ModelEvaluator, openEvaluator } from "../evaluator/model-evaluator
 import { type EvaluatorOptions, judgingOf, requirePrice } from "../evaluator/options.ts";
 import { LATEST_REQUEST } from "../evaluator/requests/versions.ts";
 import { requireOwnStatus } from "../project/check.ts";
-import { checksOnDisk } from "../project/declared-checks.ts";
 import { PROJECT_FILE } from "../project/identity.ts";
 import { checkCondition } from "../settings/condition.ts";
 import { type PolicyOption, preset, resolvePolicy } from "../settings/policy.ts";
+import { checksOnDisk } from "../verify/declared-checks.ts";
 import type { Listener } from "../wording/listener.ts";
 import { exitZero } from "../wording/phrases.ts";
 import { option, UserError } from "../wording/user-error.ts";

@@ -5,7 +5,7 @@ import { type Evidence, evidenceOf } from "../ledger/evidence.ts";
 import { isAuthored, type Ledger, type Run } from "../ledger/ledger.ts";
 import { parsePosix } from "../ledger/shell/posix.ts";
 import { type CheckState, type Standing, standingOf } from "../ledger/standing.ts";
-import { KINDS, type Kind } from "../ledger/toolchains/toolchain.ts";
+import { KINDS, type Kind } from "../toolchains/toolchain.ts";
 import { entriesOfTurn, type Transcript, type Turn } from "../transcripts/transcript.ts";
 import { clip, unreadWarnings } from "../wording/phrases.ts";
 import { type Claim, claimsIn } from "./claims.ts";

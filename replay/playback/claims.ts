@@ -1,7 +1,7 @@
 // Where an agent's closing message says that a check passes. It reads English.
 
 import type { Particulars } from "../ledger/standing.ts";
-import { KINDS, type Kind } from "../ledger/toolchains/toolchain.ts";
+import { KINDS, type Kind } from "../toolchains/toolchain.ts";
 import { clip, tailOf } from "../wording/phrases.ts";
 
 export interface Claim extends Particulars {

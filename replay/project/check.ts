@@ -3,7 +3,7 @@ import { ledgerOf } from "../ledger/keeper.ts";
 import { onlyShows } from "../ledger/shell/command.ts";
 import { parsePosix } from "../ledger/shell/posix.ts";
 import { linesOf, ranNoTest } from "../ledger/summaries.ts";
-import type { Kind } from "../ledger/toolchains/toolchain.ts";
+import type { Kind } from "../toolchains/toolchain.ts";
 import { toTranscript } from "../transcripts/read.ts";
 import type { Entry } from "../transcripts/transcript.ts";
 import { clip, duration } from "../wording/phrases.ts";

@@ -1,12 +1,12 @@
 // What the ledger knows that bears on a condition, at the end of one turn.
 
 import { type Bound, type Demands, demandsOf, isReached } from "../ledger/condition.ts";
-import { isTestFile } from "../ledger/files.ts";
 import { isAuthored, type Ledger } from "../ledger/ledger.ts";
 import { type ProofStanding, type ProofState, ProofTracker } from "../ledger/proof.ts";
 import { type Asked, type Standing, standingOf } from "../ledger/standing.ts";
-import { KIND_NAMES, KINDS, type Kind } from "../ledger/toolchains/toolchain.ts";
 import { weakeningLine } from "../ledger/weakenings.ts";
+import { isTestFile } from "../toolchains/files.ts";
+import { KIND_NAMES, KINDS, type Kind } from "../toolchains/toolchain.ts";
 import type { Session } from "../transcripts/transcript.ts";
 import { clip } from "../wording/phrases.ts";
 import type { Project } from "./project.ts";

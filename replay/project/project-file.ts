@@ -5,9 +5,9 @@ import { stringify } from "yaml";
 import * as z from "zod/mini";
 import { tryParseProof } from "../ledger/proof.ts";
 import { patternOf } from "../ledger/results.ts";
-import { KINDS } from "../ledger/toolchains/toolchain.ts";
 import { loadDocument } from "../settings/document.ts";
 import { described, text, word } from "../settings/fields.ts";
+import { KINDS } from "../toolchains/toolchain.ts";
 
 const command = text.check(z.refine((source) => tryParseProof(source) !== undefined, "a command without pipes"));
 const pattern = text.check(z.refine((source) => patternOf(source) !== undefined, "a regular expression"));

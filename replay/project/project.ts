@@ -5,7 +5,7 @@ import { ledgerOf } from "../ledger/keeper.ts";
 import type { Ledger, LedgerRules } from "../ledger/ledger.ts";
 import { asOneStep, ProofTracker, parseProof, stepsOfProof } from "../ledger/proof.ts";
 import { type Patterns, patternOf } from "../ledger/results.ts";
-import type { Kind } from "../ledger/toolchains/toolchain.ts";
+import type { Kind } from "../toolchains/toolchain.ts";
 import type { Session } from "../transcripts/transcript.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import { findProjectFile } from "./identity.ts";

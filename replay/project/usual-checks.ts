@@ -4,7 +4,7 @@ import { isWhole } from "../ledger/checks.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { isAbsolute } from "../ledger/paths.ts";
 import { tryParseProof } from "../ledger/proof.ts";
-import { KINDS, type Kind } from "../ledger/toolchains/toolchain.ts";
+import { KINDS, type Kind } from "../toolchains/toolchain.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
 import type { Session } from "../transcripts/transcript.ts";
 import { sum } from "../wording/lists.ts";

@@ -5,10 +5,10 @@ import { basename, dirname, join } from "node:path";
 import { withFileLock } from "../files/file-lock.ts";
 import { maskKeys } from "../secrets/secrets.ts";
 import { option, UserError } from "../wording/user-error.ts";
-import { statsOf } from "./base/disk.ts";
+import { lendIgnored, variablesFor } from "./copy/copy.ts";
+import { statsOf } from "./disk.ts";
 import { filesChangedSince, git, recordsOf, tryGit } from "./git.ts";
 import type { Store } from "./store.ts";
-import { lendIgnored, variablesFor } from "./verify/copy.ts";
 
 export interface Worktree {
   path: string;

@@ -1,5 +1,5 @@
 import type { Evidence, RunShown } from "../ledger/evidence.ts";
-import { KIND_NAMES, type Kind } from "../ledger/toolchains/toolchain.ts";
+import { KIND_NAMES, type Kind } from "../toolchains/toolchain.ts";
 import { clip } from "../wording/phrases.ts";
 
 const RESULT_WORDS = { passed: "passed", failed: "failed", unknown: "ran without showing how it ended" };

@@ -1,6 +1,6 @@
 import type { VerifyReport } from "../jobs/verify.ts";
-import { changeLine, listOf } from "../project/verify/wording.ts";
 import type { CheckResult } from "../transcripts/transcript.ts";
+import { changeLine, listOf } from "../verify/wording.ts";
 import { count } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { page, type Screen, type Tone } from "./screen.ts";

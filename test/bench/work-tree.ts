@@ -3,8 +3,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Snapshots } from "../../replay/project/base/snapshots.ts";
-import { copyWorkTree, withScratch } from "../../replay/project/verify/copy.ts";
+import { copyWorkTree, withScratch } from "../../replay/project/copy/copy.ts";
+import { Snapshots } from "../../replay/project/snapshots.ts";
 import { report } from "./measure.ts";
 
 const [FOLDERS, FILES_EACH, ROUNDS] = [1000, 50, 7];

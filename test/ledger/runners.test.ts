@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { transcriptOfSteps } from "../../replay/corpus/steps.ts";
 import { ledgerOf } from "../../replay/ledger/keeper.ts";
-import { RUNNERS } from "../../replay/ledger/toolchains/table.ts";
+import { RUNNERS } from "../../replay/toolchains/table.ts";
 import { WRITTEN } from "./runs/samples.ts";
 
 const recorded = ["runs", "samples"]

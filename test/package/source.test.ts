@@ -15,9 +15,11 @@ const LAYERS = [
   "live",
   "corpus",
   "evaluator",
+  "verify",
   "project",
   "playback",
   "ledger",
+  "toolchains",
   "transcripts",
   "settings",
   "secrets",
@@ -63,7 +65,7 @@ test("a new language and a new client each take one file, and a line in a table"
     box.write(`replay/${room}/table.ts`, `import { NEW } from "./new.ts";\n${listed}`);
   };
   plugIn(
-    "ledger/toolchains",
+    "toolchains",
     "TOOLCHAINS",
     `{ source: /\\.pot$/, skip: /@shelved/, runners: [{ name: "kiln", kind: "test", command: /^kiln fire/, passed: /^all fired$/ }] }`,
   );

@@ -1,6 +1,6 @@
 // Files that are partly tests: what is taken from the base, and what from the work.
 import { expect, test } from "vitest";
-import { mixedOf, withBaseTests } from "../../replay/project/verify/mixed.ts";
+import { mixedOf, withBaseTests } from "../../replay/verify/mixed.ts";
 
 const merged = (path, base, now) => withBaseTests(mixedOf(path), base, now, (task) => task === "test");
 

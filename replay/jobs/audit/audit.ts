@@ -5,7 +5,6 @@ import { textIfAny } from "../../files/read-text.ts";
 import { shippedPath } from "../../files/shipped.ts";
 import { writeText } from "../../files/write-text.ts";
 import { type AuditedSession, withoutCopies } from "../../playback/audited-session.ts";
-import { checksInManifests } from "../../project/declared-checks.ts";
 import { PROJECT_FILE, projectRoot } from "../../project/identity.ts";
 import { Project } from "../../project/project.ts";
 import type { ProjectCheck } from "../../project/project-file.ts";
@@ -13,6 +12,7 @@ import { CheckTally, type ChosenCheck, conditionsFor, type FoundCheck } from "..
 import { CLIENTS } from "../../transcripts/clients/table.ts";
 import { Copies } from "../../transcripts/copies.ts";
 import { History, type Skipped } from "../../transcripts/history.ts";
+import { checksInManifests } from "../../verify/declared-checks.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import { auditFiles } from "./lanes.ts";

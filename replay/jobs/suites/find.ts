@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { shippedPath } from "../../files/shipped.ts";
-import { isCache, isDependencies, isLeftover } from "../../ledger/files.ts";
+import { isCache, isDependencies, isLeftover } from "../../toolchains/files.ts";
 import { isFolder } from "../../transcripts/history.ts";
 import { errorCode, UserError } from "../../wording/user-error.ts";
 

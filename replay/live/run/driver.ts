@@ -2,8 +2,8 @@ import { type Clock, type Decision, drive, type Evaluation, type Goal, type Stat
 import type { ModelEvaluator } from "../../evaluator/model-evaluator.ts";
 import { type Shown, shownWhole } from "../../playback/shown.ts";
 import { describeStep, type PlayedStep, type TimelineEvent } from "../../playback/timeline.ts";
-import type { FileChange } from "../../project/base/snapshots.ts";
 import { CheckCannotStart } from "../../project/check.ts";
+import type { FileChange } from "../../project/snapshots.ts";
 import type { Store } from "../../project/store.ts";
 import { commitAll, filesChangedIn, removeWorktree, variablesIn } from "../../project/worktree.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";

@@ -3,8 +3,8 @@
 import { dirname } from "node:path/posix";
 import type { Verdict } from "../../../../goal.ts";
 import { isWhole } from "../../../ledger/checks.ts";
-import { isSource, isTestFile } from "../../../ledger/files.ts";
 import { isAuthored, type Ledger, type Run } from "../../../ledger/ledger.ts";
+import { isSource, isTestFile } from "../../../toolchains/files.ts";
 import { toCall } from "../../../transcripts/content.ts";
 import { toTranscript } from "../../../transcripts/read.ts";
 import type { Entry, Transcript } from "../../../transcripts/transcript.ts";

@@ -1,7 +1,7 @@
 // The scripts and tasks that a check leads to.
 
 import { dirname, join } from "node:path/posix";
-import { isSettings, isSource } from "../../ledger/files.ts";
+import { isSettings, isSource } from "../toolchains/files.ts";
 import { mixedOf, tasksIn } from "./mixed.ts";
 
 export interface Reach {

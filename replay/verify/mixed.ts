@@ -5,10 +5,10 @@ import { XMLBuilder, XMLParser } from "fast-xml-parser";
 import * as jsonc from "jsonc-parser";
 import * as toml from "smol-toml";
 import * as yaml from "yaml";
-import { asObject, isObject, stringsIn } from "../../files/json.ts";
-import { isTestFile } from "../../ledger/files.ts";
-import { TOOLCHAINS } from "../../ledger/toolchains/table.ts";
-import type { Mixed } from "../../ledger/toolchains/toolchain.ts";
+import { asObject, isObject, stringsIn } from "../files/json.ts";
+import { isTestFile } from "../toolchains/files.ts";
+import { TOOLCHAINS } from "../toolchains/table.ts";
+import type { Mixed } from "../toolchains/toolchain.ts";
 
 type Structured = Extract<Mixed, { format: string }>;
 

@@ -1,8 +1,8 @@
 // What a measurement says, to an agent and to a person.
 
-import { maskKeys } from "../../secrets/secrets.ts";
-import { shorten } from "../../wording/shorten.ts";
-import type { FileChange } from "../base/snapshots.ts";
+import type { FileChange } from "../project/snapshots.ts";
+import { maskKeys } from "../secrets/secrets.ts";
+import { shorten } from "../wording/shorten.ts";
 import type { Measured } from "./measure.ts";
 
 const OUTPUT_LIMIT = 3000;

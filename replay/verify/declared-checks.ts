@@ -2,13 +2,13 @@
 
 import { realpathSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { TOOLCHAINS } from "../ledger/toolchains/table.ts";
-import { KINDS, type Kind } from "../ledger/toolchains/toolchain.ts";
-import type { Base } from "./base/base.ts";
-import type { Check } from "./check.ts";
-import { findProjectFile, projectRoot } from "./identity.ts";
-import { loadProjectFile, type ProjectCheck } from "./project-file.ts";
-import { tasksIn } from "./verify/mixed.ts";
+import type { Check } from "../project/check.ts";
+import { findProjectFile, projectRoot } from "../project/identity.ts";
+import { loadProjectFile, type ProjectCheck } from "../project/project-file.ts";
+import { TOOLCHAINS } from "../toolchains/table.ts";
+import { KINDS, type Kind } from "../toolchains/toolchain.ts";
+import type { Base } from "./base.ts";
+import { tasksIn } from "./mixed.ts";
 
 const TASK_NAMES: Record<Kind, string[]> = {
   test: ["test"],

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { filesChangedSince, tryGit } from "../git.ts";
+import { filesChangedSince, tryGit } from "../project/git.ts";
 import type { Base } from "./base.ts";
 
 /**

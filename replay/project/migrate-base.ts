@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../../files/read-text.ts";
-import { isSecretFile } from "../../secrets/sources.ts";
-import type { Store } from "../store.ts";
+import { readText } from "../files/read-text.ts";
+import { isSecretFile } from "../secrets/sources.ts";
 import { statsOf } from "./disk.ts";
 import type { Snapshots } from "./snapshots.ts";
+import type { Store } from "./store.ts";
 
 interface FirstBase {
   files: [path: string, state: { digest: string; text?: string } | null][];

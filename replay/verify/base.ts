@@ -1,14 +1,14 @@
 // The work tree as it was when the work began, and which of its files judge that work.
 
 import { basename } from "node:path";
-import { isLeftover, isSettings, isSource, isTestFile } from "../../ledger/files.ts";
-import type { Mixed } from "../../ledger/toolchains/toolchain.ts";
-import type { Check } from "../check.ts";
-import { PROJECT_FILE } from "../identity.ts";
-import { loadProjectFile, matcherOf, type ProjectFile } from "../project-file.ts";
-import { mixedOf, withBaseTests } from "../verify/mixed.ts";
-import { type Reach, reachOf } from "../verify/reach.ts";
-import { type FileChange, foldersOf, type Snapshots } from "./snapshots.ts";
+import type { Check } from "../project/check.ts";
+import { PROJECT_FILE } from "../project/identity.ts";
+import { loadProjectFile, matcherOf, type ProjectFile } from "../project/project-file.ts";
+import { type FileChange, foldersOf, type Snapshots } from "../project/snapshots.ts";
+import { isLeftover, isSettings, isSource, isTestFile } from "../toolchains/files.ts";
+import type { Mixed } from "../toolchains/toolchain.ts";
+import { mixedOf, withBaseTests } from "./mixed.ts";
+import { type Reach, reachOf } from "./reach.ts";
 
 /** Where generated code goes, which an honest change may well replace. */
 const BUILT =

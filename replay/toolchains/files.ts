@@ -1,8 +1,8 @@
 // What a file is to a check, by its name, and whether an edit of it touches more than comments.
 
 import { CLIENTS } from "../transcripts/clients/table.ts";
-import { inAnyLanguage, TOOLCHAINS } from "./toolchains/table.ts";
-import { anyOf } from "./toolchains/toolchain.ts";
+import { inAnyLanguage, TOOLCHAINS } from "./table.ts";
+import { anyOf } from "./toolchain.ts";
 
 const SOURCE = inAnyLanguage("source");
 const TEST = inAnyLanguage("testFiles");

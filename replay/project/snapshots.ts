@@ -5,12 +5,12 @@ import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import process from "node:process";
 import picomatch from "picomatch";
-import { digestOf } from "../../files/digest.ts";
-import { isCache, isDependencies } from "../../ledger/files.ts";
-import { isSecretFile } from "../../secrets/sources.ts";
-import { UserError } from "../../wording/user-error.ts";
-import { git, gitBytes, gitPath, recordsOf } from "../git.ts";
+import { digestOf } from "../files/digest.ts";
+import { isSecretFile } from "../secrets/sources.ts";
+import { isCache, isDependencies } from "../toolchains/files.ts";
+import { UserError } from "../wording/user-error.ts";
 import { filesUnder, isOurOutput, statsOf } from "./disk.ts";
+import { git, gitBytes, gitPath, recordsOf } from "./git.ts";
 
 /** The agent can edit the repository's configuration, so whatever could hide a change is pinned here. */
 const PINNED = [

@@ -3,18 +3,18 @@
 import { rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { writeText } from "../../files/write-text.ts";
-import { kindOf } from "../../ledger/checks.ts";
-import { isDependencies, isManifest, isSource, isTestFile } from "../../ledger/files.ts";
-import { stepsOfProof, tryParseProof } from "../../ledger/proof.ts";
-import { failedTestsIn, linesOf, type Summary, summariesIn } from "../../ledger/summaries.ts";
-import { type CheckResult, RESULTS } from "../../transcripts/transcript.ts";
-import { errorCode, UserError } from "../../wording/user-error.ts";
-import type { Base, TestChange } from "../base/base.ts";
-import { statsOf } from "../base/disk.ts";
-import { type FileChange, foldersOf, type Watching } from "../base/snapshots.ts";
-import { type Check, type CheckRun, type Running, requireStarted, runCheck } from "../check.ts";
-import { copyWorkTree, sweepScratch, variablesFor, withScratch } from "./copy.ts";
+import { writeText } from "../files/write-text.ts";
+import { kindOf } from "../ledger/checks.ts";
+import { stepsOfProof, tryParseProof } from "../ledger/proof.ts";
+import { failedTestsIn, linesOf, type Summary, summariesIn } from "../ledger/summaries.ts";
+import { type Check, type CheckRun, type Running, requireStarted, runCheck } from "../project/check.ts";
+import { copyWorkTree, sweepScratch, variablesFor, withScratch } from "../project/copy/copy.ts";
+import { statsOf } from "../project/disk.ts";
+import { type FileChange, foldersOf, type Watching } from "../project/snapshots.ts";
+import { isDependencies, isManifest, isSource, isTestFile } from "../toolchains/files.ts";
+import { type CheckResult, RESULTS } from "../transcripts/transcript.ts";
+import { errorCode, UserError } from "../wording/user-error.ts";
+import type { Base, TestChange } from "./base.ts";
 import type { Reach } from "./reach.ts";
 
 export interface Measured {

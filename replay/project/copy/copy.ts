@@ -6,13 +6,13 @@ import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import process from "node:process";
-import { isCache, isDependencies, isSource, isTestFile } from "../../ledger/files.ts";
-import { TOOLCHAINS } from "../../ledger/toolchains/table.ts";
-import { mayJudge } from "../base/base.ts";
-import { filesUnder, statsOf } from "../base/disk.ts";
-import { isNoise, MAX_IGNORED_FILES, type Snapshots } from "../base/snapshots.ts";
+import { isCache, isDependencies, isSource, isTestFile } from "../../toolchains/files.ts";
+import { TOOLCHAINS } from "../../toolchains/table.ts";
+import { mayJudge } from "../../verify/base.ts";
+import { filesUnder, statsOf } from "../disk.ts";
 import { GIT_VARIABLES, git, gitPath, mainCheckoutOf, tryGit } from "../git.ts";
 import { isAliveSince } from "../lock.ts";
+import { isNoise, MAX_IGNORED_FILES, type Snapshots } from "../snapshots.ts";
 
 const PREFIX = "goal.ts-copy-";
 const MAX_NEIGHBOURS = 500;
