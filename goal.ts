@@ -110,7 +110,7 @@ export interface Task {
   description: string;
 }
 
-/** `resetsAt`: it is a usage limit, which ends at that time. */
+/** `resetsAt`: it is a usage limit, which ends at that time, and so never clears a goal (F6). */
 export interface Failure {
   error: ErrorClass;
   resetsAt?: number;
@@ -275,7 +275,7 @@ function decide(moment: Moment, event: Exclude<GoalEvent, { type: "set" }>): Dec
       return pause(goal, "halt");
     case "agent-error": {
       const { error, resetsAt, mayBeDone } = event;
-      if (isFatal(error, policy)) return end(goal, "error", now, error);
+      if (isFatal(error, policy) && resetsAt === undefined) return end(goal, "error", now, error);
       const isWorthJudging = mayBeDone && state.tasks.length === 0; // F7
       return isWorthJudging ? evaluate(moment, { error, resetsAt }) : retry(moment, "turn", event);
     }
@@ -340,7 +340,8 @@ function evaluate({ state, goal, now }: Moment, after?: Failure): Decision[] {
 function hear(moment: Moment, answer: Answer): Decision[] {
   const { goal, policy, now } = moment;
   if (answer.type === "evaluator-error") {
-    if (policy.evaluatorErrorsClear && isFatal(answer.error, policy)) return end(goal, "error", now, answer.error);
+    const mayClear = policy.evaluatorErrorsClear && answer.resetsAt === undefined;
+    if (mayClear && isFatal(answer.error, policy)) return end(goal, "error", now, answer.error);
     // F4 is about the agent's own rate limit, so here the class does not count.
     return retry(moment, policy.retryEvaluation ? "evaluation" : "turn", { resetsAt: answer.resetsAt });
   }

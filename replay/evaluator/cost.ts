@@ -31,8 +31,8 @@ const PRICES: [RegExp, Price][] = [
   [/opus-4-[67]/, { input: 5, output: 25, fast: 6 }],
   [/opus-4-5/, { input: 5, output: 25 }],
   [/opus-4(?:-[01]\b|-\d{8}|@|$)/, { input: 15, output: 75 }],
-  [/fable-5-2\b/, { input: 8, output: 40, cacheRead: 0.2, fast: 2 }],
-  [/fable-5-1\b/, { input: 10, output: 50, cacheRead: 0.25 }],
+  [/(?:fable|mythos)-5-2\b/, { input: 8, output: 40, cacheRead: 0.2, fast: 2 }],
+  [/(?:fable|mythos)-5-1\b/, { input: 10, output: 50, cacheRead: 0.25 }],
   [/(?:fable|mythos)-5/, { input: 10, output: 50 }],
 ];
 

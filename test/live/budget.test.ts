@@ -6,7 +6,7 @@ import { sandbox } from "../support/sandbox.ts";
 import { say } from "../support/scripted-api.ts";
 
 const MODELS =
-  "haiku-5-5 haiku-4-5 sonnet-5 sonnet-5-5 sonnet-5-6 sonnet-4-5 opus-5 opus-5-6 opus-4-8 opus-4-6 opus-4-5 fable-5 fable-5-1 fable-5-2";
+  "haiku-5-5 haiku-4-5 sonnet-5 sonnet-5-5 sonnet-5-6 sonnet-4-5 opus-5 opus-5-6 opus-4-8 opus-4-6 opus-4-5 fable-5 fable-5-1 fable-5-2 mythos-5 mythos-5-1 mythos-5-2";
 const USAGES = [
   { input_tokens: 1100, output_tokens: 1300, cache_read_input_tokens: 17_000, cache_creation_input_tokens: 1900 },
   {

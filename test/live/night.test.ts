@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { run } from "../../replay/index.ts";
+import { classifyClientError, classifyLastLines, classifyStatus } from "../../replay/transcripts/error-class.ts";
 import { resetIn } from "../../replay/transcripts/reset-time.ts";
 import { ALLOW_BASH, finished, kinds, liveBox, policy, until } from "../support/live.ts";
 import { CHECK, MEND, repository, shell } from "../support/repository.ts";
@@ -181,8 +182,49 @@ describe("a usage limit", () => {
     ["resets 10pm (UTC)", "2026-03-28T22:01"],
     ["You've hit your usage limit. Try again in 2 hours 5 minutes.", "2026-03-29T00:07"],
     ["resets 3pm (Nowhere/Else)", undefined],
+    ["You have hit your ChatGPT usage limit (plus plan). Try again in ~134 min.", "2026-03-29T00:16"],
+    ["Access resets at 3:15\u202fAM GMT+1.", "2026-03-29T02:16"],
+    ["Access resets at 3:15 AM GMT+5:30.", "2026-03-29T21:46"],
+    ["Access resets at 8:00 PM PDT.", "2026-03-29T03:01"],
+    ["Your quota will reset after 2h5m0s.", "2026-03-29T00:07"],
+    ["You will regain access on 2026-04-01 at 00:00 UTC.", "2026-04-01T00:00"],
   ])("%s", (words, time) => {
     expect(resetIn(words, Date.parse("2026-03-28T22:02Z"))).toBe(time && Date.parse(`${time}Z`));
+  });
+});
+
+describe("an error that says when to try again never clears a goal", () => {
+  test.each([
+    "You've hit your monthly spend limit · your 5-hour limit resets 10am (UTC)",
+    "You've hit your monthly spend limit · resets 10am (Nowhere/Else)",
+    "Error when talking to Gemini API: You exceeded your current quota. Please retry in 39.2s.",
+    "API Error: 400 You have reached your specified API usage limits. You will regain access on 2099-01-01 at 00:00 UTC.",
+    "API Error: 403 Suspended. Try again in 2 hours.",
+    "You're out of extra usage",
+  ])("%s", (words) => {
+    const classes = [
+      classifyLastLines([words]).error,
+      classifyClientError("rate_limit", 429, words),
+      classifyStatus(429, words),
+    ];
+    expect(classes).toEqual(["rate-limit", "rate-limit", "rate-limit"]);
+  });
+
+  test("as the real Claude Code words its five-hour limit when extra usage is off", async () => {
+    const limit = limitUntil(Date.now() + 4 * HOUR);
+    limit.headers["anthropic-ratelimit-unified-overage-status"] = "rejected";
+    limit.headers["anthropic-ratelimit-unified-overage-disabled-reason"] = "org_level_disabled_until";
+    const { box } = await liveBox({ agent: [limit] });
+    subscribe(box);
+    const { result } = await finished(box, box.goal(["run", "--check", "false", "--max-time", "1h", "--json"]));
+    expect(result).toMatchObject({ exitCode: 3, lastError: expect.stringMatching(/^rate-limit: .*spend limit/) });
+  });
+
+  test("as the evaluator's provider words a quota for a minute", async () => {
+    const quota = failure(429, "error", "You exceeded your current quota. Please retry in 39s.");
+    const { box } = await liveBox({ evaluator: [quota] });
+    const { result } = await withScript(box, ["it reads well", "--max-time", "30s"], "true");
+    expect(result).toMatchObject({ exitCode: 3, stoppedBy: "--max-time" });
   });
 });
 

@@ -7,6 +7,7 @@ import {
 } from "@anthropic-ai/sdk";
 import { asObject, asString } from "../../files/json.ts";
 import { classifyStatus } from "../../transcripts/error-class.ts";
+import { resetIn } from "../../transcripts/reset-time.ts";
 import { duration } from "../../wording/phrases.ts";
 import { failure, type MeteredAnswer } from "../answer.ts";
 import { isTooLongToWait, retryAfterMs } from "./patience.ts";
@@ -14,6 +15,8 @@ import { isTooLongToWait, retryAfterMs } from "./patience.ts";
 const OURS = { APIConnectionError, APIConnectionTimeoutError, APIError, APIUserAbortError, CredentialsError };
 
 /** A proxy's page, or a body cut short, which the SDK has taken for a success. */
+/** A shorter wait only paces the retries of an SDK, and says nothing of when a limit ends. */
+const SHORTEST_LIMIT_MS = 1000;
 export const NOT_THE_API = failure("server", "the response is not the API's. Check the base URL and any proxy");
 
 /** What an SDK threw, as an answer. A failure is never read as "not met". */
@@ -34,8 +37,11 @@ export function answerForError(error: unknown): MeteredAnswer {
     headers,
   } = error as Error & { status?: number; error?: unknown; headers?: Headers };
   const message = asString(asObject(asObject(body).error ?? body).message) || error.message;
-  const errorClass = classifyStatus(status, `${message} ${JSON.stringify(body)}`);
-  const waitMs = retryAfterMs(headers);
+  const words = `${message} ${JSON.stringify(body)}`;
+  const askedMs = retryAfterMs(headers);
+  const waitMs = askedMs >= SHORTEST_LIMIT_MS ? askedMs : (resetIn(words, Date.now()) ?? NaN) - Date.now();
+  const named = classifyStatus(status, words);
+  const errorClass = named === "credit" && waitMs > 0 ? "rate-limit" : named;
   if (!isTooLongToWait(waitMs)) return failure(errorClass, message);
   const resetsAt = Date.now() + waitMs;
   return { ...failure(errorClass, `asked to wait ${duration(waitMs)}: ${message}`), resetsAt, isLasting: true };

@@ -132,7 +132,7 @@ export class ClaudeAgent implements Agent {
     this.#hasFailed ||= entry.type === "agent-error";
     if (entry.type === "note" || entry.type === "prompt")
       this.#emit({ type: "note", at: NaN, kind: "context", text: entry.text });
-    else if (entry.type === "agent-error" && entry.error === "rate-limit")
+    else if (entry.type === "agent-error" && (entry.error === "rate-limit" || entry.error === "credit"))
       this.#emit({ ...entry, resetsAt: this.#resetsAt ?? resetIn(entry.message, Date.now()) });
     else this.#emit(entry.type === "say" ? { ...entry, final: false } : entry);
   }
@@ -143,11 +143,10 @@ export class ClaudeAgent implements Agent {
     if (result.subtype === "error_max_budget_usd")
       this.#emit({ type: "halt", at: NaN, why: this.#hasOwnBudget ? BUDGET_FLAG : "--max-cost" });
     else if (result.is_error === true && result.subtype !== "error_max_turns") {
-      const message = clip(
-        asString(result.result) || [result.errors].flat().map(asString).join(" ") || asString(result.subtype),
-        300,
-      );
-      this.#emit({ type: "agent-error", at: NaN, error: classifyProse(message), message });
+      const words =
+        asString(result.result) || [result.errors].flat().map(asString).join(" ") || asString(result.subtype);
+      const resetsAt = resetIn(words, Date.now());
+      this.#emit({ type: "agent-error", at: NaN, error: classifyProse(words), message: clip(words, 300), resetsAt });
     } else if (this.#unanswered === undefined || result.num_turns !== 0 || asString(result.result)) {
       // On resuming, the client first reports the tasks that died with it, in a result that is not our turn's.
       this.#emit({ type: "turn-end", at: NaN, usedTools: false });

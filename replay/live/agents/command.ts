@@ -45,7 +45,7 @@ export class CommandAgent implements Agent {
     const lastLines = [stdout, stderr].flatMap((stream) => stream.trim().split("\n").at(-1)?.trim() || []);
     const { error, line = lastWordsOf(stderr || stdout) } = classifyLastLines(lastLines);
     const message = clip(`${argv[0]} exited ${exitCode}${line && `: ${line}`}`, 300);
-    const resetsAt = error === "rate-limit" ? resetIn(line, now()) : undefined;
+    const resetsAt = error === "rate-limit" ? resetIn([line, ...lastLines].join(" "), now()) : undefined;
     this.#emit({ type: "agent-error", at: NaN, error, message, resetsAt });
   }
 }

@@ -36,14 +36,14 @@ export class FunctionAgent implements Agent {
       if (costUsd === undefined) this.#emit({ type: "unpriced", message: UNSEEN_COST });
       this.#emit({ type: "turn-end", at: NaN, usedTools: true });
     } catch (thrown) {
-      const message = clip(thrown instanceof Error ? thrown.message : String(thrown), 300);
+      const message = thrown instanceof Error ? thrown.message : String(thrown);
       // As an SDK's errors have them.
       const { status, headers, resetsAt: stated } = asObject(thrown);
       const error = typeof status === "number" ? classifyStatus(status, message) : classifyLastLines([message]).error;
       const now = this.#setup.now();
       const asked = now + retryAfterMs(headers instanceof Headers ? headers : undefined);
       const resetsAt = asNumber(stated) ?? (asked || resetIn(message, now));
-      this.#emit({ type: "agent-error", at: NaN, error, message, resetsAt });
+      this.#emit({ type: "agent-error", at: NaN, error, message: clip(message, 300), resetsAt });
     }
   }
 }
