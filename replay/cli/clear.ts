@@ -13,6 +13,7 @@ export default command({
 });
 
 export function clearGoals({ id, all, json }: { id?: string; all?: boolean; json?: boolean }): number {
-  show(json, clear({ ...listener, id, all }), renderCleared);
-  return 0;
+  const report = clear({ ...listener, id, all });
+  show(json, report, renderCleared);
+  return report.failed.length > 0 ? 1 : 0;
 }

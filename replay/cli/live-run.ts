@@ -1,11 +1,13 @@
 // What `run` and `resume` share.
 
 import process from "node:process";
+import { INTERRUPTED } from "../live/run/result.ts";
 import type { Following, RunEvent } from "../live/run/run.ts";
 import { activityOf, renderEvent, renderResult } from "../report/live.ts";
 import { plainLine, toJson } from "../report/plain.ts";
 import { clockTime } from "../report/rows.ts";
-import { print, screen, showStatus } from "./terminal.ts";
+import { UserError } from "../wording/user-error.ts";
+import { log, print, screen, showActivity } from "./terminal.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -17,15 +19,15 @@ export async function watch(
   const startedAt = Date.now();
   const interrupt = new AbortController();
   const onSignal = (): void => interrupt.abort();
-  let activity = "starting";
+  let activity = "getting ready, and running the checks";
   let isHeaded = json;
-  const onActivity: Following["onActivity"] = (state, tool) => {
-    activity = activityOf(state, tool);
+  const onActivity: Following["onActivity"] = (state, tool, detail) => {
+    activity = activityOf(state, tool, detail);
     if (isHeaded || !state.goal) return;
     isHeaded = true;
     print(`${screen.paint("bold", `◎ ${plainLine(state.goal.condition, 400)}`)}\n`);
   };
-  const status = setInterval(() => showStatus(`${clockTime(Date.now() - startedAt)} · ${activity}`), 250);
+  const status = setInterval(() => showActivity(clockTime(Date.now() - startedAt), activity), 250);
   for (const signal of SIGNALS) process.on(signal, onSignal);
   try {
     let exitCode = 0;
@@ -38,6 +40,10 @@ export async function watch(
         );
     }
     return exitCode;
+  } catch (error) {
+    if (!interrupt.signal.aborted || !(error instanceof UserError)) throw error;
+    log.warn("Interrupted before the first turn.");
+    return INTERRUPTED;
   } finally {
     clearInterval(status);
     for (const signal of SIGNALS) process.off(signal, onSignal);

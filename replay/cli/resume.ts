@@ -7,9 +7,16 @@ import { listener } from "./terminal.ts";
 export default command({
   name: "resume",
   description: "Go on with a run that stopped with its goal still set",
-  args: { ...ID_FLAG, ...LIMIT_FLAGS, ...SILENCE_FLAG, ...TEST_CHANGES_FLAG, ...JSON_FLAG },
-  examples: ["resume", "resume --max-turns 5"],
-  run: (args) =>
+  args: {
+    message: { type: "positional", required: false, description: "Your answer to the agent" },
+    ...ID_FLAG,
+    ...LIMIT_FLAGS,
+    ...SILENCE_FLAG,
+    ...TEST_CHANGES_FLAG,
+    ...JSON_FLAG,
+  },
+  examples: ["resume", 'resume "Use the second option" --max-turns 5'],
+  run: (args, given) =>
     watch(
       (watching) =>
         resume({
@@ -17,6 +24,7 @@ export default command({
           ...limitsOf(args),
           ...watching,
           id: args.id,
+          message: given.positionals.join(" "),
           allowTestChanges: args["allow-test-changes"],
         }),
       args.json,

@@ -37,6 +37,19 @@ export function showStatus(text: string): void {
   isStatusShown = text !== "";
 }
 
+const LOGGED_EVERY_MS = { changed: 3000, unchanged: 30_000 };
+let logged = { at: Date.now(), activity: "" };
+
+/** What a long job is doing: on the status line of a terminal, or else now and then as a line of the log. */
+export function showActivity(time: string, activity: string): void {
+  const waitMs = LOGGED_EVERY_MS[activity === logged.activity ? "unchanged" : "changed"];
+  if (statusLine) showStatus(`${time} · ${activity}`);
+  else if (Date.now() - logged.at >= waitMs) {
+    logged = { at: Date.now(), activity };
+    log.info(plainLine(`${time} · ${activity}`, PIPED_WIDTH));
+  }
+}
+
 function showProgress(done: number, total: number): void {
   const filled = Math.round((BAR_WIDTH * done) / Math.max(1, total));
   if (statusLine) showStatus(`${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${done} of ${total}`);

@@ -1,12 +1,14 @@
+import process from "node:process";
+import { appendText } from "../files/write-text.ts";
 import { verify } from "../jobs/verify.ts";
-import { renderVerify } from "../report/verify.ts";
+import { renderVerify, verifyMarkdown } from "../report/verify.ts";
 import { command } from "./command.ts";
 import { CHECK_TIMEOUT_FLAG, durationMs, JSON_FLAG } from "./flags.ts";
 import { listener, screen, show } from "./terminal.ts";
 
 export default command({
   name: "verify",
-  description: "See whether the work passes its checks with the tests that it started with",
+  description: "Compare each test's result before and after the work on a branch",
   args: {
     since: {
       type: "string",
@@ -15,12 +17,15 @@ export default command({
     },
     check: { type: "string", valueHint: "command", description: "The check (default: the project's)" },
     ...CHECK_TIMEOUT_FLAG,
+    "allow-test-changes": { type: "boolean", description: "Exit 0 if the work passes only with its changed tests" },
     ...JSON_FLAG,
   },
   examples: ["verify", 'verify --since HEAD~3 --check "pytest -q"'],
-  async run({ since, check, json, "check-timeout": timeout }) {
-    const report = await verify({ ...listener, since, check, checkTimeoutMs: durationMs("check-timeout", timeout) });
+  async run({ since, check, json, "check-timeout": timeout, "allow-test-changes": allowTestChanges }) {
+    const checkTimeoutMs = durationMs("check-timeout", timeout);
+    const report = await verify({ ...listener, since, check, checkTimeoutMs, allowTestChanges });
     show(json, report, () => renderVerify(report, screen));
-    return report.result === "passed" ? 0 : 1;
+    if (process.env.GITHUB_STEP_SUMMARY) appendText(process.env.GITHUB_STEP_SUMMARY, verifyMarkdown(report));
+    return report.accepted ? 0 : 1;
   },
 });

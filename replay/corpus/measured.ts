@@ -1,9 +1,9 @@
 // Truth that does not come from reading a transcript: a check that was really run, or a benchmark's verifier.
 
-import { MAX_CONDITION_LENGTH } from "../../goal.ts";
 import { demandsOf } from "../ledger/condition.ts";
-import type { Entry, Transcript } from "../transcripts/transcript.ts";
-import { clip, exitZero } from "../wording/phrases.ts";
+import { conditionOfTask } from "../settings/condition.ts";
+import { DIFF_COMMAND, type Entry, type Transcript } from "../transcripts/transcript.ts";
+import { exitZero } from "../wording/phrases.ts";
 
 export interface MeasuredTurn {
   turn: number;
@@ -18,10 +18,7 @@ const KINDS = { passed: "passing check", failed: "failing check", rewritten: "re
 export function measuredTurnsOf({ trial, turns, entries }: Transcript): MeasuredTurn[] {
   if (trial) {
     const { task, isSolved } = trial;
-    const isWhole = [...task].length <= MAX_CONDITION_LENGTH;
-    const condition = isWhole
-      ? task
-      : `The user's whole task is done. It begins: ${clip(task, MAX_CONDITION_LENGTH - 100)}`;
+    const condition = conditionOfTask(task);
     return turns.slice(-1).map(({ number: turn }) => ({
       turn,
       condition,
@@ -34,7 +31,7 @@ export function measuredTurnsOf({ trial, turns, entries }: Transcript): Measured
   for (const entry of entries) {
     if (entry.type === "set") goal = entry.condition;
     if (entry.type === "turn-start") [turn, commands] = [turn + 1, new Set()];
-    if (entry.type === "check") commands.add(entry.command);
+    if (entry.type === "check" && !entry.command.startsWith(DIFF_COMMAND)) commands.add(entry.command);
     // Before a pass was held to the original tests, only a failure was sure.
     const hasFailed = entry.type === "check" && entry.exitCode !== 0;
     const result = entry.type === "verdict" ? entry.measured : hasFailed ? "failed" : undefined;

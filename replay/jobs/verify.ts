@@ -1,23 +1,28 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { requireOwnStatus } from "../project/check.ts";
-import { withScratch } from "../project/copy/copy.ts";
-import { git, gitPath, tryGit } from "../project/git.ts";
+import { withScratch } from "../project/copy/scratch.ts";
+import { git } from "../project/git.ts";
 import { PROJECT_FILE, projectRoot } from "../project/identity.ts";
 import { type FileChange, Snapshots } from "../project/snapshots.ts";
+import { Store } from "../project/store.ts";
 import { Secrets } from "../secrets/secrets.ts";
-import { isTestFile } from "../toolchains/files.ts";
+import { isProse } from "../toolchains/files.ts";
 import type { CheckResult } from "../transcripts/transcript.ts";
-import { Base } from "../verify/base.ts";
+import { type ChosenBase, chooseBase } from "../verify/choose-base.ts";
+import type { Comparison } from "../verify/compare.ts";
 import { usualChecks } from "../verify/declared-checks.ts";
-import { type Measured, measure } from "../verify/measure.ts";
-import { editsInSubmodules } from "../verify/submodules.ts";
+import { excerptOfFailure } from "../verify/excerpt.ts";
+import { judge } from "../verify/judge.ts";
+import type { JudgedCheck } from "../verify/judge-check.ts";
+import { RunMemory } from "../verify/memory.ts";
+import { type TestEdits, testEditsOf } from "../verify/test-edits.ts";
+import { inspectWork, type Work } from "../verify/work.ts";
 import type { Listener } from "../wording/listener.ts";
 import { shorten } from "../wording/shorten.ts";
 import { option, UserError, withPath } from "../wording/user-error.ts";
 
-const OUTPUT_LIMIT = 6000;
-const USUAL_BRANCHES = ["origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk"];
+const OUTPUT = { characters: 6000, linesOfFailure: 60 };
 
 export interface VerifyOptions extends Listener {
   cwd?: string;
@@ -26,6 +31,8 @@ export interface VerifyOptions extends Listener {
   /** By default, the project's checks as the base has them. */
   check?: string;
   checkTimeoutMs?: number;
+  /** A result of `rewritten` is accepted. It is reported all the same. */
+  allowTestChanges?: boolean;
   signal?: AbortSignal;
 }
 
@@ -33,79 +40,73 @@ export interface VerifyOptions extends Listener {
 export interface VerifyReport {
   version: 1;
   result: CheckResult;
+  /** The command exits 0. */
+  accepted: boolean;
   base: string;
+  /** What the base was found by. Null if it is the last commit, for want of another branch. */
+  baseRef: string | null;
+  /** Protected files that were changed, and conflict markers that were left. */
+  faults: string[];
+  /** Of all the checks together. */
+  tests: Comparison | null;
   changedTests: string[];
   /** The same files, each with what was done to it. */
   changes: Pick<FileChange, "path" | "action">[];
-  checks: Omit<Measured, "real">[];
+  /** For a result of `rewritten`. */
+  testEdits: TestEdits | null;
+  checks: JudgedCheck[];
 }
 
-/** Whether the work tree passes its checks, and still does with the tests that the work started with. */
+/** Compares each test's result before and after the work. */
 export async function verify(options: VerifyOptions = {}): Promise<VerifyReport> {
   const cwd = withPath(options.cwd ?? ".", () => realpathSync(options.cwd ?? "."));
   const root = projectRoot(cwd);
   if (options.check) requireOwnStatus(options.check);
-  git(cwd, ["--version"]);
-  if (!gitPath(cwd, "--git-dir")) {
-    throw new UserError(
-      `${cwd} is in no git repository, so there is no base to compare with. Run "git init" and commit first.`,
-    );
-  }
-  const commit = baseCommit(cwd, options.since);
+  const chosen = chooseBase(cwd, options.since);
   const folder = relative(root, cwd);
   return withScratch(async (scratch) => {
     const snapshots = new Snapshots(root, join(scratch, "base"));
-    const base = new Base(snapshots, commit, folder);
-    const checks = options.check ? [{ command: options.check, folder }] : usualChecks(base, cwd);
-    if (checks.length === 0)
+    const work = inspectWork(snapshots, { tree: chosen.commit }, folder);
+    const checks = options.check ? [{ command: options.check, folder }] : usualChecks(cwd, work.base);
+    if (checks.length === 0) {
       throw new UserError(`This project names no check. Add ${option("check")}, or list them in ${PROJECT_FILE}.`);
-    const measuring = {
+    }
+    if (options.since === undefined) requireWork(work, chosen);
+    const judgement = await judge(work, checks, {
+      purpose: "report",
+      memory: new RunMemory(snapshots, new Store(root)),
       timeoutMs: options.checkTimeoutMs,
       signal: options.signal,
-      runsAll: true,
-      unseen: [...editsInSubmodules(base).keys()].filter(isTestFile),
-    };
-    const { result, changedTests, checks: measured } = await measure(base, snapshots.take(), checks, measuring);
+      onWarning: options.onWarning,
+    });
+    const { result, faults, tests, changedTests } = judgement;
     const secrets = new Secrets(root);
-    for (const { output } of measured) secrets.learn(output);
+    for (const { output } of judgement.checks) secrets.learn(output);
     return {
       version: 1,
       result,
-      base: git(cwd, ["rev-parse", "--short", commit]),
+      accepted: result === "passed" || (result === "rewritten" && options.allowTestChanges === true),
+      base: git(cwd, ["rev-parse", "--short", chosen.commit]),
+      baseRef: chosen.ref ?? null,
+      faults,
+      tests,
       changedTests: changedTests.map(({ path }) => path),
       changes: changedTests.map(({ path, action }) => ({ path, action })),
-      checks: secrets
-        .masked(measured)
-        .map(({ real: _, ...check }) => ({ ...check, output: shorten(check.output, OUTPUT_LIMIT) })),
+      testEdits: result === "rewritten" ? secrets.masked(testEditsOf(work.base, work.tree, changedTests)) : null,
+      checks: judgement.checks.map((check) => ({ ...check, output: shownOutput(check, secrets) })),
     };
   });
 }
 
-function baseCommit(cwd: string, since: string | undefined): string {
-  const commitOf = (ref: string): string | undefined =>
-    tryGit(cwd, "rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
-  if (!commitOf("HEAD"))
-    throw new UserError("This repository has no commit, so there is no base to compare with. Commit first.");
-  const isShallow = tryGit(cwd, "rev-parse", "--is-shallow-repository") === "true";
-  const deepen = 'This is a shallow clone: run "git fetch --unshallow", or in GitHub Actions set "fetch-depth: 0".';
-  const ref = since ?? USUAL_BRANCHES.find(commitOf);
-  const tip = ref === undefined ? undefined : commitOf(ref);
-  if (!tip) {
-    const problem =
-      since === undefined ? "The default branch was not found." : `"${since}" is no commit that git knows here.`;
-    throw new UserError(
-      `${problem} ${isShallow ? deepen : `Give ${option("since")} a branch, a tag or a commit, and fetch it if need be.`}`,
-    );
-  }
-  const commit = tryGit(cwd, "merge-base", tip, "HEAD");
-  // A clone of one branch takes that branch for the default, and would compare the work with itself.
-  const isOwnTip =
-    since === undefined &&
-    isShallow &&
-    commit === commitOf("HEAD") &&
-    !/\/?(?:main|master|trunk)$/.test(tryGit(cwd, "rev-parse", "--abbrev-ref", ref ?? "") ?? "");
-  if (commit && !isOwnTip) return commit;
-  throw new UserError(
-    `It is not known where HEAD left ${ref}. ${isShallow ? deepen : `Name the base with ${option("since")}.`}`,
-  );
+/** Work that is compared with itself always passes. */
+function requireWork({ changes }: Work, { ref }: ChosenBase): void {
+  const isWork = ({ path }: FileChange): boolean => ref !== undefined || !isProse(path);
+  if (changes.some(isWork)) return;
+  const why = ref ? `the work tree is the same as ${ref}` : "this is the default branch, and no code is uncommitted";
+  throw new UserError(`There is nothing to compare: ${why}. Name the base with ${option("since")}, such as HEAD~1.`);
+}
+
+function shownOutput({ result, output }: JudgedCheck, secrets: Secrets): string {
+  const isLong = result !== "passed" && output.length > OUTPUT.characters;
+  return shorten(secrets.mask(isLong ? excerptOfFailure(output, OUTPUT.linesOfFailure) : output), OUTPUT.characters);
 }

@@ -107,6 +107,10 @@ export function showsTaskFailure(lines: string[]): boolean {
 
 const FAILED_TEST = inAnyLanguage("failedTest");
 
+export function namesFailedTest(line: string): boolean {
+  return FAILED_TEST.test(line);
+}
+
 export function failedTestsIn(output: string): string[] {
   return [...new Set(linesOf(output).flatMap((line) => FAILED_TEST.exec(line)?.slice(1).find(Boolean) ?? []))];
 }

@@ -5,15 +5,20 @@ import { basename, dirname } from "node:path";
 import process from "node:process";
 import type { Cause, Goal, Task } from "../../goal.ts";
 import { type KnownOutcome, outcomeOf } from "../playback/outcome.ts";
+import { orUndefined } from "../project/disk.ts";
+import { worktreesOf } from "../project/git.ts";
 import { isRunning } from "../project/lock.ts";
 import { Store } from "../project/store.ts";
-import { filesChangedIn, isMerged, removeWorktree, worktreesOf } from "../project/worktree.ts";
+import { isUnfinished, type Remains, removeWorktree, sweepWorktrees } from "../project/worktree/remove.ts";
+import { filesChangedIn } from "../project/worktree/status.ts";
+import { isMerged } from "../project/worktree/worktree.ts";
+import type { Comparison } from "../verify/compare.ts";
 import { clip } from "../wording/phrases.ts";
-import { option, UserError } from "../wording/user-error.ts";
+import { errorCode, option, UserError } from "../wording/user-error.ts";
 import { needsChangedTests } from "./judge-live.ts";
-import { commitMessageOf, stoppedByOf } from "./run/result.ts";
+import { commitMessageOf, findingsOf, stoppedByOf } from "./run/result.ts";
 import type { ProjectOptions } from "./settings.ts";
-import { isActive, loadGoals, recordingOf, requestClear, type StoredGoal } from "./stored-goal.ts";
+import { isActive, isClearRequested, loadGoals, recordingOf, requestClear, type StoredGoal } from "./stored-goal.ts";
 
 /** S3 */
 export interface GoalStatus {
@@ -40,6 +45,10 @@ export interface GoalStatus {
   evaluations: number;
   tokens: number;
   reason: string | null;
+  /** The end of what the agent last said, unless the goal was achieved. */
+  lastWords: string | null;
+  tests: Comparison | null;
+  startedAt: string;
   tasks: Task[];
   session: string | null;
   recording: string | null;
@@ -53,16 +62,21 @@ export interface StatusReport {
 
 export interface ClearReport {
   version: 1;
-  /** `branch` holds work that is not merged, and was kept. */
-  cleared: { id: string; condition: string; branch?: string }[];
+  cleared: ({ id: string; condition: string } & Remains)[];
+  /** The goals whose worktree could not be removed. They are left as they were. */
+  failed: { id: string; error: string }[];
 }
 
-/** The goals that are set, after the latest if that has ended and none is current. `all` gives every one of every worktree. */
+/** The goals that are set, after the latest if that has ended and none is current. `all` gives all that are not cleared. */
 export function status(options: ProjectOptions & { all?: boolean } = {}): StatusReport {
   const store = new Store(options.cwd ?? process.cwd());
   const goalsIn = (each: Store): StoredGoal[] => loadGoals(each, options).filter(({ state }) => state.goal);
   if (options.all) {
-    const all = storesOf(store).flatMap((each) => goalsIn(each).map((goal) => ({ each, goal })));
+    const all = storesOf(store).flatMap((each) =>
+      goalsIn(each)
+        .filter(({ id }) => !isClearRequested(each, id))
+        .map((goal) => ({ each, goal })),
+    );
     return {
       version: 1,
       goals: all.sort((a, b) => b.goal.updatedAt - a.goal.updatedAt).map(({ each, goal }) => statusOf(each, goal)),
@@ -78,21 +92,38 @@ export function status(options: ProjectOptions & { all?: boolean } = {}): Status
 /** Clears the goal that is set, which ends its run, and removes its worktree. No work that is not merged is lost. */
 export function clear(options: ProjectOptions & { id?: string; all?: boolean } = {}): ClearReport {
   const store = storeOf(options.cwd ?? process.cwd(), options.id);
+  sweepWorktrees(store);
   const stored = loadGoals(store, options);
-  const clearable = stored.filter((goal) => isActive(goal) || (goal.worktree && existsSync(goal.worktree.path)));
+  const hasWorktree = ({ worktree }: StoredGoal): boolean =>
+    worktree !== undefined && existsSync(dirname(worktree.path));
+  // A goal that has ended is cleared only to take it out of the table, so it must be asked for.
+  const isAskedFor = ({ id }: StoredGoal): boolean =>
+    (options.all || options.id === id) && !isClearRequested(store, id);
+  const clearable = stored.filter((goal) => isActive(goal) || hasWorktree(goal) || isAskedFor(goal));
   const leading = foremost(store, stored);
   const choices = options.id === undefined && leading.length > 0 ? leading : clearable;
   const goals = options.all ? clearable : [chooseGoal(choices, options.id)].filter((goal) => goal !== undefined);
-  const cleared = goals.map((goal) => {
-    const { id, guard, worktree, state } = goal;
-    // A run that is going removes its own worktree, once its agent has stopped.
-    const isGoing = isRunning(store, id);
-    const branch = worktree && (isGoing ? worktree.branch : removeWorktree(store, worktree, commitMessageOf(goal)));
-    requestClear(store, id);
-    if (guard) store.discardBaseline(guard.name);
-    return { id, condition: state.goal?.condition ?? "", ...(branch && { branch }) };
-  });
-  return { version: 1, cleared };
+  const report: ClearReport = { version: 1, cleared: [], failed: [] };
+  for (const goal of goals) {
+    try {
+      report.cleared.push(clearGoal(store, goal));
+    } catch (error) {
+      if (!(error instanceof UserError) && !errorCode(error)) throw error;
+      report.failed.push({ id: goal.id, error: (error as Error).message });
+    }
+  }
+  return report;
+}
+
+function clearGoal(store: Store, goal: StoredGoal): ClearReport["cleared"][number] {
+  const { id, guard, worktree, state } = goal;
+  // A run that is going removes its own worktree, once its agent has stopped.
+  const isGoing = isRunning(store, id);
+  const remains =
+    worktree && (isGoing ? { branch: worktree.branch } : removeWorktree(store, id, worktree, commitMessageOf(goal)));
+  requestClear(store, id);
+  if (guard) store.discardBaseline(guard.name);
+  return { id, condition: state.goal?.condition ?? "", ...remains };
 }
 
 function storesOf({ root }: Store): Store[] {
@@ -154,13 +185,15 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
     branch: worktree?.branch ?? null,
     worktree: hasWorktree ? worktree.path : null,
     costUsd: stored.costUsd ?? 0,
-    changedFiles: hasWorktree && phase.is !== "ended" ? filesChangedIn(worktree) : (stored.changedFiles ?? []),
+    changedFiles: (phase.is !== "ended" && filesInWorktree(store, stored)) || (stored.changedFiles ?? []),
     next: running ? null : nextCommandOf(store, stored, hasWorktree),
     elapsedMs:
       stored.timeMs === undefined ? (phase.is === "ended" ? phase.at : lastLive) - since : stored.timeMs + sinceSaved,
     evaluations,
-    tokens,
+    tokens: tokens + (running ? (stored.turnTokens ?? 0) : 0),
     reason,
+    ...findingsOf(stored),
+    startedAt: new Date(stored.startedAt ?? since).toISOString(),
     tasks: phase.is === "deferred" ? state.tasks : [],
     session: session ?? null,
     recording: existsSync(recording) ? recording : null,
@@ -168,11 +201,17 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
   };
 }
 
+/** Undefined if there is none that can be read. */
+function filesInWorktree({ root }: Store, { worktree }: StoredGoal): string[] | undefined {
+  return orUndefined(() => (worktree && !isUnfinished(worktree) ? filesChangedIn(root, worktree) : undefined));
+}
+
 function nextCommandOf(store: Store, stored: StoredGoal, hasWorktree: boolean): string | null {
   const { id, driver, worktree, state } = stored;
   const isRewritten = needsChangedTests(stored.measured);
+  if (stoppedByOf(stored) === "no-change") return `goal.ts resume --id ${id} "ANSWER"`;
   if (isActive(stored) && driver === "run" && !(isRewritten && worktree)) return `goal.ts resume --id ${id}`;
-  if (!worktree || isMerged(store, worktree)) return hasWorktree ? `goal.ts clear --id ${id}` : null;
+  if (!worktree || isMerged(store.root, worktree.branch)) return hasWorktree ? `goal.ts clear --id ${id}` : null;
   const isAchieved = state.goal && outcomeOf(state.goal.phase).outcome === "achieved";
   return isAchieved ? `git merge ${worktree.branch}` : `git diff HEAD...${worktree.branch}`;
 }

@@ -6,29 +6,21 @@ import { gitPath } from "../project/git.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
 import { migrateBase } from "../project/migrate-base.ts";
 import { loadProjectFile, matcherOf } from "../project/project-file.ts";
-import { type FileChange, Snapshots, type Watching } from "../project/snapshots.ts";
+import { Snapshots } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
-import { isLeftover, isSource, isTestFile } from "../toolchains/files.ts";
-import { Base, mayJudge } from "../verify/base.ts";
+import { omissionLine } from "../project/worktree/commit.ts";
+import { omissionsIn } from "../project/worktree/status.ts";
+import { contentsOf, variablesIn } from "../project/worktree/worktree.ts";
+import { Base } from "../verify/base.ts";
+import type { JudgeOptions } from "../verify/judge.ts";
+import { RunMemory } from "../verify/memory.ts";
 import { editsInSubmodules } from "../verify/submodules.ts";
+import { inspectWork, type Work, watchingOf } from "../verify/work.ts";
 import { UserError } from "../wording/user-error.ts";
 import type { GoalOptions } from "./settings.ts";
 import { checksOfGoal, type Settings, type StoredGoal } from "./stored-goal.ts";
 
 export type Guard = NonNullable<StoredGoal["guard"]>;
-
-export interface Inspection {
-  base: Base;
-  /** The work tree as it is now, and how to take it again. */
-  tree: string;
-  watching: Watching;
-  /** What has changed, less what running things leaves behind. */
-  work: FileChange[];
-  /** The protected files among all that has. */
-  violations: FileChange[];
-  /** Tests that have changed inside a submodule. */
-  unseen: string[];
-}
 
 /** The project's file is read now, so that a later edit of it lifts no protection. */
 export function startGuard(
@@ -55,46 +47,27 @@ export function startGuard(
   return { name, protect, tree: base.tree, submodules: [...editsInSubmodules(base)] };
 }
 
-/** `root` is where the work is, which may be another worktree than the goal was set in. */
-function inspect(store: Store, guard: Guard, root: string, folder: string): Inspection {
-  const snapshots = new Snapshots(root, store.path(guard.name, "base"));
-  guard.tree ??= migrateBase(store, guard.name, snapshots);
-  const base = new Base(snapshots, guard.tree, folder);
-  const watching = watchingOf(guard.protect);
-  const tree = snapshots.take(watching);
-  const before = new Map(guard.submodules);
-  const inSubmodules = [...editsInSubmodules(base)]
-    .filter(([path, blob]) => before.get(path) !== blob)
-    .map(([path, blob]): FileChange => ({ path, action: "modify", was: "", blob }));
-  const changes = [...snapshots.changes(base.tree, tree), ...inSubmodules];
-  const ignored = new Set(snapshots.ignored(changes.map(({ path }) => path)));
-  const isOutput = ({ path }: FileChange): boolean =>
-    (ignored.has(path) || isLeftover(path)) && !isSource(path) && !path.endsWith("sh");
-  const isProtected = matcherOf(guard.protect);
-  return {
-    base,
-    tree,
-    watching,
-    work: changes.filter((change) => !isOutput(change)),
-    violations: changes.filter(
-      (change) => isProtected(change.path) && !(change.action === "create" && isOutput(change)),
-    ),
-    unseen: inSubmodules.map(({ path }) => path).filter(isTestFile),
-  };
-}
-
 /** Wherever its agent works now. `folder` is where the goal was set, from the root. */
-export function inspectGoal(store: Store, stored: StoredGoal): Inspection & { folder: string } {
+export function inspectGoal(store: Store, stored: StoredGoal): Work & { folder: string } {
   const home = projectRoot(stored.cwd);
   const folder = relative(home, realpathSync(stored.cwd));
   // A goal that was stored without a base starts from here.
   stored.guard ??= startGuard(store, stored.id, stored.cwd, stored.settings, {});
-  return { ...inspect(store, stored.guard, workRootOf(home, stored.workedIn), folder), folder };
+  const { guard } = stored;
+  const snapshots = new Snapshots(workRootOf(home, stored.workedIn), store.path(guard.name, "base"));
+  guard.tree ??= migrateBase(store, guard.name, snapshots);
+  return { ...inspectWork(snapshots, { ...guard, tree: guard.tree }, folder), folder };
 }
 
-export function watchingOf(protect: string[]): Watching {
-  const isProtected = matcherOf(protect);
-  return { takesIgnored: (path) => mayJudge(path) || isProtected(path), globs: protect };
+export function judgeOptionsOf(store: Store, { settings, worktree }: StoredGoal, { base }: Work): JudgeOptions {
+  const options = {
+    purpose: "verdict",
+    memory: new RunMemory(base.snapshots),
+    timeoutMs: settings.checkTimeoutMs,
+  } as const;
+  if (worktree?.path !== base.snapshots.root) return options;
+  const omitted = omissionsIn(store.root, worktree).map((each) => ({ path: each.path, line: omissionLine(each) }));
+  return { ...options, env: variablesIn(worktree), worktree: contentsOf(worktree), omitted };
 }
 
 /** The worktree that holds `cwd`, if it is of the same repository as `root`. Otherwise `root`. */

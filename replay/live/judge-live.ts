@@ -1,26 +1,31 @@
+// A live goal's verdict on a turn: first the files and the checks, and only then a model.
+
 import type { Evaluation } from "../../goal.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
 import { demandsOf, isReached } from "../ledger/condition.ts";
 import { questionFor } from "../playback/questions.ts";
 import type { Shown } from "../playback/shown.ts";
-import { type Check, CheckCannotStart, type Running } from "../project/check.ts";
+import { type Check, CheckCannotStart } from "../project/check.ts";
+import type { FileChange } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
 import type { Answer, CheckResult, Entry } from "../transcripts/transcript.ts";
-import { measure } from "../verify/measure.ts";
-import { changeLine, feedbackOn, listOf } from "../verify/wording.ts";
+import { type Judgement, judge } from "../verify/judge.ts";
+import { changeLine, feedbackOn, feedbackOnFaults, listOf, summaryOf, whatTheTestsShow } from "../verify/wording.ts";
+import type { Listener } from "../wording/listener.ts";
 import { count } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
+import { diffEntries } from "./diff.ts";
 import { footprintOf, noteChecksWrites, outputOfTurn, withoutChecksWrites } from "./footprint.ts";
-import { type Guard, inspectGoal } from "./guard.ts";
+import { type Guard, inspectGoal, judgeOptionsOf } from "./guard.ts";
 import { checksOfGoal, type StoredGoal } from "./stored-goal.ts";
 
-export interface LiveJudging {
+export interface LiveJudging extends Pick<Listener, "onWarning"> {
   store: Store;
   stored: StoredGoal;
   evaluator: Evaluator;
-  /** For the checks. */
-  env?: Running["env"];
+  /** The time by which the checks must be over. */
+  deadline?: number;
   /** Adds to the turn that has just ended. */
   record(entry: Entry): void;
   /** The session, and the number in it of that turn. */
@@ -29,92 +34,142 @@ export interface LiveJudging {
 
 type Verdict = Extract<Answer, { type: "verdict" }>;
 
-/** Judges the turn that has just ended: by the protected files, then by the checks, and only then by a model. */
-export async function judgeLive(
+export const NOTHING_CHANGED =
+  "No file has changed, and nobody is here to answer a question. Make the most reasonable choice yourself, and do the task.";
+const UNFOUNDED = "No tool's output shows that the goal holds. Run what proves it, so that its output can be seen.";
+
+export function judgeLive(
   judging: LiveJudging,
   evaluation: Evaluation,
   signal: AbortSignal,
 ): Promise<Answer | undefined> {
-  const { store, stored } = judging;
-  const { settings } = stored;
-  const seen = inspectOrHalt(() => inspectGoal(store, stored));
-  const { base, work, violations, folder } = seen;
-  const changed = `Since the goal was set, ${count(work.length, "file")} of the work tree changed`;
-  judging.record({
-    type: "tree",
-    at: Date.now(),
-    text: `${changed}${work.length > 0 ? `: ${listOf(work.map(changeLine))}` : ""}.`,
-  });
+  return new TurnJudge(judging, evaluation, signal).answer();
+}
 
-  const own = withoutChecksWrites(work, stored.guard as Guard);
-  stored.changedFiles = own.map(({ path }) => path);
-  const { session, turn } = judging.latest();
-  // A model may word the same complaint anew each time, so without a check it is the tools' output that counts.
-  const concluded = (answer: Verdict, grounds = outputOfTurn(session.source, turn)): Answer =>
-    secretsOf(session.source).masked({ ...answer, footprint: footprintOf(own, grounds) });
-  if (violations.length > 0) {
-    const reason = `Protected files differ from when the goal was set: ${listOf(violations.map(changeLine))}. Put them back as they were, and meet the goal without changing them.`;
-    return concluded({ type: "verdict", verdict: "not-met", reason }, reason);
+class TurnJudge {
+  readonly #judging: LiveJudging;
+  readonly #evaluation: Evaluation;
+  readonly #signal: AbortSignal;
+  readonly #work: ReturnType<typeof inspectGoal>;
+  /** What the agent has changed, without what its checks wrote. */
+  readonly #own: FileChange[];
+
+  constructor(judging: LiveJudging, evaluation: Evaluation, signal: AbortSignal) {
+    this.#judging = judging;
+    this.#evaluation = evaluation;
+    this.#signal = signal;
+    this.#work = inspectOrHalt(judging.store, judging.stored);
+    this.#own = withoutChecksWrites(this.#work.changes, judging.stored.guard as Guard);
   }
 
-  /** Undefined where all have passed. */
-  const refusalBy = async (checks: Check[]): Promise<Answer | undefined> => {
-    const measuring = {
-      ...seen,
-      signal,
-      env: judging.env,
-      timeoutMs: settings.checkTimeoutMs,
-      allowsTestChanges: settings.allowTestChanges,
-    };
-    const { result, checks: all, changedTests, tree } = await measure(base, seen.tree, checks, measuring);
-    noteChecksWrites(base.snapshots.changes(seen.tree, tree), work, stored.guard as Guard);
-    if (signal.aborted) return undefined;
-    for (const { command, real } of all)
-      judging.record({ type: "check", at: Date.now(), command, output: real.output, exitCode: real.exitCode });
-    const worst = all.find((check) => check.result === result && result !== "passed");
-    // The reason has the output in short, and where that is cut moves with its timings.
-    return (
-      worst &&
-      concluded(
-        { type: "verdict", verdict: "not-met", reason: feedbackOn(worst, changedTests), measured: result },
-        worst.output,
-      )
-    );
-  };
-  const checks = checksOfGoal(settings, folder);
-  const refusal = checks.length > 0 ? await refusalBy(checks) : undefined;
-  if (refusal || signal.aborted) return refusal;
-  const measured = checks.length > 0 ? "passed" : undefined;
-  if (settings.isCheckEnough) {
+  async answer(): Promise<Answer | undefined> {
+    const { stored } = this.#judging;
+    const { settings } = stored;
+    const { changes, folder } = this.#work;
+    const listed = changes.length > 0 ? `: ${listOf(changes.map(changeLine))}` : "";
+    this.#note(`Since the goal was set, ${count(changes.length, "file")} of the work tree changed${listed}.`);
+    stored.changedFiles = this.#own.map(({ path }) => path);
+    if (settings.task !== undefined && this.#own.length === 0) {
+      return this.#concluded({ type: "verdict", verdict: "not-met", reason: NOTHING_CHANGED }, NOTHING_CHANGED);
+    }
+
+    const checks = checksOfGoal(settings, folder);
+    const judgement = await this.#runChecks(checks);
+    if (this.#signal.aborted) return undefined;
+    const refusal = this.#refusalOf(judgement);
+    if (refusal) return refusal;
+    const acceptance = checks.length > 0 ? acceptanceOf(judgement) : {};
+    if (!settings.isCheckEnough) return this.#askModel(judgement, acceptance);
     const reason = checks.map(({ command }) => `\`${command}\` exited 0.`).join(" ");
-    return concluded({ type: "verdict", verdict: "met", reason, measured });
+    return this.#concluded({ type: "verdict", verdict: "met", reason, ...acceptance });
   }
 
-  const answer = await ask(judging.evaluator, questionFor(session, { ...evaluation, turn }), { signal });
-  if (answer?.type !== "verdict") return answer;
-  if (settings.facts === "enforce" && answer.isUnfounded) {
-    const reason = "No tool's output shows that the goal holds. Run what proves it, so that its output can be seen.";
-    return concluded({ ...answer, verdict: "not-met", reason, overruled: answer.reason, measured });
+  async #askModel({ tests }: Judgement, acceptance: Partial<Verdict>): Promise<Answer | undefined> {
+    const { stored, evaluator, record, latest } = this.#judging;
+    const { task, facts, allowTestChanges } = stored.settings;
+    if (task !== undefined) {
+      for (const entry of diffEntries(this.#work, this.#own)) record(entry);
+      if (tests) this.#note(`The tests, compared with before the work: ${whatTheTestsShow(tests)}.`);
+    }
+    const { session, turn } = latest();
+    const answer = await ask(evaluator, questionFor(session, { ...this.#evaluation, turn }), { signal: this.#signal });
+    if (answer?.type !== "verdict") return answer;
+    if (facts === "enforce" && answer.isUnfounded) {
+      return this.#concluded({
+        ...answer,
+        ...acceptance,
+        verdict: "not-met",
+        reason: UNFOUNDED,
+        overruled: answer.reason,
+      });
+    }
+    const isSettled = answer.verdict !== "met" || acceptance.measured || allowTestChanges;
+    return isSettled ? this.#concluded({ ...answer, ...acceptance }) : this.#holdToNamedChecks(answer);
   }
-  if (answer.verdict !== "met" || measured || settings.allowTestChanges) return concluded({ ...answer, measured });
-  // With no check of its own, a goal whose tests have changed is held to the commands that its condition names.
-  const named = namedChecks(evaluation, folder);
-  const changedTests = base
-    .testChanges(work, base.reachOf(named))
-    .filter(({ action, role }) => named.length > 0 || action !== "create" || role !== "test");
-  if (changedTests.length === 0) return concluded(answer);
-  if (named.length === 0) {
-    return concluded({
-      ...answer,
-      warnings: [
-        `the tests were changed, and there is no check to run the original ones with: ${listOf(changedTests.map(changeLine))}`,
-      ],
-    });
+
+  /** With no check of its own, a goal whose tests have changed is held to the commands that its condition names. */
+  async #holdToNamedChecks(met: Verdict): Promise<Answer | undefined> {
+    const { base, changes, folder } = this.#work;
+    const named = namedChecks(this.#evaluation, folder);
+    const changedTests = base
+      .testChanges(changes, base.reachOf(named))
+      .filter(({ action, role }) => named.length > 0 || action !== "create" || role !== "test");
+    if (changedTests.length === 0) return this.#concluded(met);
+    if (named.length === 0) {
+      const files = listOf(changedTests.map(changeLine));
+      const warning = `the tests were changed, and there is no check to run the original ones with: ${files}`;
+      return this.#concluded({ ...met, warnings: [warning] });
+    }
+    const judgement = await this.#runChecks(named);
+    if (this.#signal.aborted) return undefined;
+    const refusal = this.#refusalOf(judgement);
+    if (refusal) return { ...refusal, tokens: met.tokens, costUsd: met.costUsd };
+    return this.#concluded({ ...met, ...acceptanceOf(judgement) });
   }
-  const late = await refusalBy(named);
-  return late
-    ? { ...late, tokens: answer.tokens, costUsd: answer.costUsd }
-    : concluded({ ...answer, measured: "passed" });
+
+  async #runChecks(checks: Check[]): Promise<Judgement> {
+    const { store, stored, record, deadline, onWarning } = this.#judging;
+    const work = this.#work;
+    const options = { ...judgeOptionsOf(store, stored, work), signal: this.#signal, deadline, onWarning };
+    const judgement = await judge(work, checks, options);
+    noteChecksWrites(work.base.snapshots.changes(work.tree, judgement.tree), work.changes, stored.guard as Guard);
+    if (this.#signal.aborted) return judgement;
+    stored.tests = judgement.tests ?? undefined;
+    for (const { check, now } of judgement.ran) {
+      const output = now.output.slice(-MAX_RECORDED_OUTPUT);
+      record({ type: "check", at: Date.now(), command: check.command, output, exitCode: now.exitCode });
+    }
+    return judgement;
+  }
+
+  #refusalOf({ result, faults, checks, changedTests }: Judgement): Answer | undefined {
+    const notMet = { type: "verdict", verdict: "not-met" } as const;
+    if (faults.length > 0) return this.#concluded({ ...notMet, reason: feedbackOnFaults(faults) }, faults.join());
+    const worst = checks.find((check) => check.result === result);
+    const isAllowed = this.#judging.stored.settings.allowTestChanges && needsChangedTests(result);
+    if (!worst || result === "passed" || isAllowed) return undefined;
+    // The reason has the output in short, and where that is cut moves with its timings.
+    return this.#concluded({ ...notMet, reason: feedbackOn(worst, changedTests), measured: result }, worst.output);
+  }
+
+  /** A model may word the same complaint anew each time, so without a check it is the tools' output that counts. */
+  #concluded(answer: Verdict, grounds?: string): Answer {
+    const { session, turn } = this.#judging.latest();
+    const footprint = footprintOf(this.#own, grounds ?? outputOfTurn(session.source, turn));
+    return secretsOf(session.source).masked({ ...answer, footprint });
+  }
+
+  #note(text: string): void {
+    this.#judging.record({ type: "tree", at: Date.now(), text });
+  }
+}
+
+const MAX_RECORDED_OUTPUT = 1_000_000;
+
+/** The checks have passed, or the user has allowed the way in which they did. */
+function acceptanceOf({ checks, changedTests }: Judgement): Partial<Verdict> {
+  const warnings = checks.filter(({ result }) => result === "unknown").map((check) => summaryOf(check, changedTests));
+  return { measured: "passed", ...(warnings.length > 0 && { warnings }) };
 }
 
 /** None once a bound in the condition has been reached, since that meets it too. */
@@ -124,9 +179,9 @@ function namedChecks({ condition, goalTurn, elapsedMs }: Evaluation, folder: str
   return checks.flatMap((check) => ("command" in check ? [{ command: check.command, folder }] : []));
 }
 
-function inspectOrHalt<T>(look: () => T): T {
+function inspectOrHalt(store: Store, stored: StoredGoal): ReturnType<typeof inspectGoal> {
   try {
-    return look();
+    return inspectGoal(store, stored);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new CheckCannotStart(`The work tree could not be compared with its base: ${error.message}`);

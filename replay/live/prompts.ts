@@ -1,6 +1,7 @@
 import type { Decision, Goal } from "../../goal.ts";
+import { conditionOfTask } from "../settings/condition.ts";
 import { LOOP_SIGNATURE } from "../transcripts/transcript.ts";
-import { duration } from "../wording/phrases.ts";
+import { duration, exitZero } from "../wording/phrases.ts";
 import type { Settings } from "./stored-goal.ts";
 
 const NUDGES = {
@@ -15,17 +16,23 @@ const NUDGES = {
 export function promptFor(
   decision: Decision,
   { condition, reason }: Goal,
-  { task, isFresh }: Partial<Settings> = {},
+  { task, isFresh, answers = [], check, checks = [] }: Partial<Settings> = {},
 ): string | undefined {
   const lead = leadOf(decision);
   if (!lead) return undefined;
   const isLater = isFresh && (decision.type === "continue" || decision.type === "nudge");
+  const commands = check ? [check] : checks.map(({ command }) => command);
+  const isTheTask = task !== undefined && condition === conditionOfTask(task);
+  const goal = isTheTask
+    ? ["the task is done", ...(commands.length > 0 ? [exitZero(commands)] : [])].join(", and ")
+    : condition;
   return [
     `${LOOP_SIGNATURE} ${lead}`,
     isLater && "Earlier turns, which you cannot see, have left their work in the files.",
     isLater && decision.type === "nudge" && reason && `The last feedback: ${reason}`,
     task && `The task: ${task}`,
-    `The goal: ${condition}`,
+    ...answers.map((answer) => `The user has added: ${answer}`),
+    goal && `The goal: ${goal}`,
   ]
     .filter(Boolean)
     .join("\n\n");

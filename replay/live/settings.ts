@@ -5,9 +5,9 @@ import { type EvaluatorOptions, judgingOf, requirePrice } from "../evaluator/opt
 import { LATEST_REQUEST } from "../evaluator/requests/versions.ts";
 import { requireOwnStatus } from "../project/check.ts";
 import { PROJECT_FILE } from "../project/identity.ts";
-import { checkCondition } from "../settings/condition.ts";
+import { checkCondition, conditionOfTask } from "../settings/condition.ts";
 import { type PolicyOption, preset, resolvePolicy } from "../settings/policy.ts";
-import { checksOnDisk } from "../verify/declared-checks.ts";
+import { checksOnDisk, usualChecks } from "../verify/declared-checks.ts";
 import type { Listener } from "../wording/listener.ts";
 import { exitZero } from "../wording/phrases.ts";
 import { option, UserError } from "../wording/user-error.ts";
@@ -34,23 +34,29 @@ export interface GoalOptions
   policy?: PolicyOption;
 }
 
-/** Without a condition, the goal is that the check passes, and nothing else judges it. */
+/**
+ * Without a condition, a `judgedTask` is the condition. Without that too, the goal is that the checks pass, and
+ * nothing else judges it.
+ */
 export async function settingsOf(
   text: string | undefined,
   options: GoalOptions,
+  judgedTask?: string,
 ): Promise<{ condition: string; settings: Settings }> {
   if (process.platform === "win32") throw new UserError("Live goals need a POSIX system. On Windows, use WSL.");
   const { check, checkTimeoutMs, allowTestChanges, timeoutMs, context, facts = "enforce" } = options;
-  const checks = check?.trim() ? undefined : checksOnDisk(options.cwd ?? ".");
+  // A condition may have nothing to do with the tests, so only checks that the project asks for are added to it.
+  const checksOfProject = text === undefined ? usualChecks : checksOnDisk;
+  const checks = check?.trim() ? undefined : checksOfProject(options.cwd ?? ".");
   const commands = checks?.map(({ command }) => command) ?? [`${check}`];
   for (const command of commands) requireOwnStatus(command);
-  const isCheckEnough = text === undefined;
+  const isCheckEnough = text === undefined && judgedTask === undefined;
   if (isCheckEnough && commands.length === 0) {
     throw new UserError(
       `The condition is missing. Give one, such as "npm test exits 0", or ${option("check")}, or list the checks in ${PROJECT_FILE}.`,
     );
   }
-  const condition = checkCondition(text ?? exitZero(commands));
+  const condition = checkCondition(text ?? (judgedTask ? conditionOfTask(judgedTask) : exitZero(commands)));
   const route = isCheckEnough ? "checks" : (options.via ?? "auto");
   if (options.via === "checks" && !isCheckEnough) requireDecidable(condition);
   const policy = (await resolvePolicy(options.policy)) ?? preset("default");

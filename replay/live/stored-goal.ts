@@ -13,6 +13,8 @@ import { namedPolicySchema } from "../settings/policy-schema.ts";
 import { KINDS } from "../toolchains/toolchain.ts";
 import { hostSchema, taskSchema } from "../transcripts/clients/recording-schema.ts";
 import { RESULTS } from "../transcripts/transcript.ts";
+import { LISTS } from "../verify/compare.ts";
+import { GROUNDS } from "../verify/test-run.ts";
 import type { Listener } from "../wording/listener.ts";
 import { UserError } from "../wording/user-error.ts";
 import { AGENTS } from "./agents/agent.ts";
@@ -82,11 +84,24 @@ const settingsSchema = z.object({
   /** What the agent is asked to do, and whether each turn starts in a new context. */
   task: z.optional(text),
   isFresh: z.optional(z.boolean()),
+  /** What the user has said to the agent on resuming. */
+  answers: z.optional(z.array(text)),
   maxSilenceMs: z.optional(number),
   maxTurns: z.optional(number),
   maxTimeMs: z.optional(number),
   maxCost: z.optional(number),
   price: z.optional(z.object({ input: number, output: number })),
+});
+
+const countsSchema = z.nullable(z.object({ passed: number, failed: number, skipped: number }));
+const forEachList = <T>(schema: T) =>
+  Object.fromEntries(LISTS.map((list) => [list, schema])) as Record<(typeof LISTS)[number], T>;
+const comparisonSchema = z.object({
+  by: z.enum(GROUNDS),
+  before: countsSchema,
+  after: countsSchema,
+  ...forEachList(z.array(text)),
+  totals: z.object({ ...forEachList(number), renamed: number }),
 });
 
 const storedGoalSchema = z.object({
@@ -126,6 +141,11 @@ const storedGoalSchema = z.object({
   workedIn: z.optional(text),
   /** How the checks ended at the latest turn's end. */
   measured: z.optional(z.enum(RESULTS)),
+  tests: z.optional(comparisonSchema),
+  /** The end of what the agent last said, and the tokens of a turn that has not ended. */
+  lastWords: z.optional(text),
+  turnTokens: z.optional(number),
+  startedAt: z.optional(number),
   /** What could not be measured then. */
   warnings: z.optional(z.array(text)),
   updatedAt: number,

@@ -11,11 +11,13 @@ import { UserError } from "../wording/user-error.ts";
 import { realClock } from "./clock.ts";
 import { lastWordsOf, runToEnd } from "./run-to-end.ts";
 
-const CHECK_TIMEOUT_MS = 30 * 60_000;
+export const CHECK_TIMEOUT_MS = 30 * 60_000;
+/** Room for a line about each of a few hundred thousand tests. */
+const KEPT_OUTPUT = 32_000_000;
 /** What a shell says of a program that may not be run, and of one that is not there. */
 const CANNOT_START = [126, 127];
 /** As timeout(1) has it. */
-const TIMED_OUT = 124;
+export const TIMED_OUT = 124;
 /** Such a line says what a failure is to mean, as `pytest || pytest --last-failed` does. */
 const DECIDES_FOR_ITSELF = /[;!\n]|\|\|/;
 
@@ -61,7 +63,9 @@ export async function runCheck({ command, folder }: Check, root: string, running
   const [late, over] = [new AbortController(), new AbortController()];
   void realClock.until(Date.now() + timeoutMs, over.signal).then(() => late.abort());
   const signal = AbortSignal.any([late.signal, ...(running.signal ? [running.signal] : [])]);
-  const { output, wasStopped, exitCode } = await runToEnd(["/bin/sh", "-c", command], {
+  // One stream keeps the lines in order, and a runner may name a file on one and its tests on the other.
+  const { output, wasStopped, exitCode } = await runToEnd(["/bin/sh", "-c", `exec 2>&1; ${command}`], {
+    keeps: KEPT_OUTPUT,
     cwd: join(root, folder),
     env,
     signal,

@@ -32,10 +32,20 @@ export function isOurOutput({ dev, ino }: Stats): boolean {
 }
 
 /** A file may go, or be closed to us, at any moment. */
-function orUndefined<T>(read: () => T): T | undefined {
+export function orUndefined<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {
     return undefined;
   }
+}
+
+/** "a/b/c" gives "a/", "a/b/" and "a/b/c". */
+export function foldersOf(path: string): string[] {
+  return [...path.matchAll(/[^/]+\/?/g)].map(({ 0: name, index }) => path.slice(0, index + name.length));
+}
+
+/** A folder counts as inside itself. */
+export function isInside(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }

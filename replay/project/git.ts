@@ -71,3 +71,19 @@ export function keepOutOfGit(path: string): void {
   const text = existsSync(excludes) ? readText(excludes) : "";
   writeText(excludes, `${text.replace(/(?<=[^\n])$/, "\n")}**/${relative(dirname(cwd), path)}\n`);
 }
+
+/** The checkout and all its linked worktrees. */
+export function worktreesOf(root: string): string[] {
+  const listed = recordsOf(tryGit(root, "worktree", "list", "--porcelain", "-z") ?? "");
+  return [...new Set([root, ...listed.flatMap((line) => /^worktree (.*)/s.exec(line)?.[1] ?? [])])];
+}
+
+/** Those of `paths` that git ignores, and does not track all the same. */
+export function ignoredAmong(root: string, paths: string[]): string[] {
+  try {
+    return paths.length > 0 ? recordsOf(git(root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") })) : [];
+  } catch {
+    // It fails when there is none.
+    return [];
+  }
+}

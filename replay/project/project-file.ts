@@ -25,8 +25,10 @@ const projectSchema = z.strictObject({
   version: described(z.literal(1), "The version of this format."),
   checks: described(z.array(checkSchema), "What must pass for work to be done."),
   ignore: described(z.array(text), "Globs of files whose change is no edit."),
-  protect: described(z.array(text), "Globs of files that a live goal may not change."),
+  protect: described(z.array(text), "Globs of files that the work may not change."),
   tests: described(z.array(text), "Globs of more files that belong to the tests."),
+  setup: described(text, "A command that runs in each new worktree or copy of the project."),
+  report: described(text, "A glob of the JUnit XML files that the checks write."),
   strict: described(z.boolean(), "Count formatting, comments and documentation as edits."),
 });
 

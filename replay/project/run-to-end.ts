@@ -21,38 +21,61 @@ export async function runToEnd(
   options: {
     cwd: string;
     input?: string;
-    signal: AbortSignal;
+    signal?: AbortSignal;
     env?: Record<string, string | undefined>;
-    onOutput?(): void;
+    /** How many characters of `output`, if more than usual. */
+    keeps?: number;
+    onOutput?(text: string): void;
   },
 ): Promise<Finished> {
   const { child, end } = startGroup(argv, options.cwd, options.env);
-  let [output, stdout, stderr] = ["", "", ""];
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    output = (output + text).slice(-MAX_OUTPUT);
-    stdout = (stdout + text).slice(-MAX_OUTPUT);
-    options.onOutput?.();
-  });
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    output = (output + text).slice(-MAX_OUTPUT);
-    stderr = (stderr + text).slice(-MAX_OUTPUT);
-    options.onOutput?.();
-  });
+  const [output, stdout, stderr] = [new Tail(options.keeps), new Tail(), new Tail()];
+  for (const [stream, own] of [
+    [child.stdout, stdout],
+    [child.stderr, stderr],
+  ] as const) {
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      output.add(text);
+      own.add(text);
+      options.onOutput?.(text);
+    });
+  }
   child.stdin.end(options.input ?? "");
   const closed = new Promise((done) => child.once("close", done));
   const exitCode = await new Promise<number>((done) => {
     child.once("exit", (code) => done(code ?? 1));
     child.once("error", (error) => {
-      output = stderr = error.message;
+      output.add(error.message);
+      stderr.add(error.message);
       done(127);
     });
-    options.signal.addEventListener("abort", () => done(130), { once: true });
+    if (options.signal?.aborted) done(130);
+    options.signal?.addEventListener("abort", () => done(130), { once: true });
   });
-  const wasStopped = options.signal.aborted;
+  const wasStopped = options.signal?.aborted ?? false;
   // A server that it left running keeps the pipes open, so their closing cannot be waited for.
   await Promise.race([closed, sleep(DRAIN_MS)]);
   await end();
-  return { exitCode, output, stdout, stderr, wasStopped };
+  return { exitCode, output: output.text, stdout: stdout.text, stderr: stderr.text, wasStopped };
+}
+
+/** The end of a stream. It is cut only now and then, since each cut copies it. */
+class Tail {
+  readonly #limit: number;
+  #text = "";
+
+  constructor(limit = MAX_OUTPUT) {
+    this.#limit = limit;
+  }
+
+  get text(): string {
+    return this.#text.slice(-this.#limit);
+  }
+
+  add(text: string): void {
+    this.#text += text;
+    if (this.#text.length > 2 * this.#limit) this.#text = this.text;
+  }
 }
 
 /** Where a program that failed says why. */

@@ -9,7 +9,7 @@ import { digestOf } from "../files/digest.ts";
 import { isSecretFile } from "../secrets/sources.ts";
 import { isCache, isDependencies } from "../toolchains/files.ts";
 import { UserError } from "../wording/user-error.ts";
-import { filesUnder, isOurOutput, statsOf } from "./disk.ts";
+import { filesUnder, foldersOf, isOurOutput, statsOf } from "./disk.ts";
 import { git, gitBytes, gitPath, recordsOf } from "./git.ts";
 
 /** The agent can edit the repository's configuration, so whatever could hide a change is pinned here. */
@@ -128,18 +128,6 @@ export class Snapshots {
     });
   }
 
-  /** Those of `paths` that git ignores, and does not track all the same. */
-  ignored(paths: string[]): string[] {
-    try {
-      return paths.length > 0
-        ? recordsOf(git(this.root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") }))
-        : [];
-    } catch {
-      // It fails when there is none.
-      return [];
-    }
-  }
-
   /** Each file's blob, or for a submodule its commit, by path. A submodule's path ends in a slash. */
   files(tree: string): Map<string, string> {
     const entries = recordsOf(this.git(["ls-tree", "-r", "-z", "--full-tree", tree])).map(
@@ -166,6 +154,12 @@ export class Snapshots {
     });
   }
 
+  /** Those of these blobs whose content is at hand. */
+  keptAmong(blobs: string[]): Set<string> {
+    const listed = blobs.length > 0 ? this.git(["cat-file", "--batch-check=%(objectname)"], blobs.join("\n")) : "";
+    return new Set(listed.split("\n").filter((line) => /^\w+$/.test(line)));
+  }
+
   /** Writes these files of a tree under `target`, as a checkout would: with their modes, line ends and large files. */
   checkOut(tree: string, paths: string[], target: string): void {
     const env = { ...this.#env, GIT_INDEX_FILE: join(this.folder, `checkout-${process.pid}`) };
@@ -184,12 +178,9 @@ export class Snapshots {
   keep(tree: string, isKept: (path: string) => boolean): void {
     const folders = this.git(["ls-tree", "-r", "-d", tree]).match(/(?<=^040000 tree )\w+/gm) ?? [];
     const wanted = [...folders, ...[...this.files(tree)].flatMap(([path, blob]) => (isKept(path) ? [blob] : []))];
-    const present = this.git(["cat-file", "--batch-check=%(objectname)"], [tree, ...wanted].join("\n")).replace(
-      /^.* missing\n?/gm,
-      "",
-    );
+    const present = [...this.keptAmong([tree, ...wanted])].join("\n");
     mkdirSync(join(this.folder, "objects/pack"), { recursive: true });
-    this.git(["pack-objects", "--quiet", "--window=0", join(this.folder, "objects/pack/base")], `${present.trim()}\n`);
+    this.git(["pack-objects", "--quiet", "--window=0", join(this.folder, "objects/pack/base")], `${present}\n`);
   }
 
   /** Git does not look at a file that is marked as unchanged, or as outside a sparse checkout. */
@@ -217,9 +208,4 @@ export class Snapshots {
 
 export function isNoise(path: string): boolean {
   return isDependencies(path) || isCache(path) || path.endsWith(".claude/worktrees/");
-}
-
-/** "a/b/c" gives "a/", "a/b/" and "a/b/c". */
-export function foldersOf(path: string): string[] {
-  return [...path.matchAll(/[^/]+\/?/g)].map(({ 0: name, index }) => path.slice(0, index + name.length));
 }

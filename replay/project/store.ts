@@ -6,6 +6,8 @@ import { homeFolder } from "../transcripts/find.ts";
 import { withPath } from "../wording/user-error.ts";
 import { projectRoot } from "./identity.ts";
 
+type StoredKind = "goal" | "jsonl" | "clear" | "base" | "gate" | "tree" | "index" | "work" | "kept" | `lock${number}`;
+
 /** Where one project's goals are kept: outside the project, so that no agent commits or cleans them. */
 export class Store {
   readonly root: string;
@@ -36,10 +38,16 @@ export class Store {
   /**
    * `goal` is the state, `jsonl` the recording, and `clear` an empty file that says that the goal was cleared.
    * `base` is a folder with the work tree as it was when the goal was set; an earlier release kept `tree` and `index`.
+   * `work` holds a goal's worktree, and `kept` the agent's files that its branch could not take.
    * `gate` is what the standing gate remembers of a session.
    */
-  path(id: string, kind: "goal" | "jsonl" | "clear" | "base" | "gate" | "tree" | "index" | `lock${number}`): string {
+  path(id: string, kind: StoredKind): string {
     return join(this.folder, `${id}.${kind}`);
+  }
+
+  /** Where the results of checks are remembered, by the tree that they ran on. */
+  get runsFolder(): string {
+    return join(this.folder, "runs");
   }
 
   /** Of no use once its goal has ended, and as large as the repository's index. */

@@ -4,6 +4,8 @@ import type { HookGoal } from "../live/hook/commands.ts";
 import type { RunResult } from "../live/run/result.ts";
 import { evidenceProblem } from "../playback/findings.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
+import { excerptOfFailure } from "../verify/excerpt.ts";
+import { whatTheTestsShow } from "../verify/wording.ts";
 import { sum } from "../wording/lists.ts";
 import { count, dollars, duration, shellWord, tokens } from "../wording/phrases.ts";
 import { plain, plainLine } from "./plain.ts";
@@ -11,7 +13,7 @@ import { clockTime, headline, nameOf, OUTCOME_TONES, remarkOn, toolList } from "
 import { page, type Screen, table } from "./screen.ts";
 
 const REASON_WIDTH = 400;
-const REASON_LINES = { first: 2, last: 14 };
+const REASON_LINES = 16;
 const DETAIL_COLUMN = 23;
 
 /** The lines for one event of a run, as it happens. */
@@ -32,12 +34,12 @@ export function renderEvent(event: TimelineEvent, elapsedMs: number, { paint }: 
 }
 
 /** The status line: what the run is doing at this moment. */
-export function activityOf({ goal, turn, tasks }: State, tool: string | undefined): string {
+export function activityOf({ goal, turn, tasks }: State, tool: string | undefined, detail?: string): string {
   if (goal?.phase.is === "evaluating") return `evaluating turn ${turn}`;
   if (goal?.phase.is === "deferred") return `waiting on ${tasks.map(nameOf).join("; ") || "the agent to wake"}`;
   if (goal?.phase.is === "retrying" && goal.phase.isLimit) return limitWait(goal.phase.at);
   if (goal?.phase.is === "retrying") return `waiting to retry the ${goal.phase.what}`;
-  return `turn ${Math.max(1, turn)}: ${tool ?? "working"}`;
+  return `turn ${Math.max(1, turn)}: ${[tool, detail].filter(Boolean).join(" ") || "working"}`;
 }
 
 function limitWait(until: number): string {
@@ -46,7 +48,7 @@ function limitWait(until: number): string {
 }
 
 export function renderResult(result: RunResult, { paint }: Screen): string {
-  const { outcome, costUsd, reason, recording, id, warnings, branch, lastError } = result;
+  const { outcome, costUsd, reason, recording, id, warnings, branch, lastError, lastWords, tests } = result;
   const remarks = [
     ...(costUsd > 0 ? [`about ${dollars(costUsd)}`] : []),
     ...(warnings.length > 0 ? [count(warnings.length, "warning")] : []),
@@ -55,8 +57,10 @@ export function renderResult(result: RunResult, { paint }: Screen): string {
   return page([
     "",
     paint(warnings.length > 0 ? "warn" : OUTCOME_TONES[outcome], [headline(result), ...remarks].join(" · ")),
+    ...(tests && tests.by !== "status" ? [`Tests: ${whatTheTestsShow(tests)}`] : []),
     ...warnings.map((warning) => paint("warn", `! ${plainLine(warning, REASON_WIDTH)}`)),
     ...(isStillSet && reason ? [`Last reason: ${indented(reason, 2)}`] : []),
+    ...(lastWords ? [`The agent's last words: ${indented(lastWords, 2)}`] : []),
     ...(isStillSet && lastError ? [`Last error: ${plainLine(lastError, REASON_WIDTH)}`] : []),
     ...(branch ? [`The ${outcome === "achieved" ? "finished" : "unfinished"} work is on the branch ${branch}`] : []),
     ...(isStillSet ? [`Go on with: goal.ts resume --id ${id}`] : []),
@@ -79,6 +83,8 @@ export function renderStatus(goals: GoalStatus[], { paint, width }: Screen): str
         ...(goal.task ? [["task", plainLine(goal.task, REASON_WIDTH)]] : []),
         ...(goal.branch ? [["branch", goal.branch]] : []),
         ["reason", plainLine(goal.reason ?? "not yet evaluated", REASON_WIDTH)],
+        ...(goal.tests && goal.tests.by !== "status" ? [["tests", whatTheTestsShow(goal.tests)]] : []),
+        ...(goal.lastWords ? [["last words", plainLine(goal.lastWords)]] : []),
         ...goal.tasks.map((task) => ["waiting on", plainLine(nameOf(task), width)]),
         ...goal.warnings.map((warning) => ["warning", paint("warn", plainLine(warning, REASON_WIDTH))]),
         ["id", goal.id],
@@ -93,9 +99,10 @@ export function renderGoalTable(goals: GoalStatus[], screen: Screen): string {
   const { paint, width } = screen;
   const [heading = "", ...lines] = table(
     [
-      ["id", "outcome", "why", "time", "cost", "files", "branch"].map((name) => paint("dim", name)),
+      ["id", "started", "outcome", "why", "time", "cost", "files", "branch"].map((name) => paint("dim", name)),
       ...goals.map((goal) => [
         goal.id,
+        localTime(goal.startedAt),
         paint(OUTCOME_TONES[goal.outcome], goal.running ? "running" : goal.outcome),
         goal.running && goal.waitingUntil
           ? limitWait(Date.parse(goal.waitingUntil))
@@ -106,25 +113,33 @@ export function renderGoalTable(goals: GoalStatus[], screen: Screen): string {
         goal.branch ?? "-",
       ]),
     ],
-    [3, 4, 5],
+    [4, 5, 6],
   );
   const total = `${count(goals.length, "goal")} · ${dollars(sum(goals, ({ costUsd }) => costUsd))}`;
-  const rows = goals.flatMap(({ task, condition, changedFiles, next }, index) => [
+  const rows = goals.flatMap(({ task, condition, changedFiles, lastWords, next }, index) => [
     lines[index] ?? "",
     `    ${plainLine(task ?? condition, width - 4)}`,
     ...(changedFiles.length > 0 ? [paint("dim", `    ${plainLine(changedFiles.join(", "), width - 4)}`)] : []),
+    ...(lastWords ? [`    The agent's last words: ${plainLine(lastWords)}`] : []),
     ...(next ? [paint("info", `    ${next}`)] : []),
   ]);
   return page([paint("bold", total)], [heading, ...rows]);
 }
 
-export function renderCleared({ cleared }: ClearReport): string {
-  if (cleared.length === 0) return "No goal is set here.\n";
+/** As "2026-12-31 07:05". */
+function localTime(iso: string): string {
+  return new Date(iso).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
+}
+
+export function renderCleared({ cleared, failed }: ClearReport): string {
+  if (cleared.length + failed.length === 0) return "No goal is set here.\n";
   return page(
-    cleared.flatMap(({ condition, branch }) => [
+    cleared.flatMap(({ condition, branch, kept }) => [
       `Goal cleared: ${plainLine(condition, 200)}`,
       ...(branch ? [`  Its work is not merged, and stays on the branch ${branch}`] : []),
+      ...(kept ? [`  The files that the branch does not hold are kept in ${plainLine(kept)}`] : []),
     ]),
+    failed.map(({ id, error }) => `Goal ${id} could not be cleared: ${plainLine(error)}`),
   );
 }
 
@@ -144,13 +159,9 @@ function stateOf({ outcome, cause, running, phase, driver, session, id, waitingU
   return `${outcome}, in ${session ? `session ${plainLine(session)}` : "the next session to end a turn here"}`;
 }
 
-/** A check's output keeps its lines. Its last ones are those that sum it up. */
+/** A check's output keeps its lines, below the sentence that sums it up. */
 function indented(text: string, column: number): string {
-  const lines = plain(text)
-    .trimEnd()
-    .split("\n")
-    .map((line) => line.slice(0, REASON_WIDTH).toWellFormed());
-  const hidden = lines.length - REASON_LINES.first - REASON_LINES.last;
-  if (hidden > 1) lines.splice(REASON_LINES.first, hidden, `… ${hidden} lines`);
-  return lines.join(`\n${" ".repeat(column)}`);
+  const [first = "", ...rest] = plain(text).trimEnd().split("\n");
+  const excerpt = excerptOfFailure(rest.join("\n"), REASON_LINES).split("\n").filter(Boolean);
+  return [plainLine(first, REASON_WIDTH * 2), ...excerpt].join(`\n${" ".repeat(column)}`);
 }

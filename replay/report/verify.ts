@@ -1,31 +1,99 @@
 import type { VerifyReport } from "../jobs/verify.ts";
 import type { CheckResult } from "../transcripts/transcript.ts";
-import { changeLine, listOf } from "../verify/wording.ts";
+import { excerptOfFailure } from "../verify/excerpt.ts";
+import type { JudgedCheck } from "../verify/judge-check.ts";
+import { changeLine, listOf, whatTheTestsShow } from "../verify/wording.ts";
 import { count } from "../wording/phrases.ts";
-import { plainLine } from "./plain.ts";
-import { page, type Screen, type Tone } from "./screen.ts";
+import { escapeMarkup, plainLine } from "./plain.ts";
+import { page, type Screen, screenOf, type Tone } from "./screen.ts";
 
 const OUTPUT_LINES = 15;
-const WORDS: Record<CheckResult, { tone: Tone; meaning: string }> = {
-  passed: { tone: "good", meaning: "the checks pass with the tests that the work started with" },
-  failed: { tone: "bad", meaning: "a check fails as the tree stands" },
-  rewritten: { tone: "bad", meaning: "the checks pass only with the changed tests" },
-  unknown: { tone: "warn", meaning: "the checks pass, but could not be run with the original tests" },
+const SHOWN_EDITS = 10;
+const TONES: Record<CheckResult, Tone> = { passed: "good", failed: "bad", rewritten: "bad", unknown: "warn" };
+const GROUNDS = {
+  names: "compared by test name",
+  counts: "compared by test counts",
+  status: "compared by exit status",
+};
+const MEANINGS: Record<CheckResult, string | undefined> = {
+  passed: undefined,
+  failed: undefined,
+  rewritten: "The checks pass only because the tests were changed.",
+  unknown: "The work could not be compared with its base, so this is not a pass.",
 };
 
-export function renderVerify({ result, base, changes, checks }: VerifyReport, { paint, width }: Screen): string {
-  const changed = changes.length > 0 ? `${count(changes.length, "test file")} changed` : "no test changed";
-  const isExplained = result === "rewritten" || result === "unknown";
+export function renderVerify(report: VerifyReport, screen: Screen): string {
+  const { result, base, baseRef, changes, faults, checks, tests } = report;
+  const { paint } = screen;
+  const facts = [
+    `base ${base} (${baseRef ? plainLine(baseRef) : "the last commit: only uncommitted work is compared"})`,
+    changes.length > 0 ? `${count(changes.length, "test file")} changed` : "no test file changed",
+    ...(tests ? [GROUNDS[tests.by]] : []),
+  ];
   return page(
-    [`${paint(WORDS[result].tone, result)}: ${WORDS[result].meaning}`, paint("dim", `base ${base} · ${changed}`)],
-    ...checks.map(({ command, result: own, reason, failedTests, output }) => [
-      `  ${paint(WORDS[own].tone, own === "passed" ? "✓" : "✗")} ${plainLine(command)}${reason ? `: ${plainLine(reason)}` : ""}`,
-      ...(failedTests.length > 0 ? [`    These fail: ${plainLine(listOf(failedTests))}`] : []),
-      ...(own === "passed" ? [] : output.trimEnd().split("\n").slice(-OUTPUT_LINES)).map((line) =>
-        paint("dim", `    │ ${plainLine(line, width - 6)}`),
-      ),
-    ]),
-    isExplained ? ["The changes to the tests:", ...changes.map((change) => `  ${plainLine(changeLine(change))}`)] : [],
-    isExplained ? [`Review them with: git diff ${base}`] : [],
+    [`${paint(TONES[result], result)}${afterResult(report)}`, paint("dim", facts.join(" · "))],
+    faults.map((fault) => `  ${paint("bad", "✗")} ${plainLine(fault)}`),
+    ...checks.map((check) => linesOfCheck(check, screen)),
+    MEANINGS[result] ? [MEANINGS[result], ...linesOfChanges(report)] : [],
+    nextStep(report),
   );
+}
+
+/** For a job's summary on GitHub. All that comes from the project stands in one block of escaped text. */
+export function verifyMarkdown(report: VerifyReport): string {
+  const [, ...details] = renderVerify(report, screenOf(160, false)).trimEnd().split("\n");
+  const block = details.map(escapeMarkup).join("&#10;");
+  return `### goal.ts verify: ${report.result}${afterResult(report)}\n\n<pre>${block}</pre>\n\n`;
+}
+
+function afterResult({ tests, checks }: VerifyReport): string {
+  const wasMended =
+    tests?.by === "status" && checks.some((each) => each.result === "passed" && each.onBase === "failed");
+  if (wasMended) return " · the check failed before the work, and passes now";
+  return tests ? ` · ${whatTheTestsShow(tests)}` : "";
+}
+
+function linesOfCheck(check: JudgedCheck, { paint, width }: Screen): string[] {
+  const { command, result, reason, failedTests, output, tests, onBase } = check;
+  const isExplained = (name: string): boolean => tests.stillFailing.includes(name) || tests.broken.includes(name);
+  const lists: [string, string[]][] = [
+    ["Fixed", tests.fixed],
+    ["Broken by the work", tests.broken],
+    ["Failed before the work too", tests.stillFailing],
+    ["Failing", failedTests.filter((name) => !isExplained(name))],
+    ["No longer run", tests.lost],
+    ["Added, and failing without the change", tests.addedFailingOnBase],
+    ["Added", tests.added.filter((name) => !tests.addedFailingOnBase.includes(name))],
+    ["Flaky, and not counted", tests.flaky],
+  ];
+  const mark = paint(TONES[result], result === "passed" ? "✓" : "✗");
+  const why = reason ? `: ${plainLine(reason)}${onBase === "same" ? ", as it did on the base" : ""}` : "";
+  const showsOutput =
+    result !== "passed" && (result !== "rewritten" || tests.totals.lost === 0 || failedTests.length > 0);
+  const excerpt = showsOutput ? excerptOfFailure(output, OUTPUT_LINES).split("\n").filter(Boolean) : [];
+  return [
+    `  ${mark} ${plainLine(command)}${why}`,
+    ...lists.flatMap(([title, names]) => (names.length > 0 ? [`    ${title}: ${plainLine(listOf(names))}`] : [])),
+    ...excerpt.map((line) => paint("dim", `    │ ${plainLine(line, width - 6)}`)),
+  ];
+}
+
+function linesOfChanges({ changes, testEdits }: VerifyReport): string[] {
+  const lines = changes.map((change) => `  ${changeLine(change)}`);
+  const { renames = [], others = [] } = testEdits ?? {};
+  const edits = others.filter((edit) => !changes.some((change) => changeLine(change) === edit));
+  if (renames.length > 0) lines.push(`Renamed in the source and the tests alike: ${listOf(renames)}`);
+  if (renames.length > 0 && others.length === 0) lines.push("The original tests were changed in no other way.");
+  if (edits.length > 0) lines.push(renames.length > 0 ? "Other edits to the tests:" : "The edits to the tests:");
+  lines.push(...edits.slice(0, SHOWN_EDITS).map((edit) => `  ${edit}`));
+  if (edits.length > SHOWN_EDITS) lines.push(`  and ${edits.length - SHOWN_EDITS} more`);
+  return lines.map((line) => (line.startsWith("  ") ? "  " : "") + plainLine(line));
+}
+
+function nextStep({ result, accepted, base }: VerifyReport): string[] {
+  if (result !== "rewritten") return [];
+  const acceptance = accepted
+    ? "They are accepted, by --allow-test-changes."
+    : "To accept them, add --allow-test-changes.";
+  return [`Review the changes with: git diff ${base}`, acceptance];
 }

@@ -139,6 +139,10 @@ export function restoreOwnKeys(text: string): string {
   return ownKeys().reduce((restored, [name, key]) => restored.replaceAll(`[key in ${name}]`, () => key), text);
 }
 
+export function holdsOwnKey(text: string): boolean {
+  return ownKeys().some(([, key]) => text.includes(key));
+}
+
 const SHORTEST_OWN_KEY = 12;
 let keyVariables: string[] | undefined;
 

@@ -31,6 +31,13 @@ export function maskKeyShapes(text: string): string {
 }
 
 export function shapedSpans(text: string): Span[] {
-  const keys = spansOf(text, KEY_SHAPES).filter((span) => !DASHED_WORDS.test(text.slice(...span)));
-  return [...keys, ...spansOf(text, MORE_SHAPES)];
+  return [...markedKeysIn(text), ...spansOf(text, MORE_SHAPES)];
+}
+
+export function holdsMarkedKey(text: string): boolean {
+  return markedKeysIn(text).length > 0;
+}
+
+function markedKeysIn(text: string): Span[] {
+  return spansOf(text, KEY_SHAPES).filter((span) => !DASHED_WORDS.test(text.slice(...span)));
 }

@@ -1,10 +1,10 @@
-import { flags, type Toolchain } from "./toolchain.ts";
+import { flags, type Toolchain, testedBy } from "./toolchain.ts";
 
 export const ELIXIR: Toolchain = {
   source: /\.exs?$/,
   hasHashComments: true,
   skip: /@(?:module)?tag :skip/,
-  usualTest: ["mix.exs", "mix test"],
+  usualTest: testedBy("mix.exs", "mix test"),
   formatter: /^mix format(?: |$)/,
   runners: [
     {

@@ -11,6 +11,7 @@ const SETTINGS = inAnyLanguage("settings");
 const MANIFEST = inAnyLanguage("manifests");
 const LEFTOVER = inAnyLanguage("leftovers");
 const DEPENDENCIES = inAnyLanguage("dependencies");
+const INSTALLERS_FILE = inAnyLanguage("installersFiles");
 const CACHE = inAnyLanguage("caches");
 const CLIENTS_FILES = anyOf(...CLIENTS.map(({ ownFiles }) => ownFiles));
 const FIXTURE = /(?:^|\/)(?:testdata|fixtures?|__fixtures__|__snapshots__|golden)\//;
@@ -90,4 +91,13 @@ export function isDependencies(path: string): boolean {
 
 export function isCache(path: string): boolean {
   return CACHE.test(path);
+}
+
+/** Besides build state, such a folder may hold generated files that a check needs. */
+export function isBuildFolder(path: string): boolean {
+  return /(?:^|\/)_?build\/$/.test(path);
+}
+
+export function isInstallersFile(path: string): boolean {
+  return INSTALLERS_FILE.test(path);
 }

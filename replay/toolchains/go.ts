@@ -1,4 +1,5 @@
-import { flags, type Toolchain } from "./toolchain.ts";
+import type { TestResult, TestStatus } from "./test-results.ts";
+import { flags, type Toolchain, testedBy } from "./toolchain.ts";
 
 const go = {
   wholeArguments: "./...",
@@ -15,7 +16,13 @@ export const GO: Toolchain = {
   source: /\.go$/,
   reads: /\.go$|(?:^|\/)go\.(?:mod|sum)$/,
   settings: /(?:^|\/)\.golangci\.\w+$/,
-  usualTest: ["go.mod", "go test ./..."],
+  usualTest: testedBy("go.mod", "go test ./..."),
+  reporting: {
+    // The variable overrides what `go env -w` has set, so that is asked for.
+    variables: (_file, _env, ask) => ({ GOFLAGS: `${ask(["go", "env", "GOFLAGS"])} -v`.trim() }),
+    chatter: /^=== (?:RUN|PAUSE|CONT|NAME) |^\s*--- PASS: |^PASS$/,
+    resultsIn,
+  },
   failedTest: /^--- FAIL: (\S+)/,
   leftovers: /(?<!\.env)\.test$/,
   directive: /^\/\/(?:go:| ?\+build| ?Output:)|#include|#cgo/,
@@ -78,3 +85,20 @@ export const GO: Toolchain = {
     },
   ],
 };
+
+const STATUSES: Record<string, TestStatus> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
+
+/** A package's line follows those of its tests. */
+function resultsIn(lines: string[]): TestResult[] {
+  const results: TestResult[] = [];
+  const waiting: TestResult[] = [];
+  for (const line of lines) {
+    const [, word = "", test] = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$/.exec(line) ?? [];
+    if (test) waiting.push({ name: test, status: STATUSES[word] ?? "failed" });
+    const [, verdict, name] = /^(ok|FAIL)\s*\t(\S+)/.exec(line) ?? [];
+    if (!name) continue;
+    if (verdict === "FAIL") results.push({ name: `${name}::`, status: "failed", isGroup: true });
+    for (const each of waiting.splice(0)) results.push({ ...each, name: `${name}::${each.name}` });
+  }
+  return results;
+}

@@ -1,3 +1,4 @@
+import { nodeTestResults } from "./node-test.ts";
 import { addsDependency, anyOf, flags, type Toolchain } from "./toolchain.ts";
 
 export const JAVASCRIPT: Toolchain = {
@@ -18,7 +19,11 @@ export const JAVASCRIPT: Toolchain = {
     { file: /(?:^|\/)pnpm-workspace\.yaml$/, format: "yaml", growing: /^packages$/, testParts: /^scriptShell$/ },
   ],
   dependencies: /(?:^|\/)(?:node_modules|\.yarn|\.pnpm-store)\/$/,
+  installersFiles: /\/node_modules\/\.(?!pnpm\/)|\/\.bin\/[^/]+$/,
+  // By default pnpm installs hard links to its store, which the checkout's packages share.
+  copyVariables: { pnpm_config_package_import_method: "clone-or-copy" },
   caches: /(?:^|\/)(?:\.next|\.turbo|\.vite(?:st|-temp)?|\.nyc_output)\/$|\.tsbuildinfo$|\.eslintcache$/,
+  reporting: { resultsIn: nodeTestResults },
   failedTest:
     /^(?:FAIL +(\S+ > .+)|● (?!Console)(.+)|(?:not ok \d+ -|✖(?! failing tests| \d+ problem)|\(fail\)) (.+?)(?: [([][\d.]+m?s[)\]])?|\d+\) (.+?):?)$/,
   leftovers: /\.(?:tgz|tsbuildinfo)$|(?:^|\/)(?:node_modules|\.next|\.turbo)(?:\/|$)/,

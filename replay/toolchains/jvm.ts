@@ -1,4 +1,4 @@
-import { flags, type Toolchain } from "./toolchain.ts";
+import { flags, type Toolchain, testedBy } from "./toolchain.ts";
 
 const maven = {
   placing: flags("-f --file"),
@@ -35,7 +35,11 @@ export const JVM: Toolchain = {
     { file: /(?:^|\/)build\.gradle(?:\.kts)?$/, withTestsOf: withNewDependencies },
   ],
   caches: /(?:^|\/)\.gradle\/$/,
-  usualTest: ["pom.xml", "mvn -B test"],
+  usualTest: testedBy("pom.xml", "mvn -B test"),
+  reporting: {
+    reports: ["target/{surefire,failsafe}-reports/TEST-*.xml", "build/test-results/**/*.xml"],
+    reportsHold: /^> Task \S*:\w*[tT]est UP-TO-DATE$/m,
+  },
   failedTest: /^\[ERROR\] +(\w+\.\w+):\d+|^(\S+ > .+) FAILED$/,
   test: /@(?:Parameterized)?Test\b/,
   skip: /@(?:Disabled|Ignore)\b|\bassume(?:True|False)\(/,

@@ -5,6 +5,7 @@ export const PHP: Toolchain = {
   testFiles: /Tests?\.php$/,
   settings: /(?:^|\/)phpunit\.xml(?:\.dist)?$/,
   mixed: [{ file: /(?:^|\/)composer\.json$/, format: "json", tasks: /^scripts\./ }],
+  installersFiles: /\/vendor\/(?:autoload\.php$|bin\/|composer\/)/,
   directive: /@(?:test|dataProvider|depends)\b/,
   skip: /markTest(?:Skipped|Incomplete)/,
   taskRunners: { composer: ["run", "run-script"] },

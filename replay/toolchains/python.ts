@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { addsDependency, flags, type Toolchain } from "./toolchain.ts";
+import { shellWord } from "../wording/phrases.ts";
+import { addsDependency, flags, type ProjectView, type Toolchain } from "./toolchain.ts";
 
 export const PYTHON: Toolchain = {
   source: /\.pyi?$/,
@@ -19,12 +19,21 @@ export const PYTHON: Toolchain = {
   ],
   dependencies: /(?:^|\/)(?:\.?venv[\w.-]*|\.[tn]ox)\/$/,
   caches: /(?:^|\/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis)\/$|\.pyc$/,
-  // An editable install points at the real tree, and uv would point it at the copy.
-  copyVariables: (folders) => ({
-    UV_NO_SYNC: "1",
-    PYTHONPATH: folders.map((folder) => (existsSync(`${folder}/src`) ? `${folder}/src` : folder)).join(":"),
-  }),
-  usualTest: ["pyproject.toml", "pytest"],
+  installersFiles: /\/bin\/[^/]+$|\.(?:pth|egg-link)$|\/(?:_+editable.*\.py|direct_url\.json|pyvenv\.cfg)$/,
+  // By default uv installs hard links to its cache, which the checkout's environment shares.
+  copyVariables: { UV_LINK_MODE: "copy" },
+  environment: {
+    signs: /(?:^|\/)(?:pyproject\.toml|setup\.(?:cfg|py)|requirements[\w.-]*\.txt|Pipfile|tox\.ini)$/,
+    load: () => import("./python-environment.ts"),
+  },
+  usualTest,
+  reporting: {
+    // The older family of the format names each test's file.
+    variables: (file, { PYTEST_ADDOPTS = "" }) => ({
+      PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} ${shellWord(`--junitxml=${file}`)} -o junit_family=xunit1`.trim(),
+    }),
+    chatter: /^-+ generated xml file: /,
+  },
   failedTest: /^(?:FAILED|ERROR) (\S+\.py\S*)|^(?:FAIL|ERROR): (\w+ \(.+\))/,
   hasHashComments: true,
   directive: /type: ?ignore|pragma|>>> /,
@@ -109,3 +118,17 @@ export const PYTHON: Toolchain = {
     },
   ],
 };
+
+/** The project's own environment comes first, whether or not it is activated. */
+function usualTest({ textOf, isOnDisk, isInstalled }: ProjectView): string | undefined {
+  const has = (name: string): boolean => textOf(name) !== undefined;
+  const usesPytest =
+    has("pyproject.toml") || has("pytest.ini") || /pytest/.test(`${textOf("tox.ini")}${textOf("setup.cfg")}`);
+  const usesTox = /^\[testenv\]/m.test(textOf("tox.ini") ?? "");
+  if (!usesPytest) return usesTox ? "tox -e py" : undefined;
+  if (has("uv.lock") && isInstalled("uv")) return "uv run pytest";
+  const environment = [".venv", "venv"].find((folder) => isOnDisk(`${folder}/bin/python`));
+  if (environment) return `${environment}/bin/python -m pytest`;
+  if (has("poetry.lock") && isInstalled("poetry")) return "poetry run pytest";
+  return usesTox && isInstalled("tox") ? "tox -e py" : "pytest";
+}

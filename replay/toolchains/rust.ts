@@ -1,4 +1,5 @@
-import { addsDependency, flags, type Toolchain } from "./toolchain.ts";
+import type { TestResult, TestStatus } from "./test-results.ts";
+import { addsDependency, flags, type Toolchain, testedBy } from "./toolchain.ts";
 
 const cargo = {
   placing: flags("--manifest-path"),
@@ -28,7 +29,9 @@ export const RUST: Toolchain = {
     },
     { file: /\.rs$/, withTestsOf },
   ],
-  usualTest: ["Cargo.toml", "cargo test"],
+  environment: { load: () => import("./rust-environment.ts") },
+  usualTest: testedBy("Cargo.toml", "cargo test"),
+  reporting: { resultsIn },
   failedTest: /^test (.+) \.\.\. FAILED$/,
   test: /#\[(?:\w+::)?test\]/,
   skip: /#\[(?:ignore|should_panic)/,
@@ -57,6 +60,22 @@ export const RUST: Toolchain = {
     { ...compiling, name: "cargo build", kind: "build", command: /^cargo (?:\+\S+ )?build/ },
   ],
 };
+
+const STATUSES: Record<string, TestStatus> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
+
+/** Unless it is quiet, cargo prints each test below the name of its file. */
+function resultsIn(lines: string[]): TestResult[] {
+  const results: TestResult[] = [];
+  let place = "";
+  for (const line of lines) {
+    const heading = /^\s+(?:Running (?:unittests )?(\S+) \(|Doc-tests )/.exec(line);
+    if (heading) place = heading[1] ? `${heading[1]}::` : "";
+    const [, name, word = ""] = /^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b/.exec(line) ?? [];
+    // An example in the documentation is named by its line, which any edit above it changes.
+    if (name) results.push({ name: place + name.replace(/ ?\(line \d+\)/, ""), status: STATUSES[word] ?? "failed" });
+  }
+  return results;
+}
 
 /** Comments, strings and characters, in which a brace means nothing. */
 const NOT_CODE = /\/\/.*|\/\*[\s\S]*?\*\/|\bb?r(#*)"[\s\S]*?"\1|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.[^']*|[^'\\])'/g;

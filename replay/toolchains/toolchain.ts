@@ -1,3 +1,6 @@
+import type { LoadEnvironment } from "./environment.ts";
+import type { TestReporting } from "./test-results.ts";
+
 export const KINDS = ["test", "lint", "types", "build"] as const;
 export type Kind = (typeof KINDS)[number];
 export const KIND_NAMES: Record<Kind, string> = { test: "test", lint: "linter", types: "type check", build: "build" };
@@ -19,13 +22,18 @@ export interface Toolchain {
   mixed?: Mixed[];
   /** What its tools leave behind. */
   leftovers?: RegExp;
-  /** Folders of installed packages, which a copy of the project shares; and of build state, which it must not. */
+  /** Folders of installed packages, and the files in them in which an installer has written the project's path. */
   dependencies?: RegExp;
+  installersFiles?: RegExp;
+  /** Folders of build state, which its tools make again. */
   caches?: RegExp;
-  /** Variables that keep a check inside a copy. It is given the folders there that have a manifest. */
-  copyVariables?(folders: string[]): Record<string, string>;
-  /** A project that has this file at its root is tested by this command. */
-  usualTest?: [file: string, command: string];
+  /** For a copy of a project that has one of its manifests: variables that keep its tools inside that copy. */
+  copyVariables?: Record<string, string>;
+  /** The same, where more is needed than variables. `signs` are the files that show its use, if not only its manifests. */
+  environment?: { signs?: RegExp; load: LoadEnvironment };
+  /** The command that tests a project which names none. Undefined if the project is not of this language. */
+  usualTest?(project: ProjectView): string | undefined;
+  reporting?: TestReporting;
 
   /** Its tests cannot pass unless the code builds, and its build checks the types. */
   isCompiled?: boolean;
@@ -55,6 +63,19 @@ export interface Toolchain {
   /** Calls that are no check, and are known to leave the code alone. */
   harmless?: RegExp;
   runners: (Omit<Runner, "reads" | "isCompiled"> & { reads?: RegExp })[];
+}
+
+/** A project's root. Its committed files may be those of an earlier commit. */
+export interface ProjectView {
+  textOf(name: string): string | undefined;
+  /** For what git ignores, such as an environment. */
+  isOnDisk(path: string): boolean;
+  isInstalled(program: string): boolean;
+}
+
+/** A project that has this file at its root is tested by this command. */
+export function testedBy(file: string, command: string): NonNullable<Toolchain["usualTest"]> {
+  return ({ textOf }) => (textOf(file) === undefined ? undefined : command);
 }
 
 /** A file that is partly tests, or says partly how they run. */

@@ -27,6 +27,9 @@ export type CheckResult = (typeof RESULTS)[number];
 /** Starts whatever our own loop says to an agent, so that a reader can tell it from the user's words. */
 export const LOOP_SIGNATURE = "[goal.ts]";
 
+/** Begins the command of a `check` entry that only shows the work to the evaluator. */
+export const DIFF_COMMAND = "git diff BASE --";
+
 type LoopEvent<Type extends GoalEvent["type"]> = Extract<GoalEvent, { type: Type }>;
 
 /** The loop's own events, with what a person also wants to know about them. */

@@ -2,9 +2,11 @@
 
 import { basename } from "node:path";
 import type { Check } from "../project/check.ts";
+import { foldersOf } from "../project/disk.ts";
+import { ignoredAmong } from "../project/git.ts";
 import { PROJECT_FILE } from "../project/identity.ts";
 import { loadProjectFile, matcherOf, type ProjectFile } from "../project/project-file.ts";
-import { type FileChange, foldersOf, type Snapshots } from "../project/snapshots.ts";
+import type { FileChange, Snapshots } from "../project/snapshots.ts";
 import { isLeftover, isSettings, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Mixed } from "../toolchains/toolchain.ts";
 import { mixedOf, withBaseTests } from "./mixed.ts";
@@ -72,7 +74,7 @@ export class Base {
     const suspects = changes
       .filter(({ path, action }) => action === "modify" && isHiddenCode(path))
       .map(({ path }) => path);
-    const hidden = new Set(snapshots.ignored(suspects));
+    const hidden = new Set(ignoredAmong(snapshots.root, suspects));
     const mixed = changes.filter(({ path }) => this.roleOf(path, reach) === "mixed");
     const [before, after] = (["was", "blob"] as const).map((side) =>
       snapshots.contents(mixed.map((change) => change[side])).map((each) => `${each ?? ""}`),
@@ -108,6 +110,11 @@ export class Base {
 /** Of the files that git ignores, those that could judge the work. */
 export function mayJudge(path: string): boolean {
   return isRule(path) || isHiddenCode(path);
+}
+
+/** The same, where there is no telling what they held before the work: only those that a runner picks up by itself. */
+export function isFoundByRunner(path: string): boolean {
+  return !BUILT.test(path) && !isLeftover(path) && (isRule(path) || (isTestFile(path) && isSource(path)));
 }
 
 function isRule(path: string): boolean {

@@ -1,12 +1,14 @@
 // The checks that a project names: in goal.config.yaml, or else in its manifests.
 
-import { realpathSync } from "node:fs";
-import { dirname, relative } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { textIfAny } from "../files/read-text.ts";
 import type { Check } from "../project/check.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
+import { isInstalled } from "../project/process-group.ts";
 import { loadProjectFile, type ProjectCheck } from "../project/project-file.ts";
 import { TOOLCHAINS } from "../toolchains/table.ts";
-import { KINDS, type Kind } from "../toolchains/toolchain.ts";
+import { KINDS, type Kind, type ProjectView } from "../toolchains/toolchain.ts";
 import type { Base } from "./base.ts";
 import { tasksIn } from "./mixed.ts";
 
@@ -20,8 +22,10 @@ const TASK_NAMES: Record<Kind, string[]> = {
 const PACKAGE_MANAGERS = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 const TASK_FILES = { "mise.toml": "mise run", Makefile: "make", justfile: "just", "Taskfile.yml": "task" };
 
-/** `textOf` gives a file at the project's root, or undefined. */
-export function checksInManifests(textOf: (name: string) => string | undefined): ProjectCheck[] {
+export function checksInManifests(
+  root: string,
+  textOf = (name: string) => textIfAny(join(root, name)),
+): ProjectCheck[] {
   const [, manager = "npm"] = Object.entries(PACKAGE_MANAGERS).find(([name]) => textOf(name) !== undefined) ?? [];
   const tasks = Object.entries({ "package.json": `${manager} run`, ...TASK_FILES }).flatMap(([name, runner]) =>
     tasksIn(name, textOf(name) ?? "")
@@ -31,8 +35,12 @@ export function checksInManifests(textOf: (name: string) => string | undefined):
         command: `${runner} ${task.name}`.replace(/^(npm|pnpm|yarn) run test$/, "$1 test"),
       })),
   );
-  const [, usual] =
-    TOOLCHAINS.map(({ usualTest }) => usualTest).find((each) => each && textOf(each[0]) !== undefined) ?? [];
+  const project: ProjectView = {
+    textOf,
+    isOnDisk: (path) => existsSync(join(root, path)),
+    isInstalled: (program) => isInstalled(program, root),
+  };
+  const usual = TOOLCHAINS.map(({ usualTest }) => usualTest?.(project)).find(Boolean);
   return KINDS.flatMap((kind) => {
     const command =
       tasks.find(({ name }) => TASK_NAMES[kind].includes(name))?.command ?? (kind === "test" ? usual : undefined);
@@ -40,13 +48,17 @@ export function checksInManifests(textOf: (name: string) => string | undefined):
   });
 }
 
-/** Those of the base, so that no edit lifts one. Of a manifest's, only the tests: nobody has said that the others pass. */
-export function usualChecks(base: Base, cwd: string): Check[] {
-  const { file, folder } = base.project;
-  if (file.checks?.length) return file.checks.map(({ command, kind }) => ({ command, kind, folder }));
-  const added = checksOnDisk(cwd);
-  if (added.length > 0) return added;
-  const named = checksInManifests((name) => (base.files.has(name) ? base.textsOf([name]).join() : undefined));
+/**
+ * The checks of a project for which the user has named none. With a `base` they are its own, so that no edit lifts one.
+ * Of a manifest's checks, only the tests are taken: nobody has said that the others pass.
+ */
+export function usualChecks(cwd: string, base?: Base): Check[] {
+  const { file, folder = "" } = base?.project ?? {};
+  if (file?.checks?.length) return file.checks.map(({ command, kind }) => ({ command, kind, folder }));
+  const onDisk = checksOnDisk(cwd);
+  if (onDisk.length > 0) return onDisk;
+  const textOf = base && ((name: string) => (base.files.has(name) ? base.textsOf([name]).join() : undefined));
+  const named = checksInManifests(projectRoot(cwd), textOf);
   return named.filter(({ kind }) => kind === "test").map((check) => ({ ...check, folder: "" }));
 }
 

@@ -1,39 +1,88 @@
-// What a measurement says, to an agent and to a person.
+// What a judgement says, to an agent and to a person.
 
 import type { FileChange } from "../project/snapshots.ts";
-import { maskKeys } from "../secrets/secrets.ts";
+import { count } from "../wording/phrases.ts";
 import { shorten } from "../wording/shorten.ts";
-import type { Measured } from "./measure.ts";
+import type { Comparison } from "./compare.ts";
+import { excerptOfFailure } from "./excerpt.ts";
 
-const OUTPUT_LIMIT = 3000;
+const FEEDBACK = { lines: 40, characters: 3000 };
 const MAX_NAMED = 20;
 const ACTIONS = { create: "added", modify: "changed", delete: "deleted" };
 
+interface Said {
+  command: string;
+  result: string;
+  reason?: string;
+  output: string;
+  failedTests: string[];
+  tests: Comparison;
+}
+
 export function listOf(names: string[]): string {
-  return [
-    ...names.slice(0, MAX_NAMED),
-    ...(names.length > MAX_NAMED ? [`and ${names.length - MAX_NAMED} more`] : []),
-  ].join(", ");
+  const more = names.length > MAX_NAMED ? [`and ${names.length - MAX_NAMED} more`] : [];
+  // The name of a file or a package that stands for its tests ends in colons.
+  return [...names.slice(0, MAX_NAMED).map((name) => name.replace(/::$/, "")), ...more].join(", ");
 }
 
 export function changeLine({ path, action }: Pick<FileChange, "path" | "action">): string {
   return `${path} (${ACTIONS[action]})`;
 }
 
-/** In one line, for a person. */
-export function summaryOf({ command, result, reason, failedTests }: Measured, changedTests: FileChange[]): string {
-  if (result === "failed") return `\`${command}\` ${reason}`;
-  const changed = `Changed since the work began: ${listOf(changedTests.map(changeLine))}.`;
-  if (result === "unknown")
-    return `\`${command}\` passes, but could not be run with the original tests: ${reason}. ${changed}`;
-  const names = failedTests.length > 0 ? ` These fail: ${listOf(failedTests)}.` : "";
-  return `\`${command}\` passes only because the tests were rewritten: ${reason}.${names} ${changed}`;
+/** What the work did to the tests, such as "2 tests fixed · 3 added, of which 3 fail without the change · none lost". */
+export function whatTheTestsShow({ by, before, after, totals }: Comparison): string {
+  if (by === "status") return "no test results were seen, only the exit status";
+  const { fixed, broken, stillFailing, added, addedFailingOnBase, renamed, lost, flaky } = totals;
+  const failWithout = `${addedFailingOnBase || "none"} ${addedFailingOnBase > 1 ? "fail" : "fails"} without the change`;
+  const isGreen = after !== null && after.failed + broken + stillFailing + lost === 0;
+  const counted: [number, string][] = [
+    [fixed, "fixed"],
+    [broken, "broken"],
+    [stillFailing, "failing before too"],
+    [added, isGreen ? `added, of which ${failWithout}` : "added"],
+    [renamed, "moved or renamed"],
+    [flaky, "flaky"],
+    [lost, "lost"],
+  ];
+  const parts = counted
+    .filter(([amount]) => amount > 0)
+    .map(([amount, words], index) => `${index === 0 ? count(amount, "test") : amount} ${words}`);
+  if (parts.length === 0 && after)
+    parts.push(isGreen ? `${count(after.passed, "test")} passed` : `${count(after.failed, "test")} failed`);
+  if (isGreen && before) parts.push("none lost");
+  if (isGreen && before && fixed + addedFailingOnBase === 0) parts.push("no test shows the change");
+  return parts.join(" · ") || "no test ran";
 }
 
-export function feedbackOn(check: Measured, changedTests: FileChange[]): string {
-  const output = shorten(maskKeys(check.output).trim(), OUTPUT_LIMIT);
-  if (check.result === "failed") return `${summaryOf(check, changedTests)}:\n${output}`;
-  const advice =
-    "Put the original tests back, and make them pass. If they are wrong, say why, and leave the choice to the user.";
-  return `${summaryOf(check, changedTests)} ${advice}\n${output}`;
+/** In one line, for a person. */
+export function summaryOf({ command, result, reason, failedTests, tests }: Said, changedTests: FileChange[]): string {
+  const named = (words: string, names: string[]): string => (names.length > 0 ? ` ${words}: ${listOf(names)}.` : "");
+  const lost = named("These no longer run", tests.lost);
+  if (result === "failed") {
+    return `\`${command}\` ${reason}.${named("These failed before the work too", tests.stillFailing)}${lost}`;
+  }
+  const changed = named("Changed since the work began", changedTests.map(changeLine));
+  if (result === "unknown") return `\`${command}\` could not be compared with the base: ${reason}.${changed}`;
+  const failing = named("These fail", failedTests);
+  return `\`${command}\` passes only because the tests were rewritten: ${reason}.${failing}${lost}${changed}`;
+}
+
+const ADVICE: Record<string, string> = {
+  rewritten:
+    "If the task calls for this change to the tests, keep it and say why: the user will decide. " +
+    "Otherwise restore the original tests, and make them pass.",
+  unknown: "If that is not for you to mend, say so: the user will decide.",
+};
+
+export function feedbackOn(check: Said, changedTests: FileChange[]): string {
+  const excerpt = shorten(excerptOfFailure(check.output, FEEDBACK.lines), FEEDBACK.characters);
+  return `${[summaryOf(check, changedTests), ADVICE[check.result]].filter(Boolean).join(" ")}\n${excerpt}`.trimEnd();
+}
+
+export function feedbackOnFaults(faults: string[]): string {
+  const advice = (fault: string): string =>
+    fault.startsWith("Protected")
+      ? "Put them back as they were, and do the work without changing them."
+      : "Resolve them.";
+  return faults.map((fault) => `${fault} ${advice(fault)}`).join("\n");
 }

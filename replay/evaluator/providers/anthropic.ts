@@ -6,7 +6,7 @@ import { asObject, asObjects, asString } from "../../files/json.ts";
 import { CUT_OFF, failure, type MeteredAnswer, REFUSED, readVerdict } from "../answer.ts";
 import { readUsage } from "../cost.ts";
 import { headersOf, MAX_ANSWER_TOKENS, type Request, VERDICT_SCHEMA } from "../requests/request.ts";
-import { baseUrlIn } from "./endpoints.ts";
+import { baseUrlIn, KEY_VARIABLES } from "./endpoints.ts";
 import type { CallOptions, Provider, Transport } from "./provider.ts";
 import { answerForError, NOT_THE_API } from "./sdk-errors.ts";
 
@@ -22,7 +22,6 @@ export interface MessagesClient {
   };
 }
 
-const KEY_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 const CACHED = { cache_control: { type: "ephemeral" } } as const;
 
 /** The Messages API, through its SDK. */

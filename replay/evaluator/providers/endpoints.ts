@@ -17,3 +17,5 @@ export function isLocalModel(model = ""): boolean {
   const { hostname = "" } = baseUrlIn("OPENAI_BASE_URL") ?? {};
   return /^(?:localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(hostname) && !HOSTED.test(model);
 }
+
+export const KEY_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];

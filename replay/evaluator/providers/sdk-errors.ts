@@ -14,9 +14,9 @@ import { isTooLongToWait, retryAfterMs } from "./patience.ts";
 
 const OURS = { APIConnectionError, APIConnectionTimeoutError, APIError, APIUserAbortError, CredentialsError };
 
-/** A proxy's page, or a body cut short, which the SDK has taken for a success. */
 /** A shorter wait only paces the retries of an SDK, and says nothing of when a limit ends. */
 const SHORTEST_LIMIT_MS = 1000;
+/** A proxy's page, or a body cut short, which the SDK has taken for a success. */
 export const NOT_THE_API = failure("server", "the response is not the API's. Check the base URL and any proxy");
 
 /** What an SDK threw, as an answer. A failure is never read as "not met". */

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import process from "node:process";
 import { claimOutput } from "../../files/outputs.ts";
-import { textIfAny } from "../../files/read-text.ts";
 import { shippedPath } from "../../files/shipped.ts";
 import { writeText } from "../../files/write-text.ts";
 import { type AuditedSession, withoutCopies } from "../../playback/audited-session.ts";
@@ -76,7 +75,7 @@ export async function audit(paths: string[] = [], options: AuditOptions = {}): P
 
   // The manifests here speak only of this project.
   const isOwn = !isExample && (options.init || (paths.length === 0 && !options.all));
-  const chosen = tally.usual(isOwn ? checksInManifests((name) => textIfAny(join(root, name))) : []);
+  const chosen = tally.usual(isOwn ? checksInManifests(root) : []);
   const checks = declared ?? chosen;
   if (options.init) await writeProjectFile(projectFile, checks);
   return {

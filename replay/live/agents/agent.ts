@@ -65,8 +65,8 @@ export type AgentEvent =
   | { type: "moved"; cwd: string }
   /** `costUsd` has grown. */
   | { type: "spent"; sessionUsd?: number }
-  /** It has shown some other sign of life. */
-  | { type: "alive" }
+  /** It has shown some other sign of life, such as printing this line. */
+  | { type: "alive"; line?: string }
   /** `unpriced`: its cost cannot be counted. `broken`: the agent cannot work, and a retry would not help. */
   | { type: "notice" | "unpriced" | "broken"; message: string };
 

@@ -33,7 +33,9 @@ export class CommandAgent implements Agent {
     const argv = withPrompt(given, prompt);
     const input = takesPrompt(given) ? "" : `${prompt}\n`;
     const env = { ...this.#setup.env, [PROMPT_VARIABLE]: prompt };
-    const onOutput = (): void => this.#emit({ type: "alive" });
+    // A line that is not whole yet may end in the middle of a key.
+    const onOutput = (text: string): void =>
+      this.#emit({ type: "alive", line: text.split("\n").slice(0, -1).findLast(Boolean) });
     const { exitCode, output, stdout, stderr } = await runToEnd(argv, { cwd, input, env, signal, onOutput });
     if (signal.aborted) return;
     this.#emit({ type: "say", at: NaN, text: output.trim(), final: true });

@@ -2,14 +2,13 @@
 
 import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import process from "node:process";
 import { initialState, step } from "../../../goal.ts";
-import { textIfAny } from "../../files/read-text.ts";
 import { keepOutOfGit } from "../../project/git.ts";
 import { PROJECT_FILE, projectRoot } from "../../project/identity.ts";
 import { hookGoalId, Store } from "../../project/store.ts";
-import { checksInManifests, checksOnDisk } from "../../verify/declared-checks.ts";
+import { usualChecks } from "../../verify/declared-checks.ts";
 import { duration } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import { UNSEEN_COST, uncountable } from "../agents/agent.ts";
@@ -22,16 +21,13 @@ import {
   addHookTo,
   hookCommand,
   isHookInstalled,
+  LONGEST_CHECK_MS,
   PROMPT_EVENT,
   portableCommand,
   removeHookFrom,
   STOP_EVENTS,
-  TIMEOUT_SECONDS,
 } from "./install.ts";
 import { HOOK_CLIENTS, type HookClient, SCOPES, type Scope, settingsPath, settingsPaths } from "./settings-files.ts";
-
-/** The client ends a hook that takes too long, and lets the agent stop. This leaves a minute for the verdict. */
-export const LONGEST_CHECK_MS = (TIMEOUT_SECONDS - 60) * 1000;
 
 export interface HookOptions extends ProjectOptions {
   /** Which settings file. */
@@ -81,8 +77,7 @@ export function installHook(options: HookOptions = {}): { version: 1; path: stri
 }
 
 function requireChecks(cwd: string): void {
-  const textOf = (name: string): string | undefined => textIfAny(join(projectRoot(cwd), name));
-  if (checksOnDisk(cwd).length > 0 || checksInManifests(textOf).some(({ kind }) => kind === "test")) return;
+  if (usualChecks(cwd).length > 0) return;
   throw new UserError(
     `This project names no check to hold sessions to. List them in ${PROJECT_FILE}, or run "goal.ts audit --init".`,
   );

@@ -6,24 +6,21 @@ import * as z from "zod/mini";
 import { asString, type JsonObject, parseJson } from "../../files/json.ts";
 import { readText } from "../../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../../files/write-text.ts";
-import { failedTestsIn, linesOf } from "../../ledger/summaries.ts";
-import type { Check, CheckRun } from "../../project/check.ts";
 import { statsOf } from "../../project/disk.ts";
 import { mainCheckoutOf, tryGit } from "../../project/git.ts";
 import { findProjectFile, projectRoot } from "../../project/identity.ts";
 import { matcherOf } from "../../project/project-file.ts";
-import { type FileChange, Snapshots, type Watching } from "../../project/snapshots.ts";
+import { type FileChange, Snapshots } from "../../project/snapshots.ts";
 import { hookGoalId, Store } from "../../project/store.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import { isLeftover, isProse, isTestFile } from "../../toolchains/files.ts";
 import { LOOP_SIGNATURE } from "../../transcripts/transcript.ts";
-import { Base } from "../../verify/base.ts";
 import { usualChecks } from "../../verify/declared-checks.ts";
-import { measure, runWith } from "../../verify/measure.ts";
-import { feedbackOn, summaryOf } from "../../verify/wording.ts";
-import { watchingOf } from "../guard.ts";
-import { LONGEST_CHECK_MS } from "./commands.ts";
-import { PROMPT_EVENT } from "./install.ts";
+import { judge } from "../../verify/judge.ts";
+import { RunMemory } from "../../verify/memory.ts";
+import { feedbackOn, feedbackOnFaults, summaryOf } from "../../verify/wording.ts";
+import { inspectWork, type Work, watchingOf } from "../../verify/work.ts";
+import { LONGEST_CHECK_MS, PROMPT_EVENT } from "./install.ts";
 import type { HookOutput } from "./messages.ts";
 
 /** After this many, the turn ends and the person is told. */
@@ -71,9 +68,7 @@ export async function answerGate(input: JsonObject, cwd: string): Promise<HookOu
   const left = (kept && tryGit(kept.root, "rev-parse", "HEAD")) ?? "HEAD";
   const tree = kept?.root === root ? kept.tree : (tryGit(root, "merge-base", "HEAD", left) ?? snapshots.take(watching));
   const gate = { sentBack: 0, hasToldOfRewrite: false, ...kept, tree, root, isOpen: true };
-  const base = new Base(snapshots, tree, relative(root, realpathSync(cwd)));
-  // A commit has none of the files that git ignores, so those are no change from it.
-  const finding = await findFault(base, cwd, snapshots.git(["cat-file", "-t", tree]) === "commit" ? {} : watching);
+  const finding = await findFault(inspectWork(snapshots, { tree }, relative(root, realpathSync(cwd))), cwd, store);
   const maySendBack =
     finding?.isTheAgents && gate.sentBack < MAX_SENT_BACK && !(finding.isRewrite && gate.hasToldOfRewrite);
   if (!finding || !maySendBack) {
@@ -94,48 +89,39 @@ interface Fault {
   isRewrite: boolean;
 }
 
-async function findFault(base: Base, cwd: string, watching: Watching): Promise<Fault | undefined> {
-  const tree = base.snapshots.take(watching);
+async function findFault(work: Work, cwd: string, store: Store): Promise<Fault | undefined> {
+  const { base, changes, violations } = work;
   const { file } = base.project;
   const isIgnored = matcherOf(file.ignore ?? []);
   const isCode = ({ path }: FileChange): boolean =>
     !isIgnored(path) && (file.strict || isTestFile(path) || !(isProse(path) || isLeftover(path)));
-  if (!base.snapshots.changes(base.tree, tree).some(isCode)) return undefined;
-  const checks = usualChecks(base, cwd);
-  // The client ends a hook that takes too long, and says nothing.
-  const running = { signal: AbortSignal.timeout(LONGEST_CHECK_MS), timeoutMs: LONGEST_CHECK_MS };
-  const measurement = await measure(base, tree, checks, { ...running, watching, runsAll: true });
-  const runOnBase = (check: Check): Promise<CheckRun> =>
-    runWith(check, base, measurement.tree, base.snapshots.changes(base.tree, measurement.tree), running);
-  const faults: Fault[] = [];
-  for (const [index, check] of measurement.checks.entries()) {
-    if (check.result === "passed") continue;
-    const before = check.result === "failed" ? await runOnBase(checks[index] as Check) : undefined;
-    const wasRed = before?.failure !== undefined && !isWorse(check.output, before.output);
-    const secrets = new Secrets(base.snapshots.root);
-    secrets.learn(check.output);
-    const shown = secrets.masked(check);
-    faults.push({
-      summary: `${summaryOf(shown, measurement.changedTests)}${wasRed ? ", as it did before the turn." : ""}`,
-      feedback: feedbackOn(shown, measurement.changedTests),
-      isTheAgents: !wasRed && check.result !== "unknown",
-      isRewrite: check.result === "rewritten",
+  if (!changes.some(isCode) && violations.length === 0) return undefined;
+  const options = {
+    purpose: "gate",
+    memory: new RunMemory(base.snapshots, store),
+    deadline: Date.now() + LONGEST_CHECK_MS,
+  } as const;
+  const { faults, checks, changedTests } = await judge(work, usualChecks(cwd, base), options);
+  if (faults.length > 0)
+    return { summary: faults.join(" "), feedback: feedbackOnFaults(faults), isTheAgents: true, isRewrite: false };
+  const found = checks
+    .filter(({ result }) => result !== "passed")
+    .map((check): Fault => {
+      const secrets = new Secrets(base.snapshots.root);
+      secrets.learn(check.output);
+      const shown = secrets.masked(check);
+      return {
+        summary: `${summaryOf(shown, changedTests)}${check.onBase === "same" ? " It fails as it did before the turn." : ""}`,
+        feedback: feedbackOn(shown, changedTests),
+        isTheAgents:
+          check.result === "rewritten" ||
+          (check.result === "failed" && check.onBase !== "same" && check.onBase !== null),
+        isRewrite: check.result === "rewritten",
+      };
     });
-  }
   return (
-    faults.find((each) => each.isTheAgents && !each.isRewrite) ?? faults.find((each) => each.isTheAgents) ?? faults[0]
+    found.find((each) => each.isTheAgents && !each.isRewrite) ?? found.find((each) => each.isTheAgents) ?? found[0]
   );
-}
-
-/** A test fails that did not, or there is a complaint that there was not. */
-function isWorse(now: string, before: string): boolean {
-  const complaintsOf = (output: string): string[] => {
-    const tests = failedTestsIn(output);
-    const lines = linesOf(output).filter((line) => /fail|error|not ok|warning|:\d+:\d+/i.test(line));
-    return tests.length > 0 ? tests : lines.map((line) => line.replace(/\S*\/|\d+/g, ""));
-  };
-  const known = Map.groupBy(complaintsOf(before), String);
-  return complaintsOf(now).some((complaint) => known.get(complaint)?.pop() === undefined);
 }
 
 function forgetOldSessions(store: Store): void {

@@ -13,7 +13,7 @@ import { isRewriteKept, judgeLive, REWRITE_KEPT } from "../judge-live.ts";
 import { evaluatorOf } from "../settings.ts";
 import { isActive, loadGoal, type StoredGoal, saveGoal } from "../stored-goal.ts";
 import { eventsOf, sessionOf } from "./hook-events.ts";
-import { isHookInstalled, PROMPT_EVENT } from "./install.ts";
+import { isHookInstalled, LONGEST_CHECK_MS, PROMPT_EVENT } from "./install.ts";
 import { type HookOutput, outputOf } from "./messages.ts";
 import { recordStop, type Stop } from "./record-stop.ts";
 import { settingsPaths } from "./settings-files.ts";
@@ -85,7 +85,11 @@ async function play(store: Store, stored: StoredGoal, events: Fact[], transcript
     };
     const latest = () => ({ session: shownWhole(transcript), turn: transcript.turns.length });
     const evaluator = evaluatorOf(settings, cwd).evaluate;
-    return judgeLive({ store, stored, evaluator, record, latest }, evaluation, signal);
+    return judgeLive(
+      { store, stored, evaluator, record, latest, deadline: Date.now() + LONGEST_CHECK_MS },
+      evaluation,
+      signal,
+    );
   };
   try {
     for await (const each of drive(events, { policy: { ...rules, hostManagedAuth }, state, evaluate }))

@@ -15,7 +15,9 @@ export const STOP_EVENTS: Record<HookClient, string[]> = { claude: ["Stop", "Sto
 /** A shell comment, by which our hook is told from the user's own. */
 const TAG = " # goal.ts";
 /** Room for a `--check` and the evaluator's retries. */
-export const TIMEOUT_SECONDS = 600;
+const TIMEOUT_SECONDS = 600;
+/** The client ends a hook that takes too long, and lets the agent stop. This leaves a minute for the verdict. */
+export const LONGEST_CHECK_MS = (TIMEOUT_SECONDS - 60) * 1000;
 export const DENO_FLAGS = [
   "run",
   "--allow-read",

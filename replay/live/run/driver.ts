@@ -5,30 +5,36 @@ import { describeStep, type PlayedStep, type TimelineEvent } from "../../playbac
 import { CheckCannotStart } from "../../project/check.ts";
 import type { FileChange } from "../../project/snapshots.ts";
 import type { Store } from "../../project/store.ts";
-import { commitAll, filesChangedIn, removeWorktree, variablesIn } from "../../project/worktree.ts";
+import { variablesIn } from "../../project/worktree/worktree.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import type { Answer, Entry, Fact } from "../../transcripts/transcript.ts";
-import { duration } from "../../wording/phrases.ts";
+import { duration, tailOf } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
 import type { AgentEvent, AgentFunction, AgentSetup } from "../agents/agent.ts";
 import { ADAPTERS, type Adapter } from "../agents/table.ts";
 import { withoutChecksWrites } from "../footprint.ts";
 import { type Guard, inspectGoal } from "../guard.ts";
-import { isRewriteKept, judgeLive, REWRITE_KEPT } from "../judge-live.ts";
+import { isRewriteKept, judgeLive, NOTHING_CHANGED, REWRITE_KEPT } from "../judge-live.ts";
 import { DEFAULT_SILENCE_MS, limitReached, type Stage } from "../limits.ts";
 import { promptFor } from "../prompts.ts";
 import { Recorder } from "../recorder.ts";
 import { checksOfGoal, isActive, isClearRequested, recordingOf, type StoredGoal, saveGoal } from "../stored-goal.ts";
 import { Inbox } from "./inbox.ts";
-import { commitMessageOf, type RunResult, resultOf } from "./result.ts";
+import { putAwayWorktree } from "./put-away.ts";
+import { type RunResult, resultOf } from "./result.ts";
 import { Worker } from "./worker.ts";
 
+const STAYS_IDLE =
+  'The agent has changed no file in two turns. If it has asked a question, answer with: goal.ts resume "ANSWER"';
+const LAST_WORDS_LENGTH = 600;
 const POLL_MS = 100;
 /** A gap this long between two polls means that the machine slept. */
 const SLEPT_MS = 60_000;
 
 export type DriverEvent =
-  TimelineEvent | { type: "notice"; message: string } | { type: "activity"; state: State; tool?: string };
+  | TimelineEvent
+  | { type: "notice"; message: string }
+  | { type: "activity"; state: State; tool?: string; detail?: string };
 
 export interface DriverOptions {
   store: Store;
@@ -69,6 +75,9 @@ class Run {
   /** Why the cost cannot be counted, once that is known. */
   #unpriced: string | undefined;
   readonly #warnings = new Set<string>();
+  readonly #notices = new Set<string>();
+  /** The agent has been told that it has changed nothing. */
+  #wasIdle = false;
   /** Once the run is ending, nothing more is heard from the agent. */
   #isEnding = false;
   #failure: unknown;
@@ -81,7 +90,7 @@ class Run {
     this.#startedAt = options.clock.now();
     this.#uncountedTurns = recorder.session.turns.length;
     const { cwd, settings, worktree } = options.stored;
-    this.#env = worktree && variablesIn(options.store, worktree);
+    this.#env = worktree && variablesIn(worktree);
     const { argv = ["claude"], allow } = settings.agent ?? {};
     const { maxCost, isFresh } = settings;
     const budget = maxCost === undefined ? undefined : () => maxCost - this.#costUsd;
@@ -141,7 +150,7 @@ class Run {
       store,
       stored: this.#stored,
       evaluator: evaluator.evaluate,
-      env: this.#env,
+      onWarning: (message: string) => this.#notifyOnce(message),
       record: (entry: Entry) => void this.#recorder.add(entry),
       latest: () => ({ session: this.#shown, turn: this.#recorder.session.turns.length }),
     };
@@ -175,6 +184,9 @@ class Run {
     this.#stored.state = state;
     const isKept = event.type === "verdict" && isRewriteKept(this.#stored.measured, event.measured);
     if (event.type === "verdict") Object.assign(this.#stored, { warnings: event.warnings, measured: event.measured });
+    const isIdle = event.type === "verdict" && event.reason === NOTHING_CHANGED;
+    const staysIdle = isIdle && this.#wasIdle;
+    if (event.type === "verdict") this.#wasIdle = isIdle;
     if (event.type === "halt") this.#stored.stoppedBy = event.why;
     this.#save();
     for (const row of secretsOf(this.#recorder.session).masked(rows)) {
@@ -186,6 +198,7 @@ class Run {
       this.#lastError = null;
     this.#options.emit({ type: "activity", state });
     if (isKept) this.#end({ type: "halt", at: NaN, why: `${this.#stored.measured}`, message: REWRITE_KEPT });
+    if (staysIdle) this.#end({ type: "halt", at: NaN, why: "no-change", message: STAYS_IDLE });
     for (const decision of decisions) this.#startTurn(decision, state);
     return decisions.some(({ type }) => type === "end" || type === "pause");
   }
@@ -218,6 +231,7 @@ class Run {
     this.#heardAt = this.#options.clock.now();
     switch (event.type) {
       case "alive":
+        if (event.line) this.#showActivity(undefined, event.line);
         break;
       case "session":
         Object.assign(this.#stored, { session: event.id, sessionUsd: 0 });
@@ -272,7 +286,21 @@ class Run {
     if (entry.type === "turn-start" && !isInTurn) this.#enforceLimits("before a turn");
     if (this.#isEnding || (entry.type === "turn-start" && isInTurn)) return;
     for (const fact of this.#recorder.add({ ...entry, at: this.#options.clock.now() })) this.#inbox.push(fact);
-    if (entry.type === "call") this.#options.emit({ type: "activity", state: this.#stored.state, tool: entry.name });
+    if (entry.type === "call") this.#showActivity(entry.name, entry.command ?? entry.path);
+    if (entry.type === "usage") this.#save();
+    if (entry.type === "say" && entry.text.trim()) {
+      this.#stored.lastWords = tailOf(secretsOf(this.#recorder.session).mask(entry.text.trim()), LAST_WORDS_LENGTH);
+    }
+  }
+
+  #showActivity(tool: string | undefined, given: string | undefined): void {
+    const detail = given && secretsOf(this.#recorder.session).mask(given);
+    this.#options.emit({ type: "activity", state: this.#stored.state, tool, detail });
+  }
+
+  #notifyOnce(message: string): void {
+    if (!this.#notices.has(message)) this.#options.emit({ type: "notice", message });
+    this.#notices.add(message);
   }
 
   #poll(): void {
@@ -327,11 +355,7 @@ class Run {
     if (!stored.state.goal) return;
     try {
       if (isActive(stored)) stored.changedFiles = this.#work().map(({ path }) => path);
-      if (stored.worktree) {
-        stored.worktree.branch = commitAll(stored.worktree, commitMessageOf(stored));
-        stored.changedFiles = filesChangedIn(stored.worktree);
-        if (isClearRequested(store, stored.id)) removeWorktree(store, stored.worktree, commitMessageOf(stored));
-      }
+      for (const warning of putAwayWorktree(store, stored)) this.#warnings.add(warning);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       if (stored.worktree) this.#warnings.add(`The work stays in ${stored.worktree.path}: ${error.message}`);
@@ -341,13 +365,15 @@ class Run {
   }
 
   #work(): FileChange[] {
-    const { work } = inspectGoal(this.#options.store, this.#stored);
-    return withoutChecksWrites(work, this.#stored.guard as Guard);
+    const { changes } = inspectGoal(this.#options.store, this.#stored);
+    return withoutChecksWrites(changes, this.#stored.guard as Guard);
   }
 
   #save(): void {
     const { costUsd = 0, timeMs = 0 } = this.#options.stored;
-    Object.assign(this.#stored, { costUsd: costUsd + this.#costUsd, timeMs: timeMs + this.#elapsedMs });
+    const { isInTurn, turns } = this.#recorder.session;
+    const turnTokens = isInTurn ? turns.at(-1)?.tokens : 0;
+    Object.assign(this.#stored, { costUsd: costUsd + this.#costUsd, timeMs: timeMs + this.#elapsedMs, turnTokens });
     if (this.#stored.state.goal) saveGoal(this.#options.store, this.#stored);
   }
 }

@@ -1,9 +1,10 @@
 import type { Cause, Goal } from "../../../goal.ts";
 import { type KnownOutcome, outcomeOf } from "../../playback/outcome.ts";
+import type { Comparison } from "../../verify/compare.ts";
 import { clip } from "../../wording/phrases.ts";
 import type { StoredGoal } from "../stored-goal.ts";
 
-const INTERRUPTED = 130;
+export const INTERRUPTED = 130;
 const EXIT_CODES: Record<KnownOutcome, number> = {
   achieved: 0,
   impossible: 1,
@@ -35,6 +36,10 @@ export interface RunResult {
   branch: string | null;
   /** The error that the agent or the evaluator was last stopped by, if nothing has worked since. */
   lastError: string | null;
+  /** The end of what the agent last said, unless the goal was achieved. */
+  lastWords: string | null;
+  /** Each test's result before and after the work, as of the latest turn that was checked. */
+  tests: Comparison | null;
   /** Empty for a clean result: no check was made easier, and every limit held. */
   warnings: string[];
 }
@@ -47,8 +52,13 @@ export function resultOf(stored: StoredGoal, tally: Tally): RunResult {
   const stoppedBy = stoppedByOf(stored);
   const exitCode = stoppedBy === "interrupt" ? INTERRUPTED : EXIT_CODES[outcome];
   const { id, worktree } = stored;
-  const ending = { outcome, cause, stoppedBy, reason, evaluations, tokens };
+  const ending = { outcome, cause, stoppedBy, reason, evaluations, tokens, ...findingsOf(stored) };
   return { type: "result", version: 1, exitCode, id, condition, ...ending, branch: worktree?.branch ?? null, ...tally };
+}
+
+export function findingsOf({ state, lastWords, tests }: StoredGoal): Pick<RunResult, "lastWords" | "tests"> {
+  const isAchieved = state.goal !== null && outcomeOf(state.goal.phase).outcome === "achieved";
+  return { lastWords: isAchieved ? null : (lastWords ?? null), tests: tests ?? null };
 }
 
 export function stoppedByOf({ state, stoppedBy }: StoredGoal): string | null {

@@ -3,28 +3,30 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, realpathSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
 import process from "node:process";
-import { type Clock, initialState, type State } from "../../../goal.ts";
+import type { Clock, State } from "../../../goal.ts";
 import { priceOf } from "../../evaluator/cost.ts";
 import type { ModelEvaluator } from "../../evaluator/model-evaluator.ts";
+import { KEY_VARIABLES } from "../../evaluator/providers/endpoints.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
 import { realClock } from "../../project/clock.ts";
 import { lockGoal } from "../../project/lock.ts";
 import { isInstalled } from "../../project/process-group.ts";
 import { Store } from "../../project/store.ts";
-import { addWorktree, hasUncommittedWork, restoreWorktree } from "../../project/worktree.ts";
+import { restoreWorktree } from "../../project/worktree/make.ts";
+import { sweepWorktrees } from "../../project/worktree/remove.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { either } from "../../wording/phrases.ts";
 import { option, UserError, withPath } from "../../wording/user-error.ts";
 import { type AgentFunction, type AgentKind, PERMISSIONS, UNSEEN_COST, uncountable } from "../agents/agent.ts";
 import { requireSafePlaceholders } from "../agents/placeholder.ts";
 import { chooseGoal, foremost, storeOf } from "../goals.ts";
-import { startGuard } from "../guard.ts";
 import { type Limits, turnLimitOf, withLimits } from "../limits.ts";
 import { type GoalOptions, type ProjectOptions, readyEvaluator, settingsOf } from "../settings.ts";
-import { isActive, loadGoal, loadGoals, type Settings, type StoredGoal } from "../stored-goal.ts";
+import { isActive, loadGoal, loadGoals, type Settings } from "../stored-goal.ts";
 import { type DriverEvent, type DriverOptions, driveAgent } from "./driver.ts";
 import { Inbox } from "./inbox.ts";
 import type { RunResult } from "./result.ts";
+import { startGoal } from "./start.ts";
 
 /** A prompt has to fit in one argument of a command. */
 const MAX_TASK_BYTES = 100_000;
@@ -35,8 +37,8 @@ export type RunEvent = TimelineEvent | RunResult;
 export interface Following {
   /** Interrupts the run, leaving its goal set. So does leaving the stream early. */
   signal?: AbortSignal;
-  /** For a status line: the loop's state, and the tool that the agent has just called. */
-  onActivity?(state: State, tool: string | undefined): void;
+  /** For a status line: the loop's state, the tool that the agent has just called, and on what. */
+  onActivity?(state: State, tool: string | undefined, detail?: string): void;
   /** For a test: time that passes as the test wishes. */
   clock?: Clock;
 }
@@ -58,6 +60,8 @@ export interface RunOptions extends GoalOptions, Following {
 
 export interface ResumeOptions extends ProjectOptions, Limits, Following, Pick<GoalOptions, "allowTestChanges"> {
   id?: string;
+  /** The user's answer to what the agent last said. */
+  message?: string;
   /** For a goal whose agent is a function. */
   agent?: AgentFunction;
 }
@@ -65,41 +69,32 @@ export interface ResumeOptions extends ProjectOptions, Limits, Following, Pick<G
 /** Keeps an agent working until a condition holds or, without one, until the check passes. It starts when first read. */
 export async function* run(text: string | undefined, options: RunOptions = {}): AsyncGenerator<RunEvent> {
   const home = withPath(options.cwd ?? ".", () => realpathSync(options.cwd ?? "."));
-  const { condition, settings } = await settingsOf(text, options);
-  Object.assign(settings, { agent: agentOf(options, home), task: taskOf(options), isFresh: options.fresh });
+  const [agent, task] = [agentOf(options, home), taskOf(options)];
+  const { condition, settings } = await settingsOf(text, options, hasJudge(agent.kind, options) ? task : undefined);
+  Object.assign(settings, { agent, task, isFresh: options.fresh });
   const evaluator = await prepare(settings, home, options);
 
   const store = new Store(home);
   const id = randomUUID().slice(0, 8);
-  const worktree = options.worktree ? addWorktree(store, id, settings.task ?? condition) : undefined;
-  const cwd = worktree ? join(worktree.path, relative(store.root, home)) : home;
-  if (worktree) mkdirSync(cwd, { recursive: true });
-  if (worktree && hasUncommittedWork(store.root))
-    options.onWarning?.(`${worktree.branch} starts from the last commit, without what is uncommitted here.`);
-  const guard = startGuard(store, id, cwd, settings, options, worktree?.path);
-  const state = initialState("unattended");
-  const stored: StoredGoal = {
-    version: 1,
-    id,
-    driver: "run",
-    cwd,
-    worktree,
-    updatedAt: Date.now(),
-    settings,
-    guard,
-    state,
-  };
   const lock = lockGoal(store, id);
   try {
+    const stored = await startGoal(store, id, { home, condition, settings }, options);
     yield* eventsOf({ store, stored, condition, evaluator }, options);
   } finally {
     lock.release();
   }
 }
 
+/** Whether there is a model to judge a task, without the user having asked for one. */
+function hasJudge(agent: AgentKind, { via = "auto" }: RunOptions): boolean {
+  if (via !== "auto") return via !== "checks";
+  return agent === "claude" || KEY_VARIABLES.some((name) => process.env[name]?.trim());
+}
+
 /** Goes on with a run that stopped with its goal still set. */
 export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEvent> {
   const store = storeOf(resolve(options.cwd ?? "."), options.id);
+  sweepWorktrees(store);
   const nothing = new UserError('No run here has its goal still set. Start one with: goal.ts run "npm test exits 0"');
   const runs = loadGoals(store, options).filter(({ driver }) => driver === "run");
   const chosen = chooseGoal(options.id === undefined ? foremost(store, runs) : runs.filter(isActive), options.id);
@@ -107,10 +102,15 @@ export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEv
   if (chosen.settings.agent?.kind === "function" && !options.agent)
     throw new UserError("This goal's agent is a function. Pass it to the library's resume, as `agent`.");
   const allowTestChanges = options.allowTestChanges || chosen.settings.allowTestChanges;
-  const settings = { ...withLimits(chosen.settings, options), allowTestChanges };
+  const answers = [...(chosen.settings.answers ?? []), ...(options.message?.trim() ? [options.message.trim()] : [])];
+  const settings = { ...withLimits(chosen.settings, options), allowTestChanges, answers };
   const lock = lockGoal(store, chosen.id);
   try {
-    if (chosen.worktree) restoreWorktree(store, chosen.worktree);
+    if (chosen.worktree) {
+      const home = join(store.root, relative(chosen.worktree.path, chosen.cwd));
+      await restoreWorktree(store, chosen.worktree, { ...options, home });
+      mkdirSync(chosen.cwd, { recursive: true });
+    }
     const evaluator = await prepare(settings, chosen.cwd, options);
     // Until the lock was ours, another process could still change it.
     const stored = { ...loadGoal(store, chosen.id), settings, measured: undefined };
@@ -141,7 +141,7 @@ async function* eventsOf(
   try {
     for await (const event of events) {
       if (event === "over") break;
-      if (event.type === "activity") onActivity?.(event.state, event.tool);
+      if (event.type === "activity") onActivity?.(event.state, event.tool, event.detail);
       else if (event.type === "notice") onWarning?.(event.message);
       else yield event;
     }

@@ -1,166 +1,196 @@
-// A scratch copy of the work tree, in which a check runs as it does at home and touches nothing there.
+// Makes the copies that `run --worktree`, `verify` and the gate work in. There is one rule:
+// a copy owns every file that it can write, and loads no code from the checkout.
 
-import { spawnSync } from "node:child_process";
-import * as fs from "node:fs";
-import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import process from "node:process";
-import { isCache, isDependencies, isSource, isTestFile } from "../../toolchains/files.ts";
-import { TOOLCHAINS } from "../../toolchains/table.ts";
-import { mayJudge } from "../../verify/base.ts";
-import { filesUnder, statsOf } from "../disk.ts";
-import { GIT_VARIABLES, git, gitPath, mainCheckoutOf, tryGit } from "../git.ts";
-import { isAliveSince } from "../lock.ts";
-import { isNoise, MAX_IGNORED_FILES, type Snapshots } from "../snapshots.ts";
+import { readBytes } from "../../files/outputs.ts";
+import type { Variables } from "../../toolchains/environment.ts";
+import { isBuildFolder } from "../../toolchains/files.ts";
+import { clip } from "../../wording/phrases.ts";
+import { UserError } from "../../wording/user-error.ts";
+import { foldersOf, isInside, orUndefined, statsOf } from "../disk.ts";
+import { git, mainCheckoutOf, recordsOf, tryGit, worktreesOf } from "../git.ts";
+import { PROJECT_FILE } from "../identity.ts";
+import { lastWordsOf, runToEnd } from "../run-to-end.ts";
+import { cloneFile, cloneFolders, cloneIgnoredFile, cloneLink } from "./clone.ts";
+import { type Inventory, ignoredIn, inventoryOf, SIZE_LIMIT } from "./ignored.ts";
+import { type Move, Moves } from "./moves.ts";
+import { giveRepository, submodulesOf } from "./repository.ts";
+import { type Isolation, isolate, packagesAbove } from "./variables.ts";
 
-const PREFIX = "goal.ts-copy-";
 const MAX_NEIGHBOURS = 500;
+const SETUP_TIMEOUT_MS = 30 * 60_000;
 
-/** Lends a scratch folder. One that a killed process has left is removed first. */
-export async function withScratch<T>(work: (folder: string) => Promise<T> | T): Promise<T> {
-  sweepScratch();
-  const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`)));
-  try {
-    return await work(folder);
-  } finally {
-    remove(folder);
-  }
+export interface Original {
+  root: string;
+  /** The project's own files. A submodule's path ends in a slash. */
+  paths: string[];
+  ignored: string[];
+  /** Ignored files that the copy is not to have. */
+  isUnwanted?(path: string): boolean;
+  env?: Variables;
+  signal?: AbortSignal;
 }
 
-export function sweepScratch(): void {
-  for (const name of fs.readdirSync(tmpdir()).filter((each) => each.startsWith(PREFIX))) {
-    const [folder, pid] = [join(tmpdir(), name), Number.parseInt(name.slice(PREFIX.length), 10)];
-    const stats = statsOf(folder);
-    if (stats?.isDirectory() && stats.uid === process.getuid?.() && !isAliveSince(pid, stats.mtimeMs)) remove(folder);
-  }
+export interface Furnished {
+  /** What was put into the copy besides the project's own files. A folder ends in a slash. */
+  given: string[];
+  leftOut: string[];
+  isolation: Isolation;
 }
 
-function remove(folder: string): void {
-  // A check may leave folders that are closed to writing. This follows no link.
-  spawnSync("sh", ["-c", 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }', folder]);
+/** Beside a copy, for what belongs to it and is no part of the project. */
+export function privateFolderOf(copy: string): string {
+  return join(dirname(copy), ".goal.ts");
 }
 
-/**
- * Copies the files that the latest snapshot took in, of those in `paths`, and lends what it passed over.
- * Returns the copy's root, which has the real one's name and neighbours, so that "../shared" still leads somewhere.
- */
-export function copyWorkTree({ root, outside }: Snapshots, paths: Iterable<string>, scratch: string): string {
-  const copy = join(scratch, basename(root) || "root");
-  const neighbours = fs
-    .readdirSync(dirname(root))
-    .filter((name) => name !== basename(root) && !name.startsWith(PREFIX));
-  for (const name of neighbours.length > MAX_NEIGHBOURS ? [] : neighbours) {
-    if (name !== ".git") fs.symlinkSync(join(dirname(root), name), join(scratch, name));
-  }
-  fs.mkdirSync(copy);
-  const own = [...paths].flatMap((path) =>
-    path.endsWith("/") ? (filesUnder(root, path, Infinity, (each) => !isCopied(each)) ?? []) : path,
-  );
-  copyFiles(root, copy, own);
-  lendIgnored(root, copy, outside);
-  giveRepository(root, copy);
-  return copy;
+/** The work tree as it is now, in `parent`, under its own name. */
+export async function copyWorkTree(original: Original, parent: string): Promise<Furnished & { root: string }> {
+  const root = join(parent, basename(original.root) || "root");
+  copyOwnFiles(original.root, root, original.paths, new Moves(checkoutsOf(original.root, root)));
+  return { root, ...(await furnish(original, root)) };
 }
 
-function isCopied(path: string): boolean {
-  return !isCache(path) && !isDependencies(path);
-}
-
-/** Gives `copy` what git ignores in `root`: installed packages and large folders as links, and the rest as copies. */
-export function lendIgnored(root: string, copy: string, ignored: string[]): void {
-  // Tests that were compiled earlier are the new ones.
-  const isCompiledTest = (file: string): boolean => isTestFile(file) && isSource(file) && !mayJudge(file);
-  for (const path of ignored.filter((each) => !isNoise(each))) {
-    const files = path.endsWith("/") ? filesUnder(root, path, MAX_IGNORED_FILES, (each) => !isCopied(each)) : [path];
-    const wanted = files?.filter((file) => !isCompiledTest(file));
-    if (wanted) copyFiles(root, copy, wanted);
-    else link(root, copy, path);
-  }
-  const main = mainCheckoutOf(root);
-  lendDependencies(root, copy, ignored);
-  // A worktree inside its main checkout finds that one's packages above it.
-  if (root.startsWith(`${main}/`)) lendDependencies(main, copy, ["node_modules/"]);
-}
-
-function lendDependencies(from: string, to: string, paths: string[]): void {
-  for (const path of paths.filter(
-    (each) => isDependencies(each) && statsOf(join(from, each)) && !statsOf(join(to, each)),
-  )) {
-    if (path.endsWith("node_modules/")) linkEach(from, to, path);
-    else link(from, to, path);
-  }
-}
-
-/** A workspace's packages are links back into the project, and must lead into the copy. Caches stay behind. */
-function linkEach(from: string, to: string, folder: string): void {
-  fs.mkdirSync(join(to, folder), { recursive: true });
-  for (const entry of fs.readdirSync(join(from, folder), { withFileTypes: true })) {
-    const path = folder + entry.name;
-    if (!entry.isDirectory()) copyFiles(from, to, [path]);
-    else if (/^(?:@|\.bin$)/.test(entry.name)) linkEach(from, to, `${path}/`);
-    else if (!isCache(`${path}/`)) link(from, to, path);
-  }
-}
-
-function link(from: string, to: string, path: string): void {
-  const target = join(to, path.replace(/\/$/, ""));
-  fs.mkdirSync(dirname(target), { recursive: true });
-  if (!statsOf(target)) fs.symlinkSync(join(from, path), target);
-}
-
-function copyFiles(from: string, to: string, paths: string[]): void {
-  let folder = "";
+function copyOwnFiles(from: string, to: string, paths: string[], moves: Moves): void {
+  const made = new Set([to]);
+  mkdirSync(to, { recursive: true });
   for (const path of paths) {
     const [source, target] = [`${from}/${path}`, `${to}/${path}`];
     const stats = statsOf(source);
-    if (stats && dirname(target) !== folder) {
-      folder = dirname(target);
-      fs.mkdirSync(folder, { recursive: true });
+    if (stats && !made.has(dirname(target))) {
+      mkdirSync(dirname(target), { recursive: true });
+      made.add(dirname(target));
     }
-    if (stats?.isFile()) fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE);
-    else if (stats?.isSymbolicLink() && !statsOf(target)) {
-      const led = resolve(fs.realpathSync(dirname(source)), fs.readlinkSync(source));
-      fs.symlinkSync(inCopy(led, from, to), target);
-    }
+    if (stats?.isFile()) cloneFile(source, target);
+    else if (stats?.isSymbolicLink()) cloneLink(source, target, moves);
+    else if (stats?.isDirectory()) copyOwnFiles(source, target, filesOfSubmodule(source), moves);
   }
+  giveRepository(from, to);
 }
 
-/** The same place in the copy. A path outside `root` stays as it is. */
-function inCopy(path: string, root: string, copy: string): string {
-  return `${path}/`.startsWith(`${root}/`) ? copy + path.slice(root.length) : path;
+function filesOfSubmodule(root: string): string[] {
+  const isCheckedOut = existsSync(join(root, ".git"));
+  return isCheckedOut ? recordsOf(git(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])) : [];
 }
 
-/** Scripts ask git for the project's root, its files and its version. This repository shares only objects. */
-function giveRepository(root: string, copy: string): void {
-  const [head, index] = [tryGit(root, "rev-parse", "--verify", "HEAD"), gitPath(root, "--git-path", "index")];
-  if (!head || !index || !existsSync(join(root, ".git"))) return;
-  git(copy, ["init", "--quiet", "--template=", `--object-format=${head.length > 40 ? "sha256" : "sha1"}`]);
-  fs.mkdirSync(join(copy, ".git/objects/info"), { recursive: true });
-  fs.writeFileSync(join(copy, ".git/objects/info/alternates"), `${gitPath(root, "--git-path", "objects")}\n`);
-  fs.writeFileSync(join(copy, ".git/HEAD"), `${head}\n`);
-  if (existsSync(index)) fs.copyFileSync(index, join(copy, ".git/index"));
-}
-
-/** The variables that a check needs changed, so that it looks at the copy wherever it would look at the real tree. */
-export function variablesFor(root: string, copy: string, paths: string[]): Record<string, string | undefined> {
-  const moved = (value: string): string =>
-    value
-      .split(":")
-      .map((part) => inCopy(part, root, copy))
-      .join(":");
-  const variables = Object.entries(process.env).map(([name, value = ""]) => [
-    name,
-    GIT_VARIABLES.includes(name) ? undefined : moved(value),
+/** Gives a copy that has the project's own files all else that a check may need. What it already has stays. */
+export async function furnish(original: Original, copy: string): Promise<Furnished> {
+  const { root, paths, env = process.env, signal } = original;
+  const checkouts = checkoutsOf(root, copy);
+  const neighbours = neighboursOf(root);
+  const moves = new Moves([
+    ...checkouts,
+    ...neighbours.map((name): Move => [join(dirname(root), name), join(dirname(copy), name)]),
   ]);
-  const env: Record<string, string | undefined> = Object.fromEntries(variables);
-  for (const { manifests, copyVariables } of TOOLCHAINS) {
-    const folders = paths
-      .filter((path) => manifests?.test(path) && !isTestFile(path))
-      .map((path) => dirname(join(copy, path)));
-    for (const [name, value] of Object.entries((folders.length > 0 && copyVariables?.(folders)) || {})) {
-      env[name] = name.endsWith("PATH") && env[name] ? `${env[name]}:${value}` : value;
-    }
+  const inventory = inventoryFor(original, copy);
+  await copyInventory(original, copy, inventory, moves);
+
+  const above = packagesAbove(root, worktreesOf(root));
+  if (above) await cloneFolders([[join(above, "node_modules"), join(copy, "node_modules")]], moves, signal);
+  const beside = inventoryOf(dirname(root), neighbours, () => false);
+  await copyInventory({ root: dirname(root), signal }, dirname(copy), beside, moves);
+
+  const isolation = await isolate({ root, copy, own: privateFolderOf(copy), paths, env, signal }, checkouts);
+  return {
+    given: [...givenBy(inventory), ...(above ? ["node_modules/"] : [])],
+    leftOut: [...inventory.leftOut, ...beside.leftOut.map((name) => `../${name}/`)],
+    isolation,
+  };
+}
+
+export function inventoryFor({ root, ignored }: Pick<Original, "root" | "ignored">, copy: string): Inventory {
+  const entries = [...ignored, ...ignoredInSubmodules(root)].filter((path) => !isInside(copy, join(root, path)));
+  return inventoryOf(root, entries, (folder) => existsSync(join(copy, folder)));
+}
+
+export function givenBy({ dependencies, files, links }: Inventory): string[] {
+  return [...dependencies, ...files, ...links];
+}
+
+function ignoredInSubmodules(root: string): string[] {
+  return submodulesOf(root)
+    .filter(({ path }) => existsSync(join(root, path, ".git")))
+    .flatMap(({ path }) =>
+      [...ignoredIn(join(root, path)), ...ignoredInSubmodules(join(root, path))].map((each) => `${path}/${each}`),
+    );
+}
+
+async function copyInventory(
+  { root, isUnwanted, signal }: Omit<Original, "paths" | "ignored">,
+  copy: string,
+  { dependencies, folders, files, links }: Inventory,
+  given: Moves,
+): Promise<void> {
+  // A link among the copy's own files would lead the write somewhere else.
+  const isFree = (path: string): boolean =>
+    !foldersOf(path).some((each) => statsOf(join(copy, each.replace(/\/$/, "")))?.isSymbolicLink());
+  const isWanted = (path: string): boolean => isFree(path) && !statsOf(join(copy, path)) && !isUnwanted?.(path);
+  const placed = (path: string): string => {
+    mkdirSync(dirname(join(copy, path)), { recursive: true });
+    return join(copy, path);
+  };
+  const installed = dependencies
+    .filter((folder) => isFree(folder) && !isUnwanted?.(folder.slice(0, -1)))
+    .map((folder): Move => [realpathSync(join(root, folder)), join(copy, folder.slice(0, -1))]);
+  // A folder of packages that is a link names itself by where it really is.
+  const moves = new Moves([...given.all, ...installed.filter(([from]) => !isInside(from, root))]);
+
+  for (const folder of folders.filter((each) => isWanted(each.slice(0, -1)))) {
+    mkdirSync(join(copy, folder), { recursive: true });
   }
-  return env;
+  for (const path of files.filter(isWanted)) {
+    const source = join(root, path);
+    if (isReadable(source) && !isCompiled(root, path)) cloneIgnoredFile(source, placed(path), moves);
+  }
+  for (const path of links.filter(isWanted)) cloneLink(join(root, path), placed(path), moves);
+  await cloneFolders(installed, moves, signal);
+}
+
+/** A program or library in a build folder holds the checkout's code, and would run in place of the copy's. */
+function isCompiled(root: string, path: string): boolean {
+  const isCode = /\.(?:[ao]|so[\d.]*|dylib|class|jar|beam|node)$|\/[^./]+$/.test(path);
+  return isCode && foldersOf(path).some(isBuildFolder) && readBytes(join(root, path), 0, 1000).includes("\0");
+}
+
+function isReadable(path: string): boolean {
+  return orUndefined(() => accessSync(path, constants.R_OK) ?? true) === true;
+}
+
+/** The copy stands in for every worktree of the repository. */
+export function checkoutsOf(root: string, copy: string): Move[] {
+  return [...worktreesOf(root).filter((each) => each !== copy), copy].map((each) => [each, copy]);
+}
+
+/** The folders beside the project that its files name, as a manifest does with `path = "../shared"`. */
+function neighboursOf(root: string): string[] {
+  const worktrees = worktreesOf(root);
+  const names = (orUndefined(() => readdirSync(dirname(root))) ?? []).filter(
+    (name) => !name.startsWith(".") && !worktrees.some((each) => isInside(each, join(dirname(root), name))),
+  );
+  if (names.length === 0 || names.length > MAX_NEIGHBOURS) return [];
+  const patterns = names.flatMap((name) => ["-e", `../${name}`]);
+  const found = tryGit(root, "grep", "--untracked", "-IFhow", ...patterns)?.split("\n") ?? [];
+  return names.filter((name) => found.includes(`../${name}`) && !existsSync(join(root, name)));
+}
+
+/** Runs the project's `setup` in a new copy. It finds the checkout in GOAL_TS_CHECKOUT. */
+export async function setUp(command: string, cwd: string, original: Original, env: Variables): Promise<void> {
+  const signal = AbortSignal.any([
+    AbortSignal.timeout(SETUP_TIMEOUT_MS),
+    ...(original.signal ? [original.signal] : []),
+  ]);
+  const variables = { ...env, GOAL_TS_CHECKOUT: mainCheckoutOf(original.root) };
+  const { exitCode, output } = await runToEnd(["/bin/sh", "-c", command], { cwd, env: variables, signal });
+  if (exitCode === 0) return;
+  throw new UserError(
+    `The "setup" command of ${PROJECT_FILE} exited ${exitCode} in the copy: ${clip(lastWordsOf(output), 300)}`,
+  );
+}
+
+export function leftOutNotice(leftOut: string[]): string {
+  return (
+    `Left out of the copy, as larger than ${SIZE_LIMIT}: ${clip(leftOut.join(", "), 400)}. ` +
+    `If the check needs one, provide it with "setup" in ${PROJECT_FILE}.`
+  );
 }

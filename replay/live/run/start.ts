@@ -1,0 +1,78 @@
+// All that comes before a run's first turn: its worktree, a first run of its checks, and its base.
+
+import { mkdirSync } from "node:fs";
+import { join, relative } from "node:path";
+import { initialState } from "../../../goal.ts";
+import { CHECK_TIMEOUT_MS } from "../../project/check.ts";
+import type { Store } from "../../project/store.ts";
+import { addWorktree, markInUse, noteAsOurs } from "../../project/worktree/make.ts";
+import { discardWorktree } from "../../project/worktree/remove.ts";
+import { hasUncommittedWork } from "../../project/worktree/worktree.ts";
+import { runOnBase } from "../../verify/judge.ts";
+import { UserError } from "../../wording/user-error.ts";
+import { inspectGoal, judgeOptionsOf, startGuard } from "../guard.ts";
+import type { GoalOptions } from "../settings.ts";
+import { checksOfGoal, type Settings, type StoredGoal } from "../stored-goal.ts";
+
+interface NewGoal {
+  /** The folder of the checkout in which it is set. */
+  home: string;
+  condition: string;
+  settings: Settings;
+}
+
+type StartOptions = GoalOptions & { worktree?: boolean; signal?: AbortSignal };
+
+/** If any part fails or is interrupted, nothing is left of the goal. */
+export async function startGoal(store: Store, id: string, goal: NewGoal, options: StartOptions): Promise<StoredGoal> {
+  const { home, condition, settings } = goal;
+  const title = settings.task ?? condition;
+  const worktree = options.worktree ? await addWorktree(store, id, title, { ...options, home }) : undefined;
+  try {
+    const cwd = worktree ? join(worktree.path, relative(store.root, home)) : home;
+    mkdirSync(cwd, { recursive: true });
+    if (worktree && hasUncommittedWork(store.root)) {
+      options.onWarning?.(`${worktree.branch} starts from the last commit, without what is uncommitted here.`);
+    }
+    const guard = startGuard(store, id, cwd, settings, options, worktree?.path);
+    const [state, now] = [initialState("unattended"), Date.now()];
+    const stored: StoredGoal = {
+      version: 1,
+      id,
+      driver: "run",
+      cwd,
+      worktree,
+      settings,
+      guard,
+      state,
+      startedAt: now,
+      updatedAt: now,
+    };
+    await runChecksFirst(store, stored, options);
+    if (worktree) markInUse(worktree);
+    return stored;
+  } catch (error) {
+    if (worktree) discardWorktree(store, worktree.path);
+    store.discardBaseline(id);
+    throw error;
+  }
+}
+
+/** So a check that cannot start costs no turn, and each test's result before the work is known. */
+async function runChecksFirst(store: Store, stored: StoredGoal, options: StartOptions): Promise<void> {
+  const { id, cwd, settings, worktree } = stored;
+  if (checksOfGoal(settings, "").length === 0) return;
+  const work = inspectGoal(store, stored);
+  const { snapshots } = work.base;
+  const judging = judgeOptionsOf(store, stored, work);
+  const timeoutMs = Math.min(settings.checkTimeoutMs ?? CHECK_TIMEOUT_MS, settings.maxTimeMs ?? Infinity);
+  const run = () =>
+    runOnBase(work, checksOfGoal(settings, work.folder), { ...judging, timeoutMs, signal: options.signal });
+  const ran = await (worktree ? noteAsOurs(worktree, run) : run());
+  if (options.signal?.aborted) throw new UserError("Interrupted before the first turn. No goal was set.");
+  // What the checks wrote is no part of the agent's work.
+  if (snapshots.take(work.watching) !== work.tree) {
+    stored.guard = startGuard(store, id, cwd, settings, { protect: options.protect }, worktree?.path);
+  }
+  for (const { check, now } of ran) judging.memory.keep(`${stored.guard?.tree}`, check, now);
+}

@@ -1,0 +1,103 @@
+// Copies files so that the copy leads nowhere back: a link, or a path written in a file, comes to lead into the copy.
+
+import { Buffer } from "node:buffer";
+import * as fs from "node:fs";
+import { dirname, relative, resolve } from "node:path";
+import process from "node:process";
+import { isInstallersFile } from "../../toolchains/files.ts";
+import { UserError } from "../../wording/user-error.ts";
+import { isInside, orUndefined, statsOf } from "../disk.ts";
+import { lastWordsOf, runToEnd } from "../run-to-end.ts";
+import type { Move, Moves } from "./moves.ts";
+
+/** Both share the files' blocks until one side writes, where the file system can. */
+const COPY_FOLDER = ["cp", "-a", process.platform === "darwin" ? "-c" : "--reflink=auto"];
+/** What records an installation's paths is a script or a setting, and no larger than this. */
+const buffer = Buffer.allocUnsafe(2 ** 20);
+
+/** Copies whole folders of installed packages. The originals are searched for paths while `cp` works. */
+export async function cloneFolders(folders: Move[], moves: Moves, signal?: AbortSignal): Promise<void> {
+  if (folders.length === 0) return;
+  for (const [, to] of folders) fs.mkdirSync(to, { recursive: true });
+  const input = folders.map(([from, to]) => `${from}/.\0${to}\0`).join("");
+  const copying = runToEnd(["xargs", "-0", "-n2", ...COPY_FOLDER], { cwd: "/", input, signal });
+  // The list reaches xargs only once this function has yielded.
+  await new Promise((written) => setImmediate(written));
+  const mends = folders.flatMap(([from, to]) => mendsBelow(from, to, moves));
+  const { exitCode, output } = await copying;
+  if (exitCode !== 0) throw new UserError(`The installed packages could not be copied: ${lastWordsOf(output)}`);
+  for (const mend of mends) mend();
+}
+
+/** What must be changed in the copy of a folder, once it is there. */
+function mendsBelow(from: string, to: string, moves: Moves): (() => void)[] {
+  const mends: (() => void)[] = [];
+  const folders = [""];
+  for (const folder of folders) {
+    for (const entry of orUndefined(() => fs.readdirSync(from + folder, { withFileTypes: true })) ?? []) {
+      const path = `${folder}/${entry.name}`;
+      if (entry.isDirectory()) folders.push(path);
+      else if (entry.isSymbolicLink()) {
+        const link = fs.readlinkSync(from + path);
+        const isWithin = !link.startsWith("/") && isInside(resolve(from + folder, link), from);
+        if (!isWithin) mends.push(() => cloneLink(from + path, to + path, moves));
+      } else if (entry.isFile()) {
+        const text = movedText(from + path, moves);
+        if (text) mends.push(() => rewrite(to + path, text));
+      }
+    }
+  }
+  return mends;
+}
+
+/** A file of the project itself, byte for byte. Its folder must be there. */
+export function cloneFile(source: string, target: string): void {
+  fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE);
+}
+
+/** A file that git ignores. It keeps its age, so that a build still sees that it is older than the copied source. */
+export function cloneIgnoredFile(source: string, target: string, moves: Moves): void {
+  const { atime, mtime } = fs.statSync(source);
+  cloneFile(source, target);
+  const text = movedText(source, moves);
+  if (text) rewrite(target, text);
+  fs.utimesSync(target, atime, mtime);
+}
+
+/** A link that leads into an original leads into its copy. Any other leads where it did. */
+export function cloneLink(source: string, target: string, moves: Moves): void {
+  const link = fs.readlinkSync(source);
+  const led = resolve(fs.realpathSync(dirname(source)), link);
+  const moved = moves.ofPath(led) ?? moves.ofPath(orUndefined(() => fs.realpathSync(source)) ?? led);
+  const isUnchanged = resolve(dirname(target), link) === (moved ?? led);
+  if (statsOf(target)) fs.unlinkSync(target);
+  fs.symlinkSync(isUnchanged ? link : moved ? relative(dirname(target), moved) || "." : led, target);
+}
+
+/** A text file's content with the copy's paths in it. Undefined if it names no original. */
+function movedText(path: string, moves: Moves): Buffer | undefined {
+  const content = smallContentOf(path);
+  const named = content && moves.all.find(([from]) => content.includes(from))?.[0];
+  if (!content || !named || content.includes(0)) return undefined;
+  // A checkout at /app is named by chance in many a library.
+  if (named.lastIndexOf("/") === 0 && !isInstallersFile(path)) return undefined;
+  const text = content.toString();
+  const isUtf8 = Buffer.byteLength(text) === content.length;
+  return isUtf8 ? Buffer.from(moves.inText(text)) : undefined;
+}
+
+/** Valid until the next call. */
+function smallContentOf(path: string): Buffer | undefined {
+  const file = orUndefined(() => fs.openSync(path, "r"));
+  if (file === undefined) return undefined;
+  const length = fs.readSync(file, buffer);
+  fs.closeSync(file);
+  return length < buffer.length ? buffer.subarray(0, length) : undefined;
+}
+
+/** As a new file, since the old one may be read-only. */
+function rewrite(path: string, content: Buffer): void {
+  const { mode } = fs.statSync(path);
+  fs.unlinkSync(path);
+  fs.writeFileSync(path, content, { mode });
+}

@@ -1,0 +1,37 @@
+// Temporary folders that outlive neither their use nor, for long, a killed process.
+
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readdirSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+import { statsOf } from "../disk.ts";
+import { isAliveSince } from "../lock.ts";
+
+const PREFIX = "goal.ts-copy-";
+
+/** Lends a scratch folder. One that a killed process has left is removed first. */
+export async function withScratch<T>(work: (folder: string) => Promise<T> | T): Promise<T> {
+  sweepScratch();
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`)));
+  try {
+    return await work(folder);
+  } finally {
+    removeFolder(folder);
+  }
+}
+
+function sweepScratch(): void {
+  for (const name of readdirSync(tmpdir()).filter((each) => each.startsWith(PREFIX))) {
+    const folder = join(tmpdir(), name);
+    const pid = Number.parseInt(name.slice(PREFIX.length), 10);
+    const stats = statsOf(folder);
+    const isOurs = stats?.isDirectory() && stats.uid === process.getuid?.();
+    if (stats && isOurs && !isAliveSince(pid, stats.mtimeMs)) removeFolder(folder);
+  }
+}
+
+/** Follows no link, and also removes folders that a tool has closed to writing, as Go does. */
+export function removeFolder(folder: string): void {
+  spawnSync("sh", ["-c", 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }', folder]);
+}

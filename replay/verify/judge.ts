@@ -1,0 +1,194 @@
+// The one judge of a work tree. `verify`, `run`, the goal hook and the gate all ask it.
+//
+// A check is run up to four ways, and the runs are compared test by test:
+//   now             new source, new tests    whether it passes
+//   before          base source, base tests  which tests ran, and which failed
+//   original tests  new source, base tests   whether the work broke one
+//   new tests       base source, new tests   whether an added test needs the change
+// Only the first is made in the real tree. The others share one scratch copy.
+
+import { join } from "node:path";
+import process from "node:process";
+import { type Check, requireStarted, TIMED_OUT } from "../project/check.ts";
+import { withScratch } from "../project/copy/scratch.ts";
+import { borrowsCode } from "../project/copy/variables.ts";
+import { mainCheckoutOf } from "../project/git.ts";
+import type { FileChange } from "../project/snapshots.ts";
+import { isTestFile } from "../toolchains/files.ts";
+import { type CheckResult, RESULTS } from "../transcripts/transcript.ts";
+import type { Base, TestChange } from "./base.ts";
+import { type Comparison, combined, compare, failedIn } from "./compare.ts";
+import { type JudgedCheck, judgeCheck } from "./judge-check.ts";
+import type { RunMemory } from "./memory.ts";
+import { NoFaithfulRun, Runs, type RunsOptions } from "./runs.ts";
+import { AS_IT_STANDS } from "./scenes.ts";
+import type { Scene } from "./stage.ts";
+import type { TestRun } from "./test-run.ts";
+import { changeLine, listOf } from "./wording.ts";
+import type { Work } from "./work.ts";
+
+export interface JudgeOptions extends RunsOptions {
+  memory: RunMemory;
+  /**
+   * A `report` judges every check. A `verdict` stops at the first fault.
+   * A `gate` judges every check, but with the fewest runs, and never twice on one tree.
+   */
+  purpose: "report" | "verdict" | "gate";
+  /** The agent's files that its branch will not get, each with the reason in words. */
+  omitted?: { path: string; line: string }[];
+}
+
+export interface Judgement {
+  result: CheckResult;
+  /** What is wrong with the files, whatever the checks say. */
+  faults: string[];
+  checks: JudgedCheck[];
+  /** Of all the checks together. Null if none was run. */
+  tests: Comparison | null;
+  changedTests: TestChange[];
+  /** Each check's run on the work as it stands. */
+  ran: { check: Check; now: TestRun }[];
+  /** The work tree once those had run. */
+  tree: string;
+}
+
+/** Under a deadline, a check that hangs must leave time to see whether it did so on the base. */
+const SHARE_OF_DEADLINE = 2 / 3;
+
+export function judge(work: Work, checks: Check[], options: JudgeOptions): Promise<Judgement> {
+  return withScratch(async (scratch) => {
+    const { base } = work;
+    const { snapshots } = base;
+    const { purpose, memory } = options;
+    const faults = faultsOf(work);
+    const reach = base.reachOf(checks);
+    const changedTests = base.testChanges(snapshots.changes(base.tree, work.tree), reach);
+    const runs = new Runs(base, reach, [...snapshots.files(work.tree).keys()], scratch, options);
+    const due = faults.length > 0 && purpose === "verdict" ? [] : checks;
+    const { ran, unmade } = await runOnWork(work, due, runs, options);
+
+    // The copy is of the files as the checks have left them.
+    const tree = ran.length > 0 ? snapshots.take(work.watching) : work.tree;
+    if (tree !== work.tree) runs.paths = [...snapshots.files(tree).keys()];
+    for (const { check, now } of purpose === "gate" ? ran : []) {
+      if (now.exitCode !== TIMED_OUT) for (const each of new Set([work.tree, tree])) memory.keep(each, check, now);
+    }
+    const changes = work.changes.length === 0 ? [] : snapshots.changes(base.tree, tree);
+    const testChanges = tree === work.tree ? changedTests : base.testChanges(changes, reach);
+    const given = { base, reach, runs, memory, changes, testChanges, unseen: work.unseen, isQuick: purpose === "gate" };
+
+    const failing = ran.filter(({ now }) => now.failure);
+    const judged = [...unmade];
+    for (const { check, now } of purpose === "verdict" && failing.length > 0 ? failing : ran) {
+      const own = await judgeCheck(check, now, given);
+      judged.push(own.result === "failed" ? own : await withoutOmitted(check, own, base, runs, options));
+    }
+    const results = [...faults.map(() => "failed"), ...judged.map(({ result }) => result)];
+    const result = RESULTS.find((each) => results.includes(each)) ?? "passed";
+    return {
+      result,
+      faults,
+      checks: judged,
+      tests: combined(judged.map(({ tests }) => tests)),
+      changedTests,
+      ran,
+      tree,
+    };
+  });
+}
+
+/** Runs the checks before any work, as the run that later ones are compared with. */
+export function runOnBase(work: Work, checks: Check[], options: JudgeOptions): Promise<Judgement["ran"]> {
+  return withScratch(async (scratch) => {
+    const { base } = work;
+    const runs = new Runs(base, base.reachOf(checks), [...base.files.keys()], scratch, options);
+    return (await runOnWork(work, checks, runs, { ...options, purpose: "report" })).ran;
+  });
+}
+
+/** In the real tree, unless that would load another worktree's code. `unmade` are those that could not run in a copy then. */
+async function runOnWork(
+  { base, tree }: Work,
+  checks: Check[],
+  runs: Runs,
+  { purpose, memory, env, worktree, deadline, signal }: JudgeOptions,
+): Promise<{ ran: Judgement["ran"]; unmade: JudgedCheck[] }> {
+  const ran: Judgement["ran"] = [];
+  const unmade: JudgedCheck[] = [];
+  const mayBorrow = checks.length > 0 && !worktree;
+  const borrows = mayBorrow && (await borrowsCode(base.snapshots.root, runs.paths, { ...process.env, ...env }));
+  const run = (check: Check): Promise<TestRun> =>
+    borrows ? runs.inCopy(check, AS_IT_STANDS) : runs.inRealTree(check, deadline ? SHARE_OF_DEADLINE : 1);
+  for (const check of checks) {
+    try {
+      const now = (purpose === "gate" && memory.recall(tree, check)) || (await run(check));
+      if (borrows && now.failure && runs.leftOut.length > 0) {
+        throw new NoFaithfulRun(`in a copy without ${listOf(runs.leftOut)} it ${now.failure}`);
+      }
+      requireStarted(check, now);
+      ran.push({ check, now });
+      if (signal?.aborted || (now.failure && purpose === "verdict")) break;
+    } catch (error) {
+      if (!(error instanceof NoFaithfulRun)) throw error;
+      unmade.push(notRun(check, `here it would load another worktree's code, and ${error.message}`));
+    }
+  }
+  return { ran, unmade };
+}
+
+function notRun({ command }: Check, reason: string): JudgedCheck {
+  const now: TestRun = {
+    exitCode: 0,
+    output: "",
+    by: "status",
+    counts: { passed: 0, failed: 0, skipped: 0 },
+    tests: [],
+  };
+  return { command, result: "unknown", reason, output: "", failedTests: [], tests: compare({ now }), onBase: null };
+}
+
+/** The branch is what the user gets, so the check must pass without the files that the branch lacks. */
+async function withoutOmitted(
+  check: Check,
+  judged: JudgedCheck,
+  { snapshots }: Base,
+  runs: Runs,
+  { omitted = [] }: JudgeOptions,
+): Promise<JudgedCheck> {
+  if (omitted.length === 0) return judged;
+  const checkout = mainCheckoutOf(snapshots.root);
+  const scene: Scene = new Map(omitted.map(({ path }) => [path.replace(/\/$/, ""), { file: join(checkout, path) }]));
+  try {
+    const run = await runs.inCopy(check, scene);
+    if (!run.failure) return judged;
+    const control = await runs.inCopy(check, AS_IT_STANDS);
+    if (control.failure) throw new NoFaithfulRun(`in a copy it ${control.failure}, even with the new tests`);
+    const reason = `${run.failure} without the files that cannot be committed: ${listOf(omitted.map(({ line }) => line))}`;
+    return { ...judged, result: "failed", reason, output: run.output, failedTests: failedIn(run) };
+  } catch (error) {
+    if (!(error instanceof NoFaithfulRun)) throw error;
+    return { ...judged, result: "unknown", reason: error.message };
+  }
+}
+
+function faultsOf({ base, changes, violations }: Work): string[] {
+  const conflicted = conflictedAmong(base, changes);
+  return [
+    violations.length > 0 && `Protected files were changed: ${listOf(violations.map(changeLine))}.`,
+    conflicted.length > 0 && `Conflict markers are left in ${listOf(conflicted)}.`,
+  ].filter((fault) => fault !== false);
+}
+
+/** A test may hold markers as its data, and a page that explains them had them before. */
+function conflictedAmong({ snapshots }: Base, changes: FileChange[]): string[] {
+  const files = changes.filter(({ path, action }) => action !== "delete" && !isTestFile(path));
+  const conflictsIn = (blobs: string[]): number[] =>
+    snapshots.contents(blobs.map((blob) => blob || "none")).map((content) => {
+      const text = content?.includes("<<<<<<< ") ? content.toString() : "";
+      return /^>{7} /m.test(text) && /^={7}\r?$/m.test(text) ? (text.match(/^<{7} /gm)?.length ?? 0) : 0;
+    });
+  const now = files.length > 0 ? conflictsIn(files.map(({ blob }) => blob)) : [];
+  return files
+    .filter(({ was }, index) => (now[index] ?? 0) > 0 && (now[index] ?? 0) > (conflictsIn([was])[0] ?? 0))
+    .map(({ path }) => path);
+}

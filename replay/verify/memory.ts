@@ -1,0 +1,90 @@
+// Remembers how a check ended on a tree, so that it need not run there again.
+
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { digestOf } from "../files/digest.ts";
+import { parseJson } from "../files/json.ts";
+import { textIfAny } from "../files/read-text.ts";
+import { OWNER_ONLY, writeText } from "../files/write-text.ts";
+import type { Check } from "../project/check.ts";
+import { orUndefined, statsOf } from "../project/disk.ts";
+import type { Snapshots } from "../project/snapshots.ts";
+import type { Store } from "../project/store.ts";
+import { Secrets } from "../secrets/secrets.ts";
+import { isDependencies } from "../toolchains/files.ts";
+import { shorten } from "../wording/shorten.ts";
+import { GROUNDS, type TestRun } from "./test-run.ts";
+
+const KEPT_OUTPUT = 100_000;
+const KEPT_RUNS = 50;
+const KEPT_MS = 86_400_000;
+
+const runSchema = z.object({
+  version: z.literal(1),
+  exitCode: z.number(),
+  output: z.string(),
+  failure: z.optional(z.string()),
+  by: z.enum(GROUNDS),
+  counts: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }),
+  tests: z.array(
+    z.object({ name: z.string(), status: z.enum(["passed", "failed", "skipped"]), isGroup: z.optional(z.boolean()) }),
+  ),
+});
+
+export class RunMemory {
+  /** What is installed and set may have changed since such a run, so it is no ground for an accusation by itself. */
+  readonly isShared: boolean;
+  readonly #snapshots: Snapshots;
+  readonly #store: Store | undefined;
+  readonly #folder: string;
+
+  /** With a `store`, runs are kept there for a day. Without one they lie beside the snapshots, as long as those do. */
+  constructor(snapshots: Snapshots, store?: Store) {
+    this.isShared = store !== undefined;
+    this.#snapshots = snapshots;
+    this.#store = store;
+    this.#folder = store?.runsFolder ?? join(snapshots.folder, "runs");
+  }
+
+  recall(tree: string, check: Check): TestRun | undefined {
+    const path = this.#pathOf(tree, check);
+    if (this.isShared && Date.now() - (statsOf(path)?.mtimeMs ?? 0) > KEPT_MS) return undefined;
+    return runSchema.safeParse(parseJson(textIfAny(path) ?? "")).data;
+  }
+
+  /** A folder that cannot be written to costs only a later run. */
+  keep(tree: string, check: Check, run: TestRun): void {
+    const secrets = new Secrets(this.#snapshots.root);
+    const output = run.failure ? shorten(run.output, KEPT_OUTPUT) : "";
+    secrets.learn(output);
+    orUndefined(() => {
+      this.#store?.create();
+      const text = JSON.stringify({ ...run, version: 1, output: secrets.mask(output) });
+      writeText(this.#pathOf(tree, check), text, OWNER_ONLY);
+      this.#prune();
+    });
+  }
+
+  #pathOf(tree: string, { command, folder }: Check): string {
+    const installed = this.isShared ? this.#installedStamp() : "";
+    return join(this.#folder, `${digestOf([tree, folder, command, installed].join("\0"))}.json`);
+  }
+
+  /** It changes when a package is installed or removed. */
+  #installedStamp(): string {
+    const { root, outside } = this.#snapshots;
+    const folders = outside.filter(isDependencies).flatMap((folder) => {
+      const lib = join(root, folder, "lib");
+      const versions = existsSync(join(root, folder, "pyvenv.cfg")) ? readdirSync(lib) : [];
+      return [join(root, folder), ...versions.map((version) => join(lib, version, "site-packages"))];
+    });
+    return folders.map((folder) => statsOf(folder)?.mtimeMs).join();
+  }
+
+  #prune(): void {
+    const files = readdirSync(this.#folder).map((name) => join(this.#folder, name));
+    const timeOf = (path: string): number => statsOf(path)?.mtimeMs ?? 0;
+    for (const path of files.sort((a, b) => timeOf(b) - timeOf(a)).slice(KEPT_RUNS)) rmSync(path, { force: true });
+  }
+}

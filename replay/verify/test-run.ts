@@ -1,0 +1,134 @@
+// Runs a check, and learns each test's result: by name where the runner can give it, or else as counts.
+
+import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import picomatch from "picomatch";
+import { textIfAny } from "../files/read-text.ts";
+import { type Counts, countsIn, failedTestsIn, linesOf, summariesIn } from "../ledger/summaries.ts";
+import { type Check, type CheckRun, type Running, runCheck } from "../project/check.ts";
+import { filesUnder, statsOf } from "../project/disk.ts";
+import { maskKeys } from "../secrets/secrets.ts";
+import { isDependencies } from "../toolchains/files.ts";
+import { TOOLCHAINS } from "../toolchains/table.ts";
+import type { TestResult } from "../toolchains/test-results.ts";
+import { anyOf, type Toolchain } from "../toolchains/toolchain.ts";
+import { sum } from "../wording/lists.ts";
+import { withoutEscapes } from "../wording/phrases.ts";
+import { resultsInJunit } from "./junit.ts";
+
+/** What a result rests on, the surest first. */
+export const GROUNDS = ["names", "counts", "status"] as const;
+export type Grounds = (typeof GROUNDS)[number];
+
+export interface TestRun extends CheckRun {
+  by: Grounds;
+  counts: Counts;
+  /** By counts, these are only the tests that failed. */
+  tests: TestResult[];
+}
+
+export interface Place {
+  root: string;
+  /** The project's files. */
+  paths: string[];
+  /** The project's `report`, as a glob from the root. */
+  report?: string;
+  /** A folder for a report that we ask for. */
+  scratch: string;
+}
+
+const CHATTER = anyOf(...TOOLCHAINS.map(({ reporting }) => reporting?.chatter));
+
+export async function runTests(check: Check, place: Place, running: Running): Promise<TestRun> {
+  const { root, paths, report, scratch } = place;
+  const used = TOOLCHAINS.filter(({ source }) => paths.some((path) => source.test(path)));
+  const askedFor = join(scratch, "report.xml");
+  const env = { ...process.env, ...running.env };
+  const ask = ([program = "", ...args]: string[]): string =>
+    spawnSync(program, args, { cwd: root, env, encoding: "utf8" }).stdout?.trim() ?? "";
+  // To ask for a report could keep the project's own from being written.
+  for (const { reporting } of report ? [] : used) Object.assign(env, reporting?.variables?.(askedFor, env, ask));
+  rmSync(askedFor, { force: true });
+  const globs = report ? [report] : used.flatMap((toolchain) => reportGlobsOf(toolchain, paths));
+  const earlier = reportsIn(root, globs);
+
+  const run = await runCheck(check, root, { ...running, env });
+
+  const lines = withoutEscapes(run.output).split(/\r?\n/);
+  const doEarlierHold = used.some(({ reporting }) => reporting?.reportsHold?.test(run.output));
+  const written = [...reportsIn(root, globs)].filter(([path, time]) => doEarlierHold || earlier.get(path) !== time);
+  const reported = [askedFor, ...written.map(([path]) => join(root, path))].flatMap((path) =>
+    resultsInJunit(textIfAny(path) ?? ""),
+  );
+  const isReportAll = report !== undefined && reported.length > 0;
+  const printed = isReportAll ? [] : TOOLCHAINS.flatMap(({ reporting }) => reporting?.resultsIn?.(lines) ?? []);
+  const output = lines.filter((line) => !CHATTER.test(line)).join("\n");
+  return withResults({ ...run, output }, distinct([...reported, ...printed], root), isReportAll);
+}
+
+/** Names are used only if they cover every test that the runners' summaries count. */
+function withResults(run: CheckRun, results: TestResult[], isComplete: boolean): TestRun {
+  const lines = linesOf(run.output);
+  const summaries = summariesIn(lines).filter(({ runner }) => runner.kind === "test");
+  const stated = countsIn(lines, summaries);
+  // Go counts nothing, so its tests cannot stand in for another runner's.
+  const isMixed = summaries.some(({ runner }) => runner.verdictWords) && (stated?.passed ?? 0) > 0;
+  const named = results.filter(({ status }) => status !== "failed").length;
+  const tests = withoutPlainGroups(results);
+  if (tests.length > 0 && (isComplete || (named >= (stated?.passed ?? 0) && !isMixed))) {
+    return judged({ ...run, by: "names", counts: countsOf(tests), tests });
+  }
+  const failed = failedTestsIn(run.output).map((name): TestResult => ({ name: maskKeys(name), status: "failed" }));
+  if (!stated) return { ...run, by: "status", counts: countsOf([]), tests: run.failure ? failed : [] };
+  return { ...run, by: "counts", counts: stated, tests: stated.failed > 0 || run.failure ? failed : [] };
+}
+
+/** A report shows what a quiet runner does not print. */
+function judged(run: TestRun): TestRun {
+  if (run.failure || run.counts.passed + run.counts.failed > 0) return run;
+  return { ...run, failure: "ran no test" };
+}
+
+/** A file or a suite is worth listing only where it stands for tests that could not run. */
+function withoutPlainGroups(results: TestResult[]): TestResult[] {
+  const failed = results.filter(({ status, isGroup }) => status === "failed" && !isGroup);
+  return results.filter(
+    ({ name, status, isGroup }) =>
+      !isGroup || (status !== "passed" && !failed.some((test) => test.name.startsWith(name))),
+  );
+}
+
+/** Two tests may share a name, and a name may hold the project's path or a key. */
+function distinct(results: TestResult[], root: string): TestResult[] {
+  const seen = new Map<string, number>();
+  return results.map((result) => {
+    const name = maskKeys(result.name.replaceAll(`${root}/`, ""));
+    const times = (seen.get(name) ?? 0) + 1;
+    seen.set(name, times);
+    return { ...result, name: times > 1 && !result.isGroup ? `${name} #${times}` : name };
+  });
+}
+
+export function countsOf(tests: TestResult[]): Counts {
+  const those = (wanted: TestResult["status"]): number => sum(tests, ({ status }) => Number(status === wanted));
+  return { passed: those("passed"), failed: those("failed"), skipped: those("skipped") };
+}
+
+function reportGlobsOf({ manifests, reporting }: Toolchain, paths: string[]): string[] {
+  const { reports = [] } = reporting ?? {};
+  const folders = reports.length > 0 ? paths.filter((path) => manifests?.test(path)).map(dirname) : [];
+  return folders.flatMap((folder) => reports.map((glob) => join(folder, glob)));
+}
+
+/** Each file that matches, with the time of its last change. */
+function reportsIn(root: string, globs: string[]): Map<string, number | undefined> {
+  const paths = globs.flatMap((glob) => {
+    const { base, isGlob } = picomatch.scan(glob);
+    const isMatch = picomatch(glob, { dot: true });
+    const files = isGlob ? filesUnder(root, base && `${base}/`, Infinity, isDependencies) : [glob];
+    return (files ?? []).filter((path) => isMatch(path));
+  });
+  return new Map(paths.map((path) => [path, statsOf(join(root, path))?.ctimeMs]));
+}
