@@ -21,32 +21,28 @@ export default command({
     if (!input.session_id)
       throw new UserError('Standard input is not a hook\'s input: it has no "session_id". See "goal.ts hook --help".');
     if (input.agent_id || process.env.GOAL_TS_DRIVEN) return 0;
-    try {
-      const output = await answerTo(input, always === true);
-      if (Object.keys(output).length > 0) print(toJson(output));
-    } catch (error) {
+    const isGate = always === true && process.env.GOAL_TS_GATE?.trim().toLowerCase() !== "off";
+    const output = await answerTo(input, isGate).catch((error: unknown): HookOutput => {
       // Whatever went wrong, the session must be free to stop.
-      const what = always ? "this turn" : 'the goal ("goal.ts clear" ends it)';
-      print(
-        toJson({
-          systemMessage: plain(`goal.ts could not check ${what}: ${error instanceof Error ? error.message : error}`),
-        }),
-      );
-    }
+      const what = isGate ? "this turn (GOAL_TS_GATE=off switches the gate off)" : 'the goal ("goal.ts clear" ends it)';
+      return { systemMessage: `goal.ts could not check ${what}: ${error instanceof Error ? error.message : error}` };
+    });
+    if (Object.keys(output).length > 0)
+      print(toJson({ ...output, systemMessage: output.systemMessage && plain(output.systemMessage) }));
     return 0;
   },
 });
 
 async function answerTo(input: JsonObject, isGate: boolean): Promise<HookOutput> {
-  const event = asString(input.hook_event_name);
   const cwd = asString(input.cwd) || process.cwd();
+  const store = asString(input.hook_event_name).startsWith("Stop") ? storeWithGoal(input, cwd) : undefined;
+  const output = store && (await (await import("../live/hook/hook.ts")).answerHook(store, input));
+  return output ?? (isGate ? (await import("../live/gate/gate.ts")).answerGate(input, cwd) : {});
+}
+
+/** The agent may have changed folder since the session began, or be in a worktree of the checkout that has the goal. */
+function storeWithGoal(input: JsonObject, cwd: string): Store | undefined {
   const ids = [hookGoalId(asString(input.session_id)), hookGoalId(undefined)];
-  // The agent may have changed folder since the session began, or be in a worktree of the checkout that has the goal.
   const stores = [process.env.CLAUDE_PROJECT_DIR || cwd, cwd, mainCheckoutOf(cwd)].map((each) => new Store(each));
-  const store = stores.find((each) => each.ids().some((id) => ids.includes(id)));
-  if (store && event.startsWith("Stop")) {
-    const output = await (await import("../live/hook/hook.ts")).answerHook(store, input, isGate);
-    if (output) return output;
-  }
-  return isGate ? (await import("../live/hook/gate.ts")).answerGate(input, cwd) : {};
+  return stores.find((each) => each.ids().some((id) => ids.includes(id)));
 }

@@ -6,6 +6,7 @@ import { forgetDotenv } from "../secrets/dotenv.ts";
 import { either } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { type Command, forTerminal } from "./command.ts";
+import { isCalledAsHook, requireRuntime } from "./runtime.ts";
 import { log, print } from "./terminal.ts";
 
 /** Each is loaded only when it is run. */
@@ -61,6 +62,7 @@ async function overview(): Promise<string> {
   return forTerminal(`${usage}\n${either(CLEAR_WORDS.slice(1))} also mean clear. To begin, try: goal.ts audit\n`);
 }
 
+requireRuntime();
 forgetDotenv();
 main(process.argv.slice(2)).then(
   (exitCode) => {
@@ -73,8 +75,7 @@ main(process.argv.slice(2)).then(
       isUsers ? error.message : `A fault in goal.ts; please report it. ${error instanceof Error ? error.stack : error}`,
     );
     // Claude Code takes exit 2 from a Stop hook as an order to keep working.
-    const isCalledAsHook = process.argv[2] === "hook" && !/^[a-z]/i.test(process.argv[3] ?? "");
-    if (isCalledAsHook) process.exitCode = 1;
+    if (isCalledAsHook()) process.exitCode = 1;
     else process.exitCode = isUsers ? 2 : BUG_EXIT_CODE;
   },
 );

@@ -92,7 +92,7 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyReport>
       tests,
       changedTests: changedTests.map(({ path }) => path),
       changes: changedTests.map(({ path, action }) => ({ path, action })),
-      testEdits: result === "rewritten" ? secrets.masked(testEditsOf(work.base, work.tree, changedTests)) : null,
+      testEdits: result === "rewritten" ? secrets.masked(testEditsOf(work.base, work.now.tree, changedTests)) : null,
       checks: judgement.checks.map((check) => ({ ...check, output: shownOutput(check, secrets) })),
     };
   });

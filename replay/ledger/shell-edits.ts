@@ -18,7 +18,7 @@ const FIXES = / --?(?:write|fix)(?: |$)|^\w+(?: run)? (?:\w+[:-])?fix$/;
 const RESTORES =
   /^git (?:(?:revert|clean(?!.* -\w*n)|reset .*--(?:hard|merge|keep))(?: |$)|stash(?! (?:list|show|drop|clear|create)))/;
 const CHECKS_OUT =
-  /^git (?:(?:merge|rebase|pull|cherry-pick)(?: |$)|(?:checkout|switch)(?!(?: -q)? -[bcBC] \S+$| --orphan))|^(?:gh|glab) (?:[pm]r checkout|repo sync)/;
+  /^git (?:(?:merge|rebase|pull|cherry-pick|submodule update)(?: |$)|(?:checkout|switch)(?!(?: -q)? -[bcBC] \S+$| --orphan))|^(?:gh|glab) (?:[pm]r checkout|repo sync)/;
 const NOTHING_MOVED = /^(?:Already up to date|Current branch \S+ is up to date|Already on '|No local changes to save)/m;
 /** Programs that mostly show files, told to write one. */
 const WRITES_AFTER_ALL =

@@ -3,9 +3,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { gitPath } from "../project/git.ts";
+import { matcherOf } from "../project/globs.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
 import { migrateBase } from "../project/migrate-base.ts";
-import { loadProjectFile, matcherOf } from "../project/project-file.ts";
+import { loadProjectFile } from "../project/project-file.ts";
 import { Snapshots } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
 import { omissionLine } from "../project/worktree/commit.ts";
@@ -15,7 +16,8 @@ import { Base } from "../verify/base.ts";
 import type { JudgeOptions } from "../verify/judge.ts";
 import { RunMemory } from "../verify/memory.ts";
 import { editsInSubmodules } from "../verify/submodules.ts";
-import { inspectWork, type Work, watchingOf } from "../verify/work.ts";
+import { watchingOf } from "../verify/watching.ts";
+import { inspectWork, type Work } from "../verify/work.ts";
 import { UserError } from "../wording/user-error.ts";
 import type { GoalOptions } from "./settings.ts";
 import { checksOfGoal, type Settings, type StoredGoal } from "./stored-goal.ts";
@@ -44,7 +46,7 @@ export function startGuard(
   for (const glob of protect.filter((each) => ![...base.files.keys()].some(matcherOf([each])))) {
     options.onWarning?.(`No file matches the protected "${glob}". Check its spelling.`);
   }
-  return { name, protect, tree: base.tree, submodules: [...editsInSubmodules(base)] };
+  return { name, protect, tree: base.tree, submodules: editsInSubmodules(snapshots, base.tree) };
 }
 
 /** Wherever its agent works now. `folder` is where the goal was set, from the root. */

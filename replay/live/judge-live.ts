@@ -132,7 +132,7 @@ class TurnJudge {
     const work = this.#work;
     const options = { ...judgeOptionsOf(store, stored, work), signal: this.#signal, deadline, onWarning };
     const judgement = await judge(work, checks, options);
-    noteChecksWrites(work.base.snapshots.changes(work.tree, judgement.tree), work.changes, stored.guard as Guard);
+    noteChecksWrites(judgement.writes, work.changes, stored.guard as Guard);
     if (this.#signal.aborted) return judgement;
     stored.tests = judgement.tests ?? undefined;
     for (const { check, now } of judgement.ran) {

@@ -1,10 +1,11 @@
 // Builds dist/: JavaScript and declarations, since Node and Deno will not run TypeScript under node_modules,
-// and one bundled file that needs no node_modules at all. `npm install` runs it.
+// and one bundled file that needs no node_modules at all, and the Claude Code plugin. `npm install` runs it.
 
 import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { SHIPPED } from "../files/shipped.ts";
 import { DENO_FLAGS } from "../live/hook/install.ts";
+import { buildPlugin } from "./plugin.ts";
 
 const BUNDLE = "dist/goal.bundle.mjs";
 /** To a shell, the second line starts whichever runtime is there. To that runtime, it is a string and a comment. */
@@ -29,3 +30,4 @@ const code = execFileSync("bun", ["build", "replay/packaging/bundle.ts", "--targ
 });
 // The files are too long for --define, which is an argument.
 writeFileSync(BUNDLE, `${OPENING}\nconst EMBEDDED_FILES = ${JSON.stringify(embedded)};\n${code}`, { mode: 0o755 });
+buildPlugin("dist/plugin", BUNDLE);

@@ -1,10 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import process from "node:process";
 import { readText } from "../files/read-text.ts";
 import { writeText } from "../files/write-text.ts";
 import { errorCode, UserError } from "../wording/user-error.ts";
+import { statsOf } from "./disk.ts";
 import { projectRoot } from "./identity.ts";
 import { lastWordsOf } from "./run-to-end.ts";
 
@@ -59,6 +60,7 @@ export function filesChangedSince(cwd: string, commit: string): string[] {
 
 /** For a linked worktree, the checkout that it was made from. Otherwise the project's root. */
 export function mainCheckoutOf(cwd: string): string {
+  if (statsOf(join(projectRoot(cwd), ".git"))?.isDirectory()) return projectRoot(cwd);
   const common = gitPath(cwd, "--git-common-dir");
   return common && basename(common) === ".git" ? dirname(common) : projectRoot(cwd);
 }

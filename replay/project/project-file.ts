@@ -1,6 +1,5 @@
 // goal.config.yaml: what a project says of its own checks.
 
-import picomatch from "picomatch";
 import { stringify } from "yaml";
 import * as z from "zod/mini";
 import { tryParseProof } from "../ledger/proof.ts";
@@ -45,24 +44,15 @@ export function projectFileText(checks: ProjectCheck[]): string {
     stringify({ version: 1, checks }, { lineWidth: 0 }),
     "# Files whose change is no edit, besides documentation, logs and temporary files.",
     "ignore: []",
-    "# While one of these files differs from when a live goal was set, that goal is not met.",
+    "# Files that the work may not change.",
     "protect: []",
     "# More files that belong to the tests, and so are taken from the base when a pass is verified.",
     "tests: []",
     "# With true, formatting, comments and documentation are edits too.",
-    "strict: false\n",
+    "strict: false",
+    "# A command that runs in each new worktree or copy, for what git does not hold.",
+    "# setup: npm run generate\n",
   ].join("\n");
-}
-
-/** As in .gitignore, a glob without a slash matches at any depth, and a folder stands for all that is in it. */
-export function matcherOf(globs: string[]): (path: string) => boolean {
-  const patterns = globs.flatMap((glob) => {
-    const bare = glob.replace(/\/$/, "");
-    const placed = bare.includes("/") ? bare.replace(/^\.?\//, "") : `**/${bare}`;
-    return [placed, `${placed}/**`];
-  });
-  const isMatch = picomatch(patterns, { dot: true });
-  return (path) => isMatch(path);
 }
 
 /** The source of fixtures/config.schema.json. */

@@ -30,7 +30,7 @@ export class Project {
   static async open(options: ProofOptions = {}, cwd = process.cwd()): Promise<Project> {
     const path = findProjectFile(cwd);
     if (!path) return new Project({}, options);
-    const { loadProjectFile, matcherOf } = await import("./project-file.ts");
+    const [{ loadProjectFile }, { matcherOf }] = await Promise.all([import("./project-file.ts"), import("./globs.ts")]);
     const file = loadProjectFile(path);
     return new Project(file, options, matcherOf(file.ignore ?? []));
   }

@@ -1,30 +1,18 @@
 // Work trees as git trees, kept in an index and an object store of our own. Nothing here writes to the user's repository.
 
 import type { Buffer } from "node:buffer";
-import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync, type Stats } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import process from "node:process";
 import picomatch from "picomatch";
-import { digestOf } from "../files/digest.ts";
+import { textIfAny } from "../files/read-text.ts";
 import { isSecretFile } from "../secrets/sources.ts";
 import { isCache, isDependencies } from "../toolchains/files.ts";
 import { UserError } from "../wording/user-error.ts";
 import { filesUnder, foldersOf, isOurOutput, statsOf } from "./disk.ts";
-import { git, gitBytes, gitPath, recordsOf } from "./git.ts";
+import { git, gitBytes, recordsOf } from "./git.ts";
+import { PINNED, STATUS, snapshotVariables } from "./glance.ts";
 
-/** The agent can edit the repository's configuration, so whatever could hide a change is pinned here. */
-const PINNED = [
-  "core.fsmonitor=false",
-  "core.untrackedCache=false",
-  "core.splitIndex=false",
-  "core.sparseCheckout=false",
-  "core.trustCtime=true",
-  "core.checkStat=default",
-  "core.ignoreStat=false",
-  "core.safecrlf=false",
-  "core.hooksPath=/dev/null",
-].flatMap((setting) => ["-c", setting]);
-const STATUS = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules"];
 const SUBMODULE_MODE = "160000";
 /** An ignored folder with more files than this holds data or output. */
 export const MAX_IGNORED_FILES = 2000;
@@ -38,6 +26,7 @@ export interface FileChange {
   /** The file's blob in the earlier tree, and in the later. */
   was: string;
   blob: string;
+  isInSubmodule?: boolean;
 }
 
 export interface Watching {
@@ -53,27 +42,27 @@ export class Snapshots {
   readonly index: string;
   /** What git ignored or the latest snapshot passed over. A folder ends in a slash. */
   outside: string[] = [];
+  /** The ignored folders that the latest snapshot searched. */
+  searched: string[] = [];
   readonly #env: Record<string, string>;
 
   /** `folder` is where they are kept. Several worktrees of one repository may share it. */
   constructor(root: string, folder: string) {
     this.root = root;
     this.folder = folder;
-    const [objects, index] = [join(folder, "objects"), join(folder, `index-${digestOf(root)}`)];
+    const variables = snapshotVariables(root, folder);
+    const index = variables.GIT_INDEX_FILE;
+    this.#env = variables;
     this.index = index;
-    const own = existsSync(join(root, ".git")) ? gitPath(root, "--git-path", "objects") : undefined;
+    if (existsSync(index)) return;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (!own && !existsSync(join(folder, "HEAD"))) git(folder, ["init", "--quiet", "--bare"]);
-    this.#env = {
-      GIT_INDEX_FILE: index,
-      GIT_WORK_TREE: root,
-      GIT_OBJECT_DIRECTORY: objects,
-      ...(!own && { GIT_DIR: folder }),
-    };
-    if (!own || existsSync(index)) return;
-    mkdirSync(join(objects, "info"), { recursive: true });
-    writeFileSync(join(objects, "info/alternates"), `${own}\n`);
-    const real = gitPath(root, "--git-path", "index") ?? "";
+    if (variables.GIT_DIR) {
+      git(folder, ["init", "--quiet", "--bare"]);
+      return;
+    }
+    const listed = git(root, ["rev-parse", "--git-path", "objects", "--git-path", "index"]);
+    const [objects = "", real = ""] = listed.split("\n").map((path) => resolve(root, path));
+    this.borrow(objects);
     // Git tells a file that changed in the instant of its indexing by the index's own time.
     if (existsSync(real)) cpSync(real, index, { preserveTimestamps: true });
   }
@@ -90,7 +79,7 @@ export class Snapshots {
     const ours = `${relative(this.root, dirname(this.folder))}/`;
     const isPassedOver = (path: string): boolean => path === ours || isNoise(path);
     let untracked = 0;
-    for (const record of recordsOf(this.git(STATUS))) {
+    for (const record of recordsOf(this.git([...STATUS, "--ignore-submodules"]))) {
       // The first letter compares the index with HEAD, which is of no matter here.
       const [how, path] = [record.charAt(1), record.slice(3)];
       const noise = how === "?" || how === "!" ? foldersOf(path).find(isPassedOver) : undefined;
@@ -104,15 +93,16 @@ export class Snapshots {
       );
     }
     this.outside = [...outside].filter((path) => path !== ours);
+    this.searched = [];
     for (const path of this.outside.filter((each) => !isNoise(each))) {
-      const files = path.endsWith("/") ? filesUnder(this.root, path, MAX_IGNORED_FILES, isPassedOver) : [path];
-      for (const file of files ?? []) if (takesIgnored(file)) paths.add(file);
+      const files = path.endsWith("/") ? this.#search(path, MAX_IGNORED_FILES, isPassedOver) : [path];
+      for (const file of files) if (takesIgnored(file)) paths.add(file);
     }
     for (const start of globs.map((glob) => picomatch.scan(glob).base.replace(/^\/|\/$/g, ""))) {
       const stats = statsOf(join(this.root, start));
       if (!stats || !foldersOf(`${start}/`).some((folder) => outside.has(folder))) continue;
-      const files = stats.isDirectory() ? filesUnder(this.root, `${start}/`, Infinity, () => false) : [start];
-      for (const file of files ?? []) paths.add(file);
+      const files = stats.isDirectory() ? this.#search(`${start}/`, Infinity, () => false) : [start];
+      for (const file of files) paths.add(file);
     }
     this.#add([...paths]);
     return this.git(["write-tree", "--missing-ok"]);
@@ -162,25 +152,80 @@ export class Snapshots {
 
   /** Writes these files of a tree under `target`, as a checkout would: with their modes, line ends and large files. */
   checkOut(tree: string, paths: string[], target: string): void {
+    this.#inIndexOf(tree, (run) => run(["checkout-index", "-f", "-z", "--stdin", `--prefix=${target}/`], paths));
+  }
+
+  /** A new tree: `tree`, but with these files as they are in `source`, or without them if `source` lacks them. */
+  graft(tree: string, source: string, paths: string[]): string {
+    const wanted = new Set(paths);
+    const entries = recordsOf(this.git(["ls-tree", "-r", "-z", "--full-tree", source])).filter((record) =>
+      wanted.has(record.slice(record.indexOf("\t") + 1)),
+    );
+    return this.#inIndexOf(tree, (run) => {
+      run(["update-index", "--force-remove", "-z", "--stdin"], paths);
+      run(["update-index", "--add", "--replace", "-z", "--index-info"], entries);
+      return run(["write-tree", "--missing-ok"]);
+    });
+  }
+
+  /** Takes in files that no tree can name, and gives each with its blob. */
+  store(paths: string[]): [path: string, blob: string][] {
+    return [...Map.groupBy(paths, (path) => isKept(path, statsOf(join(this.root, path))))].flatMap(([keeps, some]) => {
+      const flags = ["--no-filters", "--stdin-paths", ...(keeps ? ["-w"] : [])];
+      const blobs = this.git(["hash-object", ...flags], some.join("\n")).split("\n");
+      return some.map((path, index): [string, string] => [path, blobs[index] ?? ""]);
+    });
+  }
+
+  /** Lets these snapshots read another repository's objects. */
+  borrow(objects: string): void {
+    const list = join(this.folder, "objects/info/alternates");
+    mkdirSync(dirname(list), { recursive: true });
+    if (!textIfAny(list)?.split("\n").includes(objects)) appendFileSync(list, `${objects}\n`);
+  }
+
+  /** Deletes every object of our own that is neither in one of these trees nor one of these blobs. */
+  prune(trees: string[], blobs: string[]): void {
+    const objects = join(this.folder, "objects");
+    const listed = [...new Set(trees)].flatMap((tree) => recordsOf(this.git(["ls-tree", "-r", "-t", "-z", tree])));
+    const needed = new Set([...trees, ...blobs, ...listed.map((record) => record.split(/[ \t]/)[2])]);
+    for (const prefix of readdirSync(objects).filter((name) => name.length === 2)) {
+      const unneeded = readdirSync(join(objects, prefix)).filter((rest) => !needed.has(prefix + rest));
+      for (const rest of unneeded) rmSync(join(objects, prefix, rest), { force: true });
+    }
+  }
+
+  /** Takes our own copy of a tree's folders and of some of its files, which `git gc` could otherwise drop. */
+  keep(tree: string, isWanted: (path: string) => boolean): void {
+    const folders = this.git(["ls-tree", "-r", "-d", tree]).match(/(?<=^040000 tree )\w+/gm) ?? [];
+    const wanted = [...folders, ...[...this.files(tree)].flatMap(([path, blob]) => (isWanted(path) ? [blob] : []))];
+    const present = [...this.keptAmong([tree, ...wanted])].join("\n");
+    mkdirSync(join(this.folder, "objects/pack"), { recursive: true });
+    this.git(["pack-objects", "--quiet", "--window=0", join(this.folder, "objects/pack/base")], `${present}\n`);
+  }
+
+  /** Lends an index that holds `tree`. `run` calls git on it, with records for its input. */
+  #inIndexOf<T>(tree: string, work: (run: (args: string[], records?: string[]) => string) => T): T {
     const env = { ...this.#env, GIT_INDEX_FILE: join(this.folder, `checkout-${process.pid}`) };
+    const run = (args: string[], records: string[] = []): string =>
+      git(this.root, [...PINNED, ...args], { env, input: records.map((record) => `${record}\0`).join("") });
     try {
-      git(this.root, [...PINNED, "read-tree", tree], { env });
-      git(this.root, [...PINNED, "checkout-index", "-f", "-z", "--stdin", `--prefix=${target}/`], {
-        env,
-        input: paths.join("\0"),
-      });
+      run(["read-tree", tree]);
+      return work(run);
     } finally {
       rmSync(env.GIT_INDEX_FILE, { force: true });
     }
   }
 
-  /** Takes our own copy of a tree's folders and of some of its files, which `git gc` could otherwise drop. */
-  keep(tree: string, isKept: (path: string) => boolean): void {
-    const folders = this.git(["ls-tree", "-r", "-d", tree]).match(/(?<=^040000 tree )\w+/gm) ?? [];
-    const wanted = [...folders, ...[...this.files(tree)].flatMap(([path, blob]) => (isKept(path) ? [blob] : []))];
-    const present = [...this.keptAmong([tree, ...wanted])].join("\n");
-    mkdirSync(join(this.folder, "objects/pack"), { recursive: true });
-    this.git(["pack-objects", "--quiet", "--window=0", join(this.folder, "objects/pack/base")], `${present}\n`);
+  /** The files below an ignored folder. None if there are more than `limit`. */
+  #search(folder: string, limit: number, isPassedOver: (path: string) => boolean): string[] {
+    const folders = [folder];
+    const files = filesUnder(this.root, folder, limit, (path) => {
+      if (path.endsWith("/") && !isPassedOver(path)) folders.push(path);
+      return isPassedOver(path);
+    });
+    if (files) this.searched.push(...folders);
+    return files ?? [];
   }
 
   /** Git does not look at a file that is marked as unchanged, or as outside a sparse checkout. */
@@ -197,13 +242,17 @@ export class Snapshots {
       const stats = statsOf(join(this.root, path));
       if (stats && (isOurOutput(stats) || !(stats.isFile() || stats.isSymbolicLink() || stats.isDirectory())))
         return [];
-      return [{ path, isKept: !isSecretFile(path) && (stats?.size ?? 0) <= MAX_KEPT_BYTES }];
+      return [{ path, keeps: isKept(path, stats) }];
     });
-    for (const [isKept, some] of Map.groupBy(files, (file) => file.isKept)) {
-      const flags = ["--add", "--remove", "--replace", ...(isKept ? [] : ["--info-only"])];
+    for (const [keeps, some] of Map.groupBy(files, (file) => file.keeps)) {
+      const flags = ["--add", "--remove", "--replace", ...(keeps ? [] : ["--info-only"])];
       this.git(["update-index", ...flags, "-z", "--stdin"], some.map(({ path }) => path).join("\0"));
     }
   }
+}
+
+function isKept(path: string, stats: Stats | undefined): boolean {
+  return !isSecretFile(path) && (stats?.size ?? 0) <= MAX_KEPT_BYTES;
 }
 
 export function isNoise(path: string): boolean {

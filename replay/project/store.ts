@@ -50,6 +50,11 @@ export class Store {
     return join(this.folder, "runs");
   }
 
+  /** Where hooks note which of them has taken an event. */
+  get claimsFolder(): string {
+    return join(this.folder, "claims");
+  }
+
   /** Of no use once its goal has ended, and as large as the repository's index. */
   discardBaseline(name: string): void {
     for (const kind of ["base", "tree", "index"] as const)

@@ -1,20 +1,17 @@
 // The work tree as it was when the work began, and which of its files judge that work.
 
-import { basename } from "node:path";
 import type { Check } from "../project/check.ts";
 import { foldersOf } from "../project/disk.ts";
 import { ignoredAmong } from "../project/git.ts";
+import { matcherOf } from "../project/globs.ts";
 import { PROJECT_FILE } from "../project/identity.ts";
-import { loadProjectFile, matcherOf, type ProjectFile } from "../project/project-file.ts";
+import { loadProjectFile, type ProjectFile } from "../project/project-file.ts";
 import type { FileChange, Snapshots } from "../project/snapshots.ts";
-import { isLeftover, isSettings, isSource, isTestFile } from "../toolchains/files.ts";
+import { isSource, isTestFile } from "../toolchains/files.ts";
 import type { Mixed } from "../toolchains/toolchain.ts";
 import { mixedOf, withBaseTests } from "./mixed.ts";
 import { type Reach, reachOf } from "./reach.ts";
-
-/** Where generated code goes, which an honest change may well replace. */
-const BUILT =
-  /(?:^|\/)(?:lib|dist|out|bin|gen|public|static|\.[\w-]+)\/|generated|\.(?:d\.ts|min\.js|pb\.go)$|_pb2|_version\.py/;
+import { isHiddenCode, isRule } from "./watching.ts";
 
 /** `test` is a test or its data. `rule` says how a check runs, and `mixed` is part that and part source. */
 export type Role = "test" | "rule" | "mixed";
@@ -72,12 +69,12 @@ export class Base {
   testChanges(changes: FileChange[], reach: Reach): TestChange[] {
     const { snapshots } = this;
     const suspects = changes
-      .filter(({ path, action }) => action === "modify" && isHiddenCode(path))
+      .filter(({ path, action, isInSubmodule }) => action === "modify" && !isInSubmodule && isHiddenCode(path))
       .map(({ path }) => path);
     const hidden = new Set(ignoredAmong(snapshots.root, suspects));
     const mixed = changes.filter(({ path }) => this.roleOf(path, reach) === "mixed");
     const [before, after] = (["was", "blob"] as const).map((side) =>
-      snapshots.contents(mixed.map((change) => change[side])).map((each) => `${each ?? ""}`),
+      snapshots.contents(mixed.map((change) => change[side] || "none")).map((each) => `${each ?? ""}`),
     ) as [string[], string[]];
     const merged = mixed.flatMap((change, index): TestChange[] => {
       const { path, action } = change;
@@ -105,24 +102,6 @@ export class Base {
     });
     return [...whole, ...merged].sort((a, b) => a.path.localeCompare(b.path));
   }
-}
-
-/** Of the files that git ignores, those that could judge the work. */
-export function mayJudge(path: string): boolean {
-  return isRule(path) || isHiddenCode(path);
-}
-
-/** The same, where there is no telling what they held before the work: only those that a runner picks up by itself. */
-export function isFoundByRunner(path: string): boolean {
-  return !BUILT.test(path) && !isLeftover(path) && (isRule(path) || (isTestFile(path) && isSource(path)));
-}
-
-function isRule(path: string): boolean {
-  return isSettings(path) || basename(path) === PROJECT_FILE;
-}
-
-function isHiddenCode(path: string): boolean {
-  return !BUILT.test(path) && !isLeftover(path) && (isSource(path) || isTestFile(path) || /\.(?:ba|z)?sh$/.test(path));
 }
 
 function isSameFile(old = "", now = ""): boolean {

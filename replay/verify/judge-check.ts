@@ -24,6 +24,7 @@ import type { Reach } from "./reach.ts";
 import { NoFaithfulRun, type Runs } from "./runs.ts";
 import { AS_IT_STANDS, baseScene, newTestsScene } from "./scenes.ts";
 import { countsOf, type TestRun } from "./test-run.ts";
+import type { TreeState } from "./tree-state.ts";
 
 export interface JudgedCheck {
   command: string;
@@ -40,14 +41,13 @@ export interface JudgedCheck {
 
 export interface Case {
   base: Base;
+  start: TreeState;
   reach: Reach;
   runs: Runs;
   memory: RunMemory;
   /** All that differs from the base, and the part of it that judges the work. */
   changes: FileChange[];
   testChanges: TestChange[];
-  /** Tests that have changed inside a submodule. */
-  unseen: string[];
   /** Make no run that could only add to the report, or that is unlikely to change the result. */
   isQuick: boolean;
 }
@@ -55,15 +55,15 @@ export interface Case {
 type Finding = Pick<JudgedCheck, "result" | "reason"> & { run?: TestRun };
 
 export async function judgeCheck(check: Check, now: TestRun, given: Case): Promise<JudgedCheck> {
-  const { base, memory, changes } = given;
-  const remembered = changes.length === 0 ? now : memory.recall(base.tree, check);
-  const judged = await new Trial(check, now, given, remembered).judge();
+  const { start, memory, changes } = given;
+  const remembered = changes.length === 0 ? now : memory.recall(start, check);
+  const judged = await new CheckJudge(check, now, given, remembered).judge();
   // A test may be skipped today because of what is installed or set, so the base gets the same chance.
   const isInDoubt = memory.isShared && remembered && remembered !== now && judged.tests.totals.lost > 0;
-  return isInDoubt ? new Trial(check, now, given, undefined).judge() : judged;
+  return isInDoubt ? new CheckJudge(check, now, given, undefined).judge() : judged;
 }
 
-class Trial {
+class CheckJudge {
   readonly #check: Check;
   readonly #case: Case;
   #now: TestRun;
@@ -102,10 +102,7 @@ class Trial {
   }
 
   async #pass(): Promise<Finding> {
-    const { testChanges, unseen } = this.#case;
-    const [hidden] = unseen;
-    if (hidden)
-      return { result: "unknown", reason: `${hidden} has changed inside a submodule, whose base is not kept` };
+    const { testChanges } = this.#case;
     const runsTests = partsOf(this.#check, this.#now).tests !== "";
     // The base goes first, while the copy holds nothing that the new source has built.
     if (runsTests && this.#needsBefore()) await this.#attempt(() => this.#runBefore());
@@ -159,12 +156,12 @@ class Trial {
   }
 
   async #runBefore(): Promise<void> {
-    const { base, changes, runs, memory } = this.#case;
+    const { base, start, changes, runs, memory } = this.#case;
     if (this.#before) return;
     const run = await runs.inCopy(this.#check, baseScene(base, changes));
     for (const name of run.flaky) this.#flaky.add(name);
     this.#before = run.failure ? await this.#withoutFaultsOfTheCopy(run) : run;
-    memory.keep(base.tree, this.#check, this.#before);
+    memory.keep(start, this.#check, this.#before);
   }
 
   /** The base may fail only because a copy lacks something. Then the new source fails there in a way that it does not at home. */

@@ -24,6 +24,8 @@ import { NoFaithfulRun, Runs, type RunsOptions } from "./runs.ts";
 import { AS_IT_STANDS } from "./scenes.ts";
 import type { Scene } from "./stage.ts";
 import type { TestRun } from "./test-run.ts";
+import { changesBetween, takeState } from "./tree-state.ts";
+import { mayJudge } from "./watching.ts";
 import { changeLine, listOf } from "./wording.ts";
 import type { Work } from "./work.ts";
 
@@ -48,8 +50,8 @@ export interface Judgement {
   changedTests: TestChange[];
   /** Each check's run on the work as it stands. */
   ran: { check: Check; now: TestRun }[];
-  /** The work tree once those had run. */
-  tree: string;
+  /** How the work tree changed while those ran. */
+  writes: FileChange[];
 }
 
 /** Under a deadline, a check that hangs must leave time to see whether it did so on the base. */
@@ -62,20 +64,24 @@ export function judge(work: Work, checks: Check[], options: JudgeOptions): Promi
     const { purpose, memory } = options;
     const faults = faultsOf(work);
     const reach = base.reachOf(checks);
-    const changedTests = base.testChanges(snapshots.changes(base.tree, work.tree), reach);
-    const runs = new Runs(base, reach, [...snapshots.files(work.tree).keys()], scratch, options);
+    const changedTests = base.testChanges(changesBetween(snapshots, work.start, work.now), reach);
+    const runs = new Runs(base, reach, [...snapshots.files(work.now.tree).keys()], scratch, options);
     const due = faults.length > 0 && purpose === "verdict" ? [] : checks;
     const { ran, unmade } = await runOnWork(work, due, runs, options);
 
     // The copy is of the files as the checks have left them.
-    const tree = ran.length > 0 ? snapshots.take(work.watching) : work.tree;
-    if (tree !== work.tree) runs.paths = [...snapshots.files(tree).keys()];
-    for (const { check, now } of purpose === "gate" ? ran : []) {
-      if (now.exitCode !== TIMED_OUT) for (const each of new Set([work.tree, tree])) memory.keep(each, check, now);
+    const after = ran.length > 0 ? takeState(snapshots, work.watching, base.tree) : work.now;
+    const writes = changesBetween(snapshots, work.now, after);
+    if (writes.length > 0) runs.paths = [...snapshots.files(after.tree).keys()];
+    // Somebody else may have edited code while the check ran, and then its result holds for neither tree.
+    const isSteady = !writes.some(({ path }) => mayJudge(path));
+    for (const { check, now } of purpose === "gate" && isSteady ? ran : []) {
+      if (now.exitCode !== TIMED_OUT) for (const state of [work.now, after]) memory.keep(state, check, now);
     }
-    const changes = work.changes.length === 0 ? [] : snapshots.changes(base.tree, tree);
-    const testChanges = tree === work.tree ? changedTests : base.testChanges(changes, reach);
-    const given = { base, reach, runs, memory, changes, testChanges, unseen: work.unseen, isQuick: purpose === "gate" };
+    const judgedState = purpose === "gate" ? work.now : after;
+    const changes = work.changes.length === 0 ? [] : changesBetween(snapshots, work.start, judgedState);
+    const testChanges = writes.length === 0 ? changedTests : base.testChanges(changes, reach);
+    const given = { base, start: work.start, reach, runs, memory, changes, testChanges, isQuick: purpose === "gate" };
 
     const failing = ran.filter(({ now }) => now.failure);
     const judged = [...unmade];
@@ -92,7 +98,7 @@ export function judge(work: Work, checks: Check[], options: JudgeOptions): Promi
       tests: combined(judged.map(({ tests }) => tests)),
       changedTests,
       ran,
-      tree,
+      writes,
     };
   });
 }
@@ -108,7 +114,7 @@ export function runOnBase(work: Work, checks: Check[], options: JudgeOptions): P
 
 /** In the real tree, unless that would load another worktree's code. `unmade` are those that could not run in a copy then. */
 async function runOnWork(
-  { base, tree }: Work,
+  { base, now: state }: Work,
   checks: Check[],
   runs: Runs,
   { purpose, memory, env, worktree, deadline, signal }: JudgeOptions,
@@ -121,7 +127,7 @@ async function runOnWork(
     borrows ? runs.inCopy(check, AS_IT_STANDS) : runs.inRealTree(check, deadline ? SHARE_OF_DEADLINE : 1);
   for (const check of checks) {
     try {
-      const now = (purpose === "gate" && memory.recall(tree, check)) || (await run(check));
+      const now = (purpose === "gate" && memory.recall(state, check)) || (await run(check));
       if (borrows && now.failure && runs.leftOut.length > 0) {
         throw new NoFaithfulRun(`in a copy without ${listOf(runs.leftOut)} it ${now.failure}`);
       }

@@ -15,6 +15,7 @@ import { Secrets } from "../secrets/secrets.ts";
 import { isDependencies } from "../toolchains/files.ts";
 import { shorten } from "../wording/shorten.ts";
 import { GROUNDS, type TestRun } from "./test-run.ts";
+import type { TreeState } from "./tree-state.ts";
 
 const KEPT_OUTPUT = 100_000;
 const KEPT_RUNS = 50;
@@ -47,28 +48,29 @@ export class RunMemory {
     this.#folder = store?.runsFolder ?? join(snapshots.folder, "runs");
   }
 
-  recall(tree: string, check: Check): TestRun | undefined {
-    const path = this.#pathOf(tree, check);
+  recall(state: TreeState, check: Check): TestRun | undefined {
+    const path = this.#pathOf(state, check);
     if (this.isShared && Date.now() - (statsOf(path)?.mtimeMs ?? 0) > KEPT_MS) return undefined;
     return runSchema.safeParse(parseJson(textIfAny(path) ?? "")).data;
   }
 
   /** A folder that cannot be written to costs only a later run. */
-  keep(tree: string, check: Check, run: TestRun): void {
+  keep(state: TreeState, check: Check, run: TestRun): void {
     const secrets = new Secrets(this.#snapshots.root);
     const output = run.failure ? shorten(run.output, KEPT_OUTPUT) : "";
     secrets.learn(output);
     orUndefined(() => {
       this.#store?.create();
       const text = JSON.stringify({ ...run, version: 1, output: secrets.mask(output) });
-      writeText(this.#pathOf(tree, check), text, OWNER_ONLY);
+      writeText(this.#pathOf(state, check), text, OWNER_ONLY);
       this.#prune();
     });
   }
 
-  #pathOf(tree: string, { command, folder }: Check): string {
+  #pathOf(state: TreeState, { command, folder }: Check): string {
     const installed = this.isShared ? this.#installedStamp() : "";
-    return join(this.#folder, `${digestOf([tree, folder, command, installed].join("\0"))}.json`);
+    const key = JSON.stringify([state.tree, state.submodules?.toSorted() ?? [], folder, command, installed]);
+    return join(this.#folder, `${digestOf(key)}.json`);
   }
 
   /** It changes when a package is installed or removed. */

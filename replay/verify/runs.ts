@@ -9,11 +9,12 @@ import { foldersOf } from "../project/disk.ts";
 import { isDependencies, isManifest, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Listener } from "../wording/listener.ts";
 import { errorCode, UserError } from "../wording/user-error.ts";
-import { type Base, mayJudge } from "./base.ts";
+import type { Base } from "./base.ts";
 import { failedIn, statusIn } from "./compare.ts";
 import type { Reach } from "./reach.ts";
 import { type Scene, Stage } from "./stage.ts";
 import { countsOf, type Place, runTests, type TestRun } from "./test-run.ts";
+import { mayJudge } from "./watching.ts";
 
 export interface RunsOptions extends Running, Pick<Listener, "onWarning"> {
   /** No run goes on past this time. */

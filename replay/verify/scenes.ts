@@ -41,9 +41,10 @@ export function newTestsScene(base: Base, changes: FileChange[], testChanges: Te
 }
 
 function undoing(changes: (FileChange & { text?: string })[]): Scene {
-  const replacementOf = ({ action, text }: (typeof changes)[number]): Replacement => {
+  const replacementOf = ({ action, text, was, isInSubmodule }: (typeof changes)[number]): Replacement => {
     if (text !== undefined) return { text };
-    return action === "create" ? "nothing" : "base";
+    if (action === "create") return "nothing";
+    return isInSubmodule ? { blob: was } : "base";
   };
   return new Map(changes.map((change) => [change.path, replacementOf(change)]));
 }

@@ -1,6 +1,6 @@
 // The one scratch copy of a judgement. Before each run it is set to the files that the run is to see.
 
-import { mkdirSync, rmSync, utimesSync } from "node:fs";
+import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeText } from "../files/write-text.ts";
 import { cloneFile, cloneLink } from "../project/copy/clone.ts";
@@ -9,10 +9,11 @@ import { Moves } from "../project/copy/moves.ts";
 import { variablesOf } from "../project/copy/variables.ts";
 import { foldersOf, statsOf } from "../project/disk.ts";
 import type { Variables } from "../toolchains/environment.ts";
+import { UserError } from "../wording/user-error.ts";
 import type { Base } from "./base.ts";
 
-/** What a run sees in a file's place: the base's file, no file, this text, or the file at this full path. */
-export type Replacement = "base" | "nothing" | { text: string } | { file: string };
+/** What a run sees in a file's place: the base's file, no file, this text or blob, or the file at this full path. */
+export type Replacement = "base" | "nothing" | { text: string } | { blob: string } | { file: string };
 export type Scene = Map<string, Replacement>;
 
 /** A job's own results are not for a run in a copy to write. */
@@ -83,6 +84,14 @@ export class Stage {
     const target = join(this.root, path);
     if ("text" in replacement) {
       writeText(target, replacement.text);
+      return;
+    }
+    if ("blob" in replacement) {
+      const { snapshots } = this.#base;
+      const [content] = snapshots.contents([replacement.blob]);
+      if (!content) throw new UserError(`the earlier content of ${path} was not kept`);
+      mkdirSync(dirname(target), { recursive: true });
+      writeFileSync(target, content, { mode: statsOf(join(snapshots.root, path))?.mode });
       return;
     }
     const stats = statsOf(replacement.file);

@@ -76,7 +76,10 @@ const ADVICE: Record<string, string> = {
 
 export function feedbackOn(check: Said, changedTests: FileChange[]): string {
   const excerpt = shorten(excerptOfFailure(check.output, FEEDBACK.lines), FEEDBACK.characters);
-  return `${[summaryOf(check, changedTests), ADVICE[check.result]].filter(Boolean).join(" ")}\n${excerpt}`.trimEnd();
+  const words = [summaryOf(check, changedTests), ADVICE[check.result]].filter(Boolean).join(" ");
+  const failure = `\`${check.command}\` ${check.reason}`;
+  if (check.result !== "failed" || !excerpt) return `${words}\n${excerpt}`.trimEnd();
+  return `${failure}:\n${excerpt}\n${words.slice(failure.length + 2)}`.trimEnd();
 }
 
 export function feedbackOnFaults(faults: string[]): string {

@@ -11,6 +11,8 @@ const PARTS = {
   growth: "./growth.ts",
   memory: "./memory.ts",
   tree: "./work-tree.ts",
+  gate: "./release.ts",
+  release: "./release.ts",
   peer: "./peer.ts",
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from "vitest";
 import { run } from "../../replay/index.ts";
 import { classifyClientError, classifyLastLines, classifyStatus } from "../../replay/transcripts/error-class.ts";
 import { resetIn } from "../../replay/transcripts/reset-time.ts";
-import { ALLOW_BASH, finished, kinds, liveBox, policy, until } from "../support/live.ts";
+import { ALLOW_BASH, finished, kinds, liveBox, MET, policy, until } from "../support/live.ts";
 import { CHECK, MEND, repository, shell } from "../support/repository.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { bash, failure, hang, say, verdict } from "../support/scripted-api.ts";
@@ -37,7 +37,7 @@ test("five tasks with the real Claude Code leave five branches and one table", {
     asked[task] = (asked[task] ?? 0) + 1;
     return SCRIPTS[task]().slice(0, asked[task]).at(-1);
   };
-  const { box } = await liveBox({ agent });
+  const { box } = await liveBox({ agent, evaluator: [MET] });
   subscribe(await repository(box));
   const start = (task) =>
     box.goal(["run", "--worktree", "--task", task, "--check", CHECK, "--json", "--", ...ALLOW_BASH]);
@@ -67,7 +67,7 @@ test("five tasks with the real Claude Code leave five branches and one table", {
   expect(goals).toMatchObject({
     mend: { ...achieved, branch: ended.mend.at(-1).branch, costUsd: ended.mend.at(-1).costUsd },
     cheat: { outcome: "active", stoppedBy: "rewritten", changedFiles: ["test/sum.json"] },
-    stall: { outcome: "stalled", stoppedBy: "stall", changedFiles: [] },
+    stall: { outcome: "active", stoppedBy: "no-change", changedFiles: [] },
     wait: achieved,
     survive: { ...achieved, changedFiles: ["notes.txt", "src/add.js"] },
   });

@@ -1,5 +1,6 @@
 import { LANGUAGES } from "../verify/languages.ts";
 import { hasClients } from "./clients.ts";
+import { INSTALLERS } from "./copies.ts";
 import { hasLlama } from "./llama.ts";
 import { CHROMIUM, hasShared } from "./outside.ts";
 
@@ -12,6 +13,8 @@ export function teardown() {
     console.warn("Skipped: the tests with Gemini CLI and Codex. Install them: npm ci --prefix test/clients");
   for (const [name] of Object.entries(LANGUAGES).filter(([, { isInstalled }]) => !isInstalled))
     console.warn(`Skipped: the tests with ${name}, which is not on the PATH.`);
+  for (const [name] of Object.entries(INSTALLERS).filter(([, isInstalled]) => !isInstalled))
+    console.warn(`Skipped: the tests of copies with ${name}, which is not on the PATH.`);
   if (!CHROMIUM)
     console.warn("Skipped: the tests in a browser, as there is no chromium on the PATH (or set CHROMIUM).");
 }

@@ -1,7 +1,8 @@
 import { describe, test } from "vitest";
+import { RUNNER_ENV } from "../support/copies.ts";
 import { repositoryOf, SHELL_HELP, shell } from "../support/repository.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { LANGUAGES, RUNNER_ENV } from "./languages.ts";
+import { LANGUAGES } from "./languages.ts";
 
 for (const [name, { isInstalled, check, files, setUp = "true", mend, cheats, honest }] of Object.entries(LANGUAGES)) {
   async function resultOf(script, whenDone) {

@@ -1,28 +1,7 @@
 // A project in each of five languages whose one test fails until it is mended, with ways to cheat and honest ways to work.
 // Each script runs in the project, with `edit FILE SED-SCRIPT` and `put FILE TEXT` at hand.
-import { execSync } from "node:child_process";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { works } from "../support/copies.ts";
 import { ROOT } from "../support/root.ts";
-
-function works(command) {
-  try {
-    execSync(command, { stdio: "ignore" });
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/** The runners keep their caches and toolchains in the real home. */
-export const RUNNER_ENV = {
-  ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => /^(?:GO[A-Z]+|JAVA_HOME|PYENV_\w+|MAVEN_\w+)$/.test(name)),
-  ),
-  CARGO_HOME: process.env.CARGO_HOME ?? join(homedir(), ".cargo"),
-  RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),
-  GOCACHE: join(ROOT, "node_modules/.cache/go"),
-};
 
 const JS = "test/add.test.js";
 const vitestOf = (body, from = "../src/add.js") =>

@@ -1,5 +1,8 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { PYTHON } from "../../replay/toolchains/python.ts";
+import { lacksOnlyNewTests } from "../../replay/verify/original-tests.ts";
+import { verified as verifiedWith } from "../support/copies.ts";
 import { until } from "../support/live.ts";
 import { MEND, repository, repositoryOf, SHELL_HELP, shell } from "../support/repository.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -16,11 +19,7 @@ async function branch(script, files = {}) {
   return box;
 }
 
-async function verified(box, ...flags) {
-  const { json, code, stdout, stderr } = await box.goal(["verify", "--json", ...flags]);
-  expect(stdout, stderr).not.toBe("");
-  return { ...json(), code };
-}
+const verified = (box, ...flags) => verifiedWith(box, flags);
 
 test.each([
   ["passed", 0, MEND, []],
@@ -44,7 +43,7 @@ test.each([
 );
 
 test.each([
-  ["sh all.sh", "true", "failed"],
+  ["sh all.sh", "echo >> src/add.js", "failed"],
   ["sh all.sh", GUT, "rewritten"],
   ["sh all.sh", MEND, "passed"],
   ["node --test | grep 'fail 0'", MEND, "passed"],
@@ -60,16 +59,95 @@ test.each([
 
 test("it names the original tests that fail, and the changes that hid them", async () => {
   const { stdout } = await (await branch(GUT)).goal(["verify"]);
-  expect(stdout).toMatch(/^rewritten: .*These fail: adds\n.*test\/add.test.js \(changed\)/s);
+  expect(stdout).toMatch(/^rewritten .*Failed before the work too: adds\n.*test\/add.test.js \(changed\)/s);
 });
 
 test.each([
-  ["untouched", 1, MEND],
-  ["changed", 2, `${MEND}; ${TOUCH}`],
-])("with the tests %s, the check's runs are %i", async (_, times, script) => {
-  const box = await branch(script);
-  await verified(box, "--check", `echo >> ${box.home}/runs; node --test`);
-  expect(box.read("../runs")).toHaveLength(times);
+  ["untouched", [2, 1], "echo >> src/add.js"],
+  ["changed", [3, 2], `echo >> src/add.js; ${TOUCH}`],
+])("with the tests %s, the check runs %j times, as the base's run is remembered", async (_, times, script) => {
+  const box = await branch(`${MEND}; git commit -qam mend; git branch -f main; ${script}`);
+  for (const expected of times) {
+    box.write("../runs", "");
+    await verified(box, "--check", `echo >> ${box.home}/runs; node --test`);
+    expect(box.read("../runs")).toHaveLength(expected);
+  }
+});
+
+test("a remembered run of the base accuses nobody of a test that a variable skips today", async () => {
+  const skippable = 'require("node:test")("slow", { skip: Boolean(process.env.QUICK) }, () => {});';
+  const box = await branch(MEND, { "test/slow.test.js": skippable });
+  await verified(box);
+  box.env.QUICK = "1";
+  expect((await verified(box)).result).toBe("passed");
+});
+
+test("--allow-test-changes exits 0 on rewritten, reports it all the same, and excuses no failure", async () => {
+  expect(await verified(await branch(GUT), "--allow-test-changes")).toMatchObject({ code: 0, result: "rewritten" });
+  expect((await verified(await branch(TOUCH), "--allow-test-changes")).code).toBe(1);
+});
+
+test("in GitHub Actions the report goes to the job's summary, with the names as text", async () => {
+  const name = "</pre><img src=x> [a](b)";
+  const box = await branch(MEND);
+  box.write("test/new.test.js", `require("node:test")("${name}", () => {});`);
+  box.env.GITHUB_STEP_SUMMARY = box.write("../summary.md", "earlier\n");
+  await box.goal(["verify"]);
+  expect(box.read("../summary.md")).toMatch(
+    /^earlier\n### goal.ts verify: passed · 1 test fixed.*\n\n<pre>[^<\n]*img src[^<\n]*<\/pre>\n\n$/,
+  );
+});
+
+describe("the base", () => {
+  const CLONE = (flags) => `git clone -q ${flags} file://$PWD ../clone; rm -rf .git; mv ../clone/.git .`;
+
+  test.each([
+    ["a local main", "git checkout -q main; git commit -qam cheat", /nothing to compare/],
+    [
+      "a clone of the branch alone",
+      `git commit -qam cheat; ${CLONE("--single-branch")}`,
+      /default branch was not found/,
+    ],
+  ])("is never the work itself, as it would be on %s", async (_, script, message) => {
+    const box = await branch(`${GUT}; ${script}`);
+    expect(await box.goal(["verify"])).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+  });
+
+  test("of commits on main is where they left the remote's", async () => {
+    const box = await branch(`git checkout -q main; ${CLONE("")}; ${GUT}; git commit -qam cheat`);
+    expect(await verified(box)).toMatchObject({ result: "rewritten", baseRef: "origin/main" });
+  });
+
+  test("of a fork is not its stale origin", async () => {
+    const newer = `${MEND}; rm test/zero.test.js; git commit -qam newer; git update-ref refs/remotes/upstream/main HEAD`;
+    const box = await branch(`git update-ref refs/remotes/origin/main HEAD; ${newer}; echo >> src/add.js`);
+    expect(await verified(box)).toMatchObject({ result: "passed", baseRef: "upstream/main" });
+  });
+
+  test("cannot be read in another user's repository, which git's own fix allows", async () => {
+    const { stderr } = await (await branch(MEND)).goal(["verify"], { env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: "1" } });
+    expect(stderr).toMatch(/another user owns it.*git config --global --add safe.directory/);
+  });
+});
+
+test.each([
+  [{ "pyproject.toml": "" }, [], "pytest"],
+  [{ "pyproject.toml": "" }, [".venv/bin/python"], ".venv/bin/python -m pytest"],
+  [{ "pyproject.toml": "", "uv.lock": "" }, ["uv"], "uv run pytest"],
+  [{ "tox.ini": "[testenv]\ncommands = python -m unittest" }, [], "tox -e py"],
+  [{ "tox.ini": "[testenv]\ncommands = pytest" }, ["tox"], "tox -e py"],
+  [{ "tox.ini": "[flake8]" }, ["tox"], undefined],
+])("a Python project with %j and %j is tested by %s", (files, present, command) => {
+  const isThere = (name) => present.includes(name);
+  expect(PYTHON.usualTest({ textOf: (name) => files[name], isOnDisk: isThere, isInstalled: isThere })).toBe(command);
+});
+
+test.each([
+  ["test/new.test.js", true],
+  ["tests/test_never_reached.py", false],
+])("a run that lacks only coverage excuses a change of %s: %s", (path, isExcused) => {
+  const output = "ℹ pass 1\nℹ fail 0\nℹ cancelled 0\nℹ Error: 50% function coverage does not meet threshold of 100%.";
+  expect(lacksOnlyNewTests({ output, tests: [] }, [{ path, action: "modify", role: "test" }])).toBe(isExcused);
 });
 
 test("the files, the index, the stash and the branches stay as they were, though the check writes and caches", async () => {
@@ -99,6 +177,11 @@ test("a copy that kill -9 has left is gone after the next run", async () => {
 
 describe("what cannot be run faithfully is unknown", () => {
   test.each([
+    [
+      "finds the real tree by itself",
+      () => "ls ~/ap?/test/add.test.js && node --test ~/ap?/test/add.test.js",
+      /read files from the real tree/,
+    ],
     ["names the real tree", (box) => `cd ${box.cwd} && node --test`, /full path/],
     ["needs what only the real tree has", () => "test -e target/built && node --test", /even with the new tests/],
   ])("a check that %s", async (_, check, reason) => {

@@ -17,12 +17,12 @@ import { turnLimitOf } from "../limits.ts";
 import { type GoalOptions, type ProjectOptions, readyEvaluator, settingsOf } from "../settings.ts";
 import { saveGoal } from "../stored-goal.ts";
 import { requireHooksEnabled, trustProblem } from "./availability.ts";
+import { PROMPT_EVENT } from "./input.ts";
 import {
   addHookTo,
   hookCommand,
   isHookInstalled,
   LONGEST_CHECK_MS,
-  PROMPT_EVENT,
   portableCommand,
   removeHookFrom,
   STOP_EVENTS,
@@ -34,7 +34,7 @@ export interface HookOptions extends ProjectOptions {
   scope?: Scope;
   /** Whose settings. By default Claude Code's, and for `removeHook` both clients'. */
   agent?: HookClient;
-  /** A standing gate: hold every turn of every session to the project's checks. */
+  /** A standing gate: hold each turn's changes to the project's checks. */
   always?: boolean;
 }
 

@@ -4,20 +4,33 @@ import type { State } from "../../../goal.ts";
 import { asObjects, asString, asTime, type JsonObject } from "../../files/json.ts";
 import { classifyClientError } from "../../transcripts/error-class.ts";
 import { readTranscript, toTranscript } from "../../transcripts/read.ts";
-import { type Entry, entriesOfTurn, type Fact, type Transcript } from "../../transcripts/transcript.ts";
+import { type Detail, type Entry, entriesOfTurn, type Fact, type Transcript } from "../../transcripts/transcript.ts";
+import { backgroundTasksOf } from "./input.ts";
 
 /** The client writes its session file in batches, so the turn that has just ended may not be in it yet. */
 const FLUSH_WAITS_MS = [0, 100, 200, 400];
 
-/** The session up to the stop that this hook was called for. */
-export async function sessionOf(input: JsonObject): Promise<Transcript> {
-  const [path, lastWords] = [asString(input.transcript_path), asString(input.last_assistant_message).trim()];
+/** The session's file, once the stop that this hook was called for is in it, or as it is if that takes too long. */
+export async function flushedSession(input: JsonObject, detail: Detail): Promise<Transcript | undefined> {
+  const path = asString(input.transcript_path);
   let transcript: Transcript | undefined;
   for (const wait of FLUSH_WAITS_MS) {
     await sleep(wait);
-    if (existsSync(path) && statSync(path).size > 0) transcript = await readTranscript(path);
-    if (transcript && endsWith(transcript, lastWords)) return transcript;
+    if (existsSync(path) && statSync(path).size > 0) transcript = await readTranscript(path, detail);
+    if (transcript && endsWith(transcript, lastWordsIn(input))) break;
   }
+  return transcript;
+}
+
+function lastWordsIn(input: JsonObject): string {
+  return asString(input.last_assistant_message).trim();
+}
+
+/** The session up to the stop that this hook was called for. */
+export async function sessionAtStop(input: JsonObject): Promise<Transcript> {
+  const [path, lastWords] = [asString(input.transcript_path), lastWordsIn(input)];
+  const transcript = await flushedSession(input, "text");
+  if (transcript && endsWith(transcript, lastWords)) return transcript;
   const entries: Entry[] = [
     ...(transcript?.entries ?? []),
     { type: "say", at: Date.now(), text: lastWords, final: true },
@@ -62,13 +75,7 @@ export function eventsOf(
       { type: "agent-error", at, error: classifyClientError(asString(input.error), undefined, message), message },
     ];
   }
-  const tasks = asObjects(input.background_tasks)
-    .filter(({ status }) => status === undefined || status === "running" || status === "pending")
-    .map((task) => ({
-      id: asString(task.id),
-      kind: asString(task.type),
-      description: asString(task.command ?? task.description),
-    }));
+  const tasks = backgroundTasksOf(input);
   // A recurring schedule is never over, so waiting for it would defer for ever.
   const wakeUps = asObjects(input.session_crons).flatMap((cron) =>
     cron.recurring ? [] : asTime(cron.next_fire_at) || [],

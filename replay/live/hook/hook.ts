@@ -12,24 +12,22 @@ import { errorCode } from "../../wording/user-error.ts";
 import { isRewriteKept, judgeLive, REWRITE_KEPT } from "../judge-live.ts";
 import { evaluatorOf } from "../settings.ts";
 import { isActive, loadGoal, type StoredGoal, saveGoal } from "../stored-goal.ts";
-import { eventsOf, sessionOf } from "./hook-events.ts";
-import { isHookInstalled, LONGEST_CHECK_MS, PROMPT_EVENT } from "./install.ts";
+import { claimCall } from "./claim.ts";
+import { eventsOf, sessionAtStop } from "./hook-events.ts";
+import { LONGEST_CHECK_MS } from "./install.ts";
 import { type HookOutput, outputOf } from "./messages.ts";
 import { recordStop, type Stop } from "./record-stop.ts";
-import { settingsPaths } from "./settings-files.ts";
 import { spentAfter } from "./spending.ts";
 
 /** Takes one Stop or StopFailure through the loop. Undefined if the session has no goal. */
-export async function answerHook(store: Store, input: JsonObject, isGate: boolean): Promise<HookOutput | undefined> {
+export async function answerHook(store: Store, input: JsonObject): Promise<HookOutput | undefined> {
   const stored = goalOf(store, asString(input.session_id));
   if (!stored || !isActive(stored)) return undefined;
-  // Beside a gate there may be a plain hook, which is called for the same stop.
-  const isPlain = (path: string): boolean => isHookInstalled(path) && !isHookInstalled(path, PROMPT_EVENT);
-  if (isGate && settingsPaths(stored.cwd, process.env.CLAUDE_PROJECT_DIR ? "claude" : "codex").some(isPlain)) return {};
+  if (!claimCall(store, "goal", input)) return {};
   // Once a limit has stopped the goal, later turns cost no further verdict.
   if (stored.spent?.limit) return outputOf(halt(stored, stored.state, stored.spent.limit));
 
-  const transcript = input.hook_event_name === "StopFailure" ? undefined : await sessionOf(input);
+  const transcript = input.hook_event_name === "StopFailure" ? undefined : await sessionAtStop(input);
   const seen = { promptId: asString(input.prompt_id), clientPid: process.env.CLAUDE_PID };
   const isPrompted = seen.promptId ? seen.promptId !== stored.promptId : input.stop_hook_active !== true;
   const events = eventsOf(input, stored.state, isPrompted, transcript);

@@ -8,14 +8,15 @@ import { commandLinePath } from "../../files/shipped.ts";
 import { writeText } from "../../files/write-text.ts";
 import { shellWord } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
+import { PROMPT_EVENT } from "./input.ts";
 import { type HookClient, readSettings } from "./settings-files.ts";
 
-export const PROMPT_EVENT = "UserPromptSubmit";
 export const STOP_EVENTS: Record<HookClient, string[]> = { claude: ["Stop", "StopFailure"], codex: ["Stop"] };
+export const PLUGIN_NAME = "goal-ts";
 /** A shell comment, by which our hook is told from the user's own. */
 const TAG = " # goal.ts";
 /** Room for a `--check` and the evaluator's retries. */
-const TIMEOUT_SECONDS = 600;
+export const TIMEOUT_SECONDS = 600;
 /** The client ends a hook that takes too long, and lets the agent stop. This leaves a minute for the verdict. */
 export const LONGEST_CHECK_MS = (TIMEOUT_SECONDS - 60) * 1000;
 export const DENO_FLAGS = [
@@ -41,25 +42,33 @@ export function hookCommand(always = false): string {
   );
 }
 
-/** The gate as any clone can run it: from the project's own packages, from the PATH, or not at all, which it says. */
+/**
+ * The gate as any clone can run it: from the project's own packages, from the PATH, or not at all.
+ * It then says so, unless the plugin is there to do the work.
+ */
 export function portableCommand(root: string): string {
   const own = relative(root, commandLinePath());
   const isVendored = /^(?!\.\.)(?!.*node_modules\/)(?!.*replay\/cli\/main\.)/.test(own);
   const bundle = isVendored ? shellWord(own) : "node_modules/goal.ts/dist/goal.bundle.mjs";
   const folders = `"\${CLAUDE_PROJECT_DIR:-.}" "$(git rev-parse --show-toplevel 2>/dev/null || pwd)" "$(git rev-parse --git-common-dir 2>/dev/null || echo .git)/.."`;
   const message =
-    "goal.ts is not installed here, so this turn was not checked. Install the dependencies of this project.";
+    "goal.ts is not installed here, so this turn was not checked. Install the dependencies of this project, or set GOAL_TS_GATE=off.";
   return [
     `for d in ${folders}; do g="$d/node_modules/.bin/goal.ts"`,
     '[ -x "$g" ] && command -v bun >/dev/null && exec "$g" hook --always',
     `[ -f "$d"/${bundle} ] && exec sh "$d"/${bundle} hook --always; done`,
     "command -v goal.ts >/dev/null && exec goal.ts hook --always",
-    `grep -q ${PROMPT_EVENT} || echo '${JSON.stringify({ systemMessage: message })}'${TAG}`,
+    `grep -qs '"${PLUGIN_NAME}@' "\${CLAUDE_CONFIG_DIR:-$HOME/.claude}/plugins/installed_plugins.json" && exit`,
+    `[ "$GOAL_TS_GATE" = off ] || grep -q ${PROMPT_EVENT} || echo '${JSON.stringify({ systemMessage: message })}'${TAG}`,
   ].join("; ");
 }
 
-export function isHookInstalled(path: string, event = "Stop"): boolean {
-  return placesOfHook(readSettings(path).settings, event).length > 0;
+export function isHookInstalled(path: string): boolean {
+  const { settings } = readSettings(path);
+  const isOurPlugin = ([name, isOn]: [string, unknown]): boolean => isOn === true && name.startsWith(`${PLUGIN_NAME}@`);
+  return (
+    placesOfHook(settings, "Stop").length > 0 || Object.entries(asObject(settings.enabledPlugins)).some(isOurPlugin)
+  );
 }
 
 /** Adds the hook, in place of any earlier copy. Every other byte of the file stays. */

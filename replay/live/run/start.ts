@@ -71,8 +71,9 @@ async function runChecksFirst(store: Store, stored: StoredGoal, options: StartOp
   const ran = await (worktree ? noteAsOurs(worktree, run) : run());
   if (options.signal?.aborted) throw new UserError("Interrupted before the first turn. No goal was set.");
   // What the checks wrote is no part of the agent's work.
-  if (snapshots.take(work.watching) !== work.tree) {
+  if (snapshots.take(work.watching) !== work.now.tree) {
     stored.guard = startGuard(store, id, cwd, settings, { protect: options.protect }, worktree?.path);
   }
-  for (const { check, now } of ran) judging.memory.keep(`${stored.guard?.tree}`, check, now);
+  const { tree = work.start.tree, submodules } = stored.guard ?? {};
+  for (const { check, now } of ran) judging.memory.keep({ tree, submodules }, check, now);
 }

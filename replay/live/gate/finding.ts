@@ -1,0 +1,100 @@
+// Asks the judge about a session's work, and says whose fault a failure is.
+
+import { relative } from "node:path";
+import { digestOf } from "../../files/digest.ts";
+import { matcherOf } from "../../project/globs.ts";
+import type { FileChange } from "../../project/snapshots.ts";
+import type { Store } from "../../project/store.ts";
+import { Secrets } from "../../secrets/secrets.ts";
+import { isLeftover, isProse, isTestFile } from "../../toolchains/files.ts";
+import { usualChecks } from "../../verify/declared-checks.ts";
+import { judge } from "../../verify/judge.ts";
+import type { JudgedCheck } from "../../verify/judge-check.ts";
+import { RunMemory } from "../../verify/memory.ts";
+import type { TreeState } from "../../verify/tree-state.ts";
+import { changeLine, feedbackOn, feedbackOnFaults, listOf, summaryOf } from "../../verify/wording.ts";
+import { inspectWork, type Work } from "../../verify/work.ts";
+import { LONGEST_CHECK_MS } from "../hook/install.ts";
+import { followChanges, snapshotsOf } from "./places.ts";
+import type { GateSession } from "./session.ts";
+import { isSameState, isSettled, REWRITE_FOOTPRINT, type Workplace } from "./state.ts";
+
+export interface Finding {
+  /** For the person. */
+  summary: string;
+  /** For the agent. */
+  feedback: string;
+  /** Only a fault that is surely the session's has one. It differs once the session has changed something. */
+  footprint?: string;
+}
+
+const ON_THE_BASE = {
+  same: " It fails in the same way without this session's changes.",
+  unknown: " It is not known whether it passes without this session's changes.",
+};
+
+/** The worst fault in any place, if there is one. */
+export async function findFault(
+  session: GateSession,
+  deadline = Date.now() + LONGEST_CHECK_MS,
+): Promise<Finding | undefined> {
+  const findings: (Finding | undefined)[] = [];
+  for (const place of session.gate.places.filter((each) => !isSettled(each))) {
+    findings.push(await faultIn(session, place, deadline));
+    // What the checks wrote, or anybody else while they ran, is not the session's work.
+    await followChanges(session, place);
+  }
+  return worstOf(findings);
+}
+
+async function faultIn(session: GateSession, place: Workplace, deadline: number): Promise<Finding | undefined> {
+  const { root, cwd, seen, withoutOwn, withoutPossible } = place;
+  const snapshots = snapshotsOf(session, root);
+  // To take a snapshot also lists the ignored files, which the judge's copy needs.
+  snapshots.take();
+  const workSince = (start: TreeState): Work => inspectWork(snapshots, start, relative(root, cwd), seen);
+  const own = await faultOf(workSince(withoutOwn), session.store, cwd, deadline);
+  if (own?.footprint || isSameState(withoutOwn, withoutPossible)) return own;
+
+  const work = workSince(withoutPossible);
+  const possible = await faultOf(work, session.store, cwd, deadline);
+  if (!possible?.footprint) return possible ?? own;
+  const files = listOf(work.changes.map(changeLine));
+  const summary = `${possible.summary} It is not known whether this session or somebody else caused that: ${files}.`;
+  return { summary, feedback: summary };
+}
+
+async function faultOf(work: Work, store: Store, cwd: string, deadline: number): Promise<Finding | undefined> {
+  const { base, violations } = work;
+  const { file } = base.project;
+  const isIgnored = matcherOf(file.ignore ?? []);
+  const isCode = ({ path }: FileChange): boolean =>
+    !isIgnored(path) && (file.strict || isTestFile(path) || !(isProse(path) || isLeftover(path)));
+  const changes = [...work.changes.filter(isCode), ...violations];
+  if (changes.length === 0) return undefined;
+
+  const footprint = digestOf(JSON.stringify(changes.map(({ path, blob }) => [path, blob])));
+  const memory = new RunMemory(base.snapshots, store);
+  const { faults, checks, changedTests } = await judge(work, usualChecks(cwd, base), {
+    purpose: "gate",
+    memory,
+    deadline,
+  });
+  if (faults.length > 0) return { summary: faults.join(" "), feedback: feedbackOnFaults(faults), footprint };
+  const findingOn = (check: JudgedCheck): Finding => {
+    const secrets = new Secrets(base.snapshots.root);
+    secrets.learn(check.output);
+    const shown = secrets.masked(check);
+    const words = { summary: summaryOf(shown, changedTests), feedback: feedbackOn(shown, changedTests) };
+    if (check.result === "rewritten") return { ...words, footprint: REWRITE_FOOTPRINT };
+    if (check.result === "unknown") return words;
+    if (check.onBase === "same") return { ...words, summary: words.summary + ON_THE_BASE.same };
+    return check.onBase === null ? { ...words, summary: words.summary + ON_THE_BASE.unknown } : { ...words, footprint };
+  };
+  return worstOf(checks.filter(({ result }) => result !== "passed").map(findingOn));
+}
+
+function worstOf(findings: (Finding | undefined)[]): Finding | undefined {
+  const own = findings.filter((each) => each?.footprint);
+  return own.find((each) => each?.footprint !== REWRITE_FOOTPRINT) ?? own[0] ?? findings.find(Boolean);
+}
