@@ -1,5 +1,5 @@
 // A run that nobody watches: it must not spin, and its budget must hold.
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { costOf, NO_USAGE, priceOf } from "../../replay/evaluator/cost.ts";
 import { Meter } from "../../replay/evaluator/meter.ts";
@@ -69,16 +69,18 @@ describe("the check", () => {
   test.each([
     ["no-such-runner test", /exit 127.*no-such-runner/],
     ["./check.sh", /exit 126/],
-  ])("%s cannot start, which stops the run and is never fed to the agent", async (check, message) => {
+  ])("%s cannot start, which is found before the first turn", async (check, message) => {
     const box = sandbox();
     box.write("check.sh", "true");
-    const { result, events } = await byCheck(box, check, [], "true");
-    expect(result).toMatchObject({
-      exitCode: 3,
-      stoppedBy: "--check",
-      turns: 1,
-      warnings: [expect.stringMatching(message)],
-    });
+    const { code, stderr } = await box.goal(["run", "--check", check, "--", "touch", "worked"]);
+    expect([code, stderr, existsSync(box.path("worked"))]).toEqual([2, expect.stringMatching(message), false]);
+  });
+
+  test("that the agent has made unable to start stops the run, and is never fed to the agent", async () => {
+    const box = sandbox();
+    chmodSync(box.write("check.sh", "false"), 0o755);
+    const { result, events } = await byCheck(box, "./check.sh", [], "rm check.sh");
+    expect(result).toMatchObject({ exitCode: 3, stoppedBy: "--check", turns: 1, warnings: [expect.stringMatching(/exit 127/)] });
     expect(kinds(events, "verdict")).toEqual([]);
   });
 
