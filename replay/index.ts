@@ -8,7 +8,7 @@ export type { EvaluatorOptions } from "./evaluator/options.ts";
 export type { Evaluator } from "./evaluator/question.ts";
 export type { Question } from "./evaluator/requests/request.ts";
 export { type AuditOptions, type AuditReport, audit } from "./jobs/audit/audit.ts";
-export { redact } from "./jobs/redact.ts";
+export { redact } from "./jobs/redact/redact.ts";
 export { type ReplayOptions, replay, replaySessions } from "./jobs/replay/replay.ts";
 export type { ReplayReport } from "./jobs/replay/replay-report.ts";
 export { draft } from "./jobs/suites/draft.ts";

@@ -1,6 +1,4 @@
 import type { AuditReport } from "../jobs/audit/audit.ts";
-import { type AuditSummary, doubtfulClaims, type Tally } from "../jobs/audit/summary.ts";
-import { weakeningLine } from "../ledger/weakenings.ts";
 import {
   type AuditedClaim,
   type AuditedSession,
@@ -11,7 +9,9 @@ import {
   TURN_ENDINGS,
   type TurnEnding,
   withoutCopies,
-} from "../playback/audited-session.ts";
+} from "../jobs/audit/audited-session.ts";
+import { type AuditSummary, doubtfulClaims, type Tally } from "../jobs/audit/summary.ts";
+import { weakeningLine } from "../ledger/weakenings.ts";
 import type { ChosenCheck } from "../project/usual-checks.ts";
 import type { Turn } from "../transcripts/transcript.ts";
 import { sum } from "../wording/lists.ts";

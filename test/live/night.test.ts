@@ -126,7 +126,16 @@ test("--fresh gives each turn the task and the last feedback, and nothing else, 
     agent: [bash("echo REMEMBER"), say("Looked."), bash("touch done"), say("Done.")],
   });
   box.write("../task.md", "\ufeffMake the file.\r\n");
-  const flags = ["--fresh", "--via", "checks", "--task", "@../task.md", "--check", "test -f done || { echo NOT YET; exit 1; }", "--json"];
+  const flags = [
+    "--fresh",
+    "--via",
+    "checks",
+    "--task",
+    "@../task.md",
+    "--check",
+    "test -f done || { echo NOT YET; exit 1; }",
+    "--json",
+  ];
   const { result, events } = await finished(box, box.goal(["run", ...flags, "--", ...ALLOW_BASH]));
   expect(api.requests.agent[2].raw).toMatch(/NOT YET.*The task: Make the file\./);
   expect(api.requests.agent[2].raw).not.toContain("REMEMBER");

@@ -80,7 +80,12 @@ describe("the check", () => {
     const box = sandbox();
     chmodSync(box.write("check.sh", "false"), 0o755);
     const { result, events } = await byCheck(box, "./check.sh", [], "rm check.sh");
-    expect(result).toMatchObject({ exitCode: 3, stoppedBy: "--check", turns: 1, warnings: [expect.stringMatching(/exit 127/)] });
+    expect(result).toMatchObject({
+      exitCode: 3,
+      stoppedBy: "--check",
+      turns: 1,
+      warnings: [expect.stringMatching(/exit 127/)],
+    });
     expect(kinds(events, "verdict")).toEqual([]);
   });
 

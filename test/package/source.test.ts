@@ -13,7 +13,6 @@ const LAYERS = [
   "report",
   "jobs",
   "live",
-  "corpus",
   "evaluator",
   "verify",
   "project",

@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { Redactor } from "../../replay/corpus/redaction.ts";
 import { replay } from "../../replay/index.ts";
+import { Redactor } from "../../replay/jobs/redact/redaction.ts";
 import { play } from "../../replay/playback/play.ts";
 import { readTranscript } from "../../replay/transcripts/read.ts";
 import { hasShared, SHARED } from "../support/outside.ts";

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { Redactor } from "../../replay/corpus/redaction.ts";
-import { transcriptOfSteps } from "../../replay/corpus/steps.ts";
 import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
+import { Redactor } from "../../replay/jobs/redact/redaction.ts";
+import { transcriptOfSteps } from "../../replay/jobs/suites/steps.ts";
 import { shownWhole } from "../../replay/playback/shown.ts";
 import { Secrets } from "../../replay/secrets/secrets.ts";
 import { liveBox, MET, NOT_MET } from "../support/live.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Redactor } from "../../replay/corpus/redaction.ts";
 import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
+import { Redactor } from "../../replay/jobs/redact/redaction.ts";
 import { ledgerOf } from "../../replay/ledger/keeper.ts";
 import { shownWithoutGoals } from "../../replay/playback/shown.ts";
 import { fixture, sandbox, transcriptOf } from "../support/sandbox.ts";

@@ -1,8 +1,8 @@
 import { closeSync, openSync, truncateSync, writeSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Redactor } from "../../replay/corpus/redaction.ts";
 import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
+import { Redactor } from "../../replay/jobs/redact/redaction.ts";
 import { toReplayReport } from "../../replay/jobs/replay/replay-report.ts";
 import { play } from "../../replay/playback/play.ts";
 import { shownWithoutGoals } from "../../replay/playback/shown.ts";

@@ -3,7 +3,6 @@ import process from "node:process";
 import { claimOutput } from "../../files/outputs.ts";
 import { shippedPath } from "../../files/shipped.ts";
 import { writeText } from "../../files/write-text.ts";
-import { type AuditedSession, withoutCopies } from "../../playback/audited-session.ts";
 import { PROJECT_FILE, projectRoot } from "../../project/identity.ts";
 import { Project } from "../../project/project.ts";
 import type { ProjectCheck } from "../../project/project-file.ts";
@@ -14,7 +13,8 @@ import { History, type Skipped } from "../../transcripts/history.ts";
 import { checksInManifests } from "../../verify/declared-checks.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { option, UserError } from "../../wording/user-error.ts";
-import { auditFiles } from "./lanes.ts";
+import { auditFiles } from "../history/lanes.ts";
+import { type AuditedSession, withoutCopies } from "./audited-session.ts";
 import { type AuditSummary, summarise } from "./summary.ts";
 
 export interface AuditOptions extends Listener {

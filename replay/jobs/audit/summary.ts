@@ -1,3 +1,4 @@
+import { sum } from "../../wording/lists.ts";
 import {
   type AuditedClaim,
   type AuditedSession,
@@ -7,8 +8,7 @@ import {
   isDoubtful,
   TURN_ENDINGS,
   type TurnEnding,
-} from "../../playback/audited-session.ts";
-import { sum } from "../../wording/lists.ts";
+} from "./audited-session.ts";
 
 export interface Tally {
   /** Turns that changed code, and how they ended. */

@@ -119,7 +119,7 @@ async function playTrial(
   const isHeldToCondition = !options.proof && (condition !== undefined || hasGoal(transcript));
   const proofOf = isHeldToCondition ? goalProofs(trial.project ?? new Project({}, {}), transcript) : undefined;
   const report = await play(transcript, { condition, policy, judge: faulty ?? judge, proof, proofOf, glimpse });
-  if (glimpses && ledger) report.troubles = (await import("./troubles.ts")).troublesOf(transcript, ledger);
+  if (glimpses && ledger) report.troubles = (await import("../audit/troubles.ts")).troublesOf(transcript, ledger);
   const unreached =
     faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];
   const warnings = [...unreached, ...unreadWarnings(ledger?.unreadLines)];

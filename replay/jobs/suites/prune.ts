@@ -1,7 +1,6 @@
 // Drops the answers of a cassette that no suite asks for.
 
 import { dirname, resolve } from "node:path";
-import { loadSuite, type Suite } from "../../corpus/suite.ts";
 import { Batch } from "../../evaluator/batch.ts";
 import { Cassette } from "../../evaluator/cassette.ts";
 import type { Evaluator } from "../../evaluator/question.ts";
@@ -13,6 +12,7 @@ import { sum } from "../../wording/lists.ts";
 import { count } from "../../wording/phrases.ts";
 import { suitesUnder } from "./find.ts";
 import { runSuite } from "./run-suite.ts";
+import { loadSuite, type Suite } from "./suite.ts";
 
 export class Pruner {
   readonly #used = new Set<string>();

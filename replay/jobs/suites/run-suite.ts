@@ -1,8 +1,5 @@
 import pMap from "p-map";
 import type { Verdict } from "../../../goal.ts";
-import { withoutChecks } from "../../corpus/measured.ts";
-import { numbered } from "../../corpus/statistics.ts";
-import { type Case, readSource, type Source, type Suite } from "../../corpus/suite.ts";
 import { ask, type Evaluator, Undecidable } from "../../evaluator/question.ts";
 import { excerptOf } from "../../evaluator/requests/conversation.ts";
 import type { Request } from "../../evaluator/requests/request.ts";
@@ -10,8 +7,11 @@ import { CassetteMiss } from "../../evaluator/through-cassette.ts";
 import { type Progress, type Question, Questions } from "../../playback/questions.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { clip, count, tailOf } from "../../wording/phrases.ts";
+import { withoutChecks } from "../history/measured.ts";
+import { numbered } from "../statistics.ts";
 import type { Baseline } from "./baseline.ts";
 import { type CaseResult, resultOf, type Score, scoreOf } from "./score.ts";
+import { type Case, readSource, type Source, type Suite } from "./suite.ts";
 
 export interface Flip {
   name: string;

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { loadSuite, type Suite } from "../../corpus/suite.ts";
 import { Batch, type BatchOptions, failingFast, type Provenance } from "../../evaluator/batch.ts";
 import type { Evaluator } from "../../evaluator/question.ts";
 import { requireDistinct } from "../../files/outputs.ts";
@@ -16,6 +15,7 @@ import { suitePaths } from "./find.ts";
 import { Pruner } from "./prune.ts";
 import { runSuite, type SuiteResult, type SuiteRun } from "./run-suite.ts";
 import { isPartial, type Selection, select } from "./selection.ts";
+import { loadSuite, type Suite } from "./suite.ts";
 
 const MOST_BOTCHED = 0.1;
 

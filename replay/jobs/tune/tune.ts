@@ -1,4 +1,3 @@
-import { Survey } from "../../corpus/survey.ts";
 import { Batch, failingFast, type Provenance } from "../../evaluator/batch.ts";
 import { estimate } from "../../evaluator/estimate.ts";
 import { requireDecidable } from "../../evaluator/grounds.ts";
@@ -11,6 +10,7 @@ import { preset, resolvePolicy } from "../../settings/policy.ts";
 import type { Skipped } from "../../transcripts/history.ts";
 import { count } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
+import { Survey } from "../history/survey.ts";
 import { runContest } from "./contest.ts";
 import type { TuneOptions } from "./options.ts";
 import { type Plan, planEpisodes } from "./plan.ts";

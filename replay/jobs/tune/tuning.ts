@@ -1,8 +1,8 @@
 // What `tune` reports, put together from its trials.
 
-import { commonest, type Rate, rate } from "../../corpus/statistics.ts";
 import type { TurnRange } from "../../playback/scenario.ts";
 import { sum } from "../../wording/lists.ts";
+import { commonest, type Rate, rate } from "../statistics.ts";
 import type { Recommendation } from "./race.ts";
 import type { Trial } from "./trial.ts";
 import { TIMINGS, type Timing, type Truth, timingOf } from "./truth.ts";

@@ -70,7 +70,11 @@ function activitiesIn(
   }
   return spans
     .filter(({ call, to }) => to >= since && !(areSubagentsFollowed && startsSubagent(call)))
-    .map(({ call, result, from, to }) => ({ from, to, ...reachOfCall(call, result, resolve(cwd, call.cwd?.replace(/^file:\/\//, "") ?? ".")) }));
+    .map(({ call, result, from, to }) => ({
+      from,
+      to,
+      ...reachOfCall(call, result, resolve(cwd, call.cwd?.replace(/^file:\/\//, "") ?? ".")),
+    }));
 }
 
 /** What a script of Codex's ran or patched, as a call that lasted from the script's start. */

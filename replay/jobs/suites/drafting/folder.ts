@@ -1,9 +1,6 @@
 // A suite that needs nothing outside its folder.
 
 import { basename, join } from "node:path";
-import type { Redactor } from "../../../corpus/redaction.ts";
-import type { CaseFile } from "../../../corpus/suite-schema.ts";
-import type { Survey } from "../../../corpus/survey.ts";
 import { LATEST_REQUEST, REQUEST_VERSIONS } from "../../../evaluator/requests/versions.ts";
 import { readText } from "../../../files/read-text.ts";
 import { shippedPath } from "../../../files/shipped.ts";
@@ -13,6 +10,9 @@ import { decide, FactFinder } from "../../../project/facts.ts";
 import { filesIn } from "../../../transcripts/find.ts";
 import { readTranscript } from "../../../transcripts/read.ts";
 import type { Transcript } from "../../../transcripts/transcript.ts";
+import type { Survey } from "../../history/survey.ts";
+import type { Redactor } from "../../redact/redaction.ts";
+import type { CaseFile } from "../suite-schema.ts";
 import { type Derived, derivedFrom } from "./derive.ts";
 import type { Candidate } from "./sample.ts";
 

@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { isSeq, parseDocument, stringify } from "yaml";
-import { type CaseFile, suiteSchema } from "../../../corpus/suite-schema.ts";
 import { readText } from "../../../files/read-text.ts";
 import { requireWritable, writeText } from "../../../files/write-text.ts";
 import { loadDocument } from "../../../settings/document.ts";
+import { type CaseFile, suiteSchema } from "../suite-schema.ts";
 
 type Known = Pick<CaseFile, "origin" | "condition" | "turn" | "note">;
 

@@ -2,7 +2,6 @@
 
 import { statSync } from "node:fs";
 import { parentPort, Worker, workerData } from "node:worker_threads";
-import { type AuditedSession, auditSession } from "../../playback/audited-session.ts";
 import { Project } from "../../project/project.ts";
 import { checksRunIn, type FoundCheck } from "../../project/usual-checks.ts";
 import { marksOf } from "../../transcripts/copies.ts";
@@ -11,6 +10,7 @@ import { readTranscript } from "../../transcripts/read.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import { isKnownTime } from "../../transcripts/turns.ts";
 import { sum } from "../../wording/lists.ts";
+import { type AuditedSession, auditSession } from "../audit/audited-session.ts";
 
 export interface AuditJob {
   files: string[];

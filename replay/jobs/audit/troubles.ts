@@ -1,7 +1,7 @@
 import type { Ledger } from "../../ledger/ledger.ts";
-import { auditSession, isDoubtful } from "../../playback/audited-session.ts";
 import type { SessionReport } from "../../playback/play.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
+import { auditSession, isDoubtful } from "./audited-session.ts";
 
 /** What went wrong in a session, for a page to rank it by. */
 export function troublesOf(transcript: Transcript, ledger: Ledger): SessionReport["troubles"] {
