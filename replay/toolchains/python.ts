@@ -22,6 +22,8 @@ export const PYTHON: Toolchain = {
   installersFiles: /\/bin\/[^/]+$|\.(?:pth|egg-link)$|\/(?:_+editable.*\.py|direct_url\.json|pyvenv\.cfg)$/,
   // By default uv installs hard links to its cache, which the checkout's environment shares.
   copyVariables: { UV_LINK_MODE: "copy" },
+  // Python takes cached bytecode for current if the source has the same size and was changed within the same second.
+  checkVariables: { PYTHONDONTWRITEBYTECODE: "1" },
   environment: {
     signs: /(?:^|\/)(?:pyproject\.toml|setup\.(?:cfg|py)|requirements[\w.-]*\.txt|Pipfile|tox\.ini)$/,
     load: () => import("./python-environment.ts"),

@@ -29,7 +29,9 @@ export interface Toolchain {
   caches?: RegExp;
   /** For a copy of a project that has one of its manifests: variables that keep its tools inside that copy. */
   copyVariables?: Record<string, string>;
-  /** The same, where more is needed than variables. `signs` are the files that show its use, if not only its manifests. */
+  /** Variables for every run of a check in a project that has its source. */
+  checkVariables?: Record<string, string>;
+  /** Like `copyVariables`, where more is needed than variables. `signs` are the files that show its use, if not only its manifests. */
   environment?: { signs?: RegExp; load: LoadEnvironment };
   /** The command that tests a project which names none. Undefined if the project is not of this language. */
   usualTest?(project: ProjectView): string | undefined;

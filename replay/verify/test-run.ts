@@ -46,6 +46,7 @@ export async function runTests(check: Check, place: Place, running: Running): Pr
   const used = TOOLCHAINS.filter(({ source }) => paths.some((path) => source.test(path)));
   const askedFor = join(scratch, "report.xml");
   const env = { ...process.env, ...running.env };
+  for (const { checkVariables } of used) Object.assign(env, checkVariables);
   const ask = ([program = "", ...args]: string[]): string =>
     spawnSync(program, args, { cwd: root, env, encoding: "utf8" }).stdout?.trim() ?? "";
   // To ask for a report could keep the project's own from being written.
