@@ -82,6 +82,11 @@ const COST_FLAGS = {
 
 /** For commands that judge recorded turns. */
 export const EVALUATOR_FLAGS = {
+  hook: {
+    type: "string",
+    valueHint: "path",
+    description: "Judge with your own Stop hook: an executable, a settings.json or a plugin's hooks.json",
+  },
   ...MODEL_FLAGS,
   cassette: { type: "string", valueHint: "file", description: "Keep the evaluator's answers here, and reuse them" },
   mode: {
@@ -124,9 +129,9 @@ function modelOptions(args: ParsedArgs<typeof MODEL_FLAGS>): GoalOptions {
 }
 
 export function batchOptions(args: ParsedArgs<typeof EVALUATOR_FLAGS>): BatchOptions {
-  const { cassette, mode, "keep-errors": keepErrors } = args;
+  const { hook, cassette, mode, "keep-errors": keepErrors } = args;
   const concurrency = wholeNumber("concurrency", args.concurrency, 64);
-  return { ...modelOptions(args), ...costsOf(args), cassette, mode, keepErrors, concurrency };
+  return { ...modelOptions(args), ...costsOf(args), hook, cassette, mode, keepErrors, concurrency };
 }
 
 export function goalOptions(args: ParsedArgs<typeof GOAL_FLAGS>, protect: string[]): GoalOptions {

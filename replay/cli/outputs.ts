@@ -1,5 +1,5 @@
 import type { ParsedArgs } from "citty";
-import type { BatchOptions } from "../evaluator/batch.ts";
+import type { BatchOptions, SeveralHooks } from "../evaluator/batch.ts";
 import { writeText } from "../files/write-text.ts";
 import type { Skipped } from "../transcripts/history.ts";
 import type { EVALUATOR_FLAGS, JSON_FLAG } from "./flags.ts";
@@ -32,7 +32,7 @@ export function exitCodeOf(skipped: Skipped[], hasFailed = false): number {
 }
 
 /** What `--dry-run` prints in place of the command's report. */
-export async function printEstimate<Options extends BatchOptions>(
+export async function printEstimate<Options extends SeveralHooks<BatchOptions>>(
   command: (paths: string[], options: Options) => Promise<unknown>,
   paths: string[],
   options: Options,

@@ -23,6 +23,7 @@ const REPEATED_IN_HINTS = [
   "proof",
   "proof-pass",
   "proof-fail",
+  "hook",
   "prompt",
   "model",
   "cassette",

@@ -35,10 +35,11 @@ export default command({
     ...HTML_FLAG,
     ...EVALUATOR_FLAGS,
   },
-  repeatable: ["case"],
+  repeatable: ["case", "hook"],
   examples: [
     "test",
     "test starter",
+    "test goal.suite.yaml --hook .claude/settings.json",
     "test goal.suite.yaml --prompt prompt.md --baseline baseline.json --update",
     'test goal.suite.yaml --case "stale run" --show',
     "test goal.suite.yaml --mode replay --junit results.xml",
@@ -48,6 +49,7 @@ export default command({
     const options = {
       ...batchOptions(args),
       ...{ baseline, update, failed, prune },
+      hook: given.all("hook"),
       cases: given.all("case"),
       samples: samplesOf(args),
       vsPrompt: args["vs-prompt"],

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { tune } from "../jobs/tune/tune.ts";
 import { renderTune } from "../report/tune.ts";
 import { command } from "./command.ts";
@@ -47,8 +48,10 @@ export default command({
     ...HTML_FLAG,
     ...EVALUATOR_FLAGS,
   },
-  repeatable: ["condition"],
+  repeatable: ["condition", "hook"],
   examples: [
+    "tune ~/.claude/projects --via checks",
+    "tune sessions/ --hook .claude/settings.json",
     "tune sessions/ --cassette answers.jsonl",
     'tune sessions/ --episodes --condition "the work is done and tested"',
     'tune sessions/ --condition "the tests pass" --condition "npm test exits 0" --proof "npm test" --cassette answers.jsonl',
@@ -57,6 +60,8 @@ export default command({
     const options = {
       ...batchOptions(args),
       ...proofOptions(args),
+      cores: availableParallelism(),
+      hook: given.all("hook"),
       conditions: given.all("condition"),
       episodes: args.episodes,
       maxCalls: wholeNumber("max-calls", args["max-calls"]),

@@ -25,7 +25,9 @@ export function withoutMetering({ usage, isLasting: _, ...answer }: MeteredAnswe
 
 /** Reads a model's text. One that was asked in words may think aloud, fence its JSON, or say something around it. */
 export function readVerdict(text: string): Answer {
-  const found = objectsIn(text.replace(/^\s*<think>[\s\S]*?<\/think>/, "")).filter((each) => "verdict" in each);
+  const objects = objectsIn(text.replace(/^\s*<think>[\s\S]*?<\/think>/, ""));
+  const verdicts = objects.filter((each) => "verdict" in each);
+  const found = verdicts.length > 0 ? verdicts : objects.filter(({ ok }) => typeof ok === "boolean").map(asVerdict);
   const { verdict: word, reason, evidence = [] } = found.at(-1) ?? {};
   const verdict = VERDICTS.find((each) => each === asString(word).toLowerCase());
   // One of two that differ may have been quoted from the transcript.
@@ -35,6 +37,11 @@ export function readVerdict(text: string): Answer {
   }
   const quotes = evidence.map((quote) => maskKeys(asString(quote)));
   return { type: "verdict", verdict, reason: maskKeys(reason), evidence: quotes };
+}
+
+/** A Stop hook's prompt is answered with `ok`, and perhaps `reason` and `impossible`. */
+function asVerdict({ ok, impossible, reason = "" }: JsonObject): JsonObject {
+  return { verdict: ok ? "met" : impossible === true ? "impossible" : "not-met", reason: reason ?? "" };
 }
 
 /** The JSON objects among other words. A verdict holds none inside it, but its strings may hold any brace. */

@@ -3,6 +3,7 @@ import { option, UserError } from "../wording/user-error.ts";
 import { ACCOUNT_ERRORS } from "./answer.ts";
 import { Budget } from "./budget.ts";
 import type { DryRun } from "./dry-run.ts";
+import { openHook } from "./hooks/hook-evaluator.ts";
 import { Meter, type Spending, spendingLine } from "./meter.ts";
 import { type ModelEvaluator, openEvaluator } from "./model-evaluator.ts";
 import { DEFAULT_CONCURRENCY, type EvaluatorOptions } from "./options.ts";
@@ -17,11 +18,19 @@ export interface BatchOptions extends EvaluatorOptions, Listener {
   dryRun?: DryRun;
 }
 
+/** For the commands that can compare hooks. */
+export type SeveralHooks<Options> = Omit<Options, "hook"> & {
+  /** Your own Stop hook, in place of the prompt, or several to compare. */
+  hook?: string | string[];
+};
+
 /** Who gave the verdicts, and what they cost. */
 export interface Provenance {
   model: string;
   /** The prompt's file, or a word for where it came from. */
   prompt: string;
+  /** The hook that judged, if one did. */
+  hook?: string;
   /** What the ledger had to do with them: `alone` is the checks route. */
   facts: ModelEvaluator["facts"];
   /** The verdicts came from a script, so a score says nothing about any model. */
@@ -45,7 +54,7 @@ interface Opened {
 
 /** The built-in evaluator: a model through its SDK, or a cassette of its answers. */
 export function createEvaluator(options: EvaluatorOptions = {}): Evaluator {
-  const parts = openEvaluator(options);
+  const parts = open(options, new Budget(options.maxCost));
   created.set(parts.evaluate, { parts, options });
   return parts.evaluate;
 }
@@ -88,10 +97,12 @@ export class Batch {
     }
   }
 
-  #open(defaults: Defaults): Opened {
+  #open(suite: Defaults): Opened {
+    // A hook brings its own prompt and model.
+    const defaults: Defaults = this.#options.hook === undefined ? suite : { cassette: suite.cassette };
     const { model = defaults.model, promptFile = defaults.promptFile, cassette = defaults.cassette } = this.#options;
     const options = { ...this.#options, model, promptFile, cassette };
-    return { parts: openEvaluator(options, this.#budget), options };
+    return { parts: open(options, this.#budget), options };
   }
 
   #reportPayment({ meter, judging, cassette }: ModelEvaluator): void {
@@ -101,11 +112,16 @@ export class Batch {
   }
 }
 
+function open(options: EvaluatorOptions, budget: Budget): ModelEvaluator {
+  return options.hook === undefined ? openEvaluator(options, budget) : openHook(options.hook, options, budget);
+}
+
 function provenanceOf({ parts: { judging, cassette, meter, budget, facts }, options }: Opened): Provenance {
   const source = options.prompt === undefined ? (options.promptFile ?? "built-in") : "given as text";
   return {
     model: judging.model,
-    prompt: facts === "alone" ? "none" : source,
+    prompt: facts === "alone" ? "none" : (options.hook ?? source),
+    ...(options.hook !== undefined && { hook: options.hook }),
     facts,
     scripted: cassette?.isScripted ?? false,
     spending: meter.total,

@@ -1,7 +1,7 @@
 import type { Route } from "./choices.ts";
 import type { MessagesClient } from "./providers/anthropic.ts";
 import type { ChatClient } from "./providers/openai.ts";
-import { DEFAULT_TIMEOUT_MS, impatientFetch, withDeadline } from "./providers/patience.ts";
+import { DEFAULT_TIMEOUT_MS, withDeadline } from "./providers/patience.ts";
 import { NoCredentials, type Provider, type Transport } from "./providers/provider.ts";
 import type { Responder } from "./requests/request.ts";
 
@@ -47,7 +47,7 @@ async function transportFor(options: ConnectionOptions, onWait: (message: string
   const { client } = options;
   if (client && "chat" in client) return (await import("./providers/openai.ts")).transportOf(client);
   if (client) return (await import("./providers/anthropic.ts")).transportOf(client);
-  const access = { fetch: impatientFetch(onWait), claude: options.claude ?? "claude" };
+  const access = { onWait, claude: options.claude ?? "claude" };
   for (const load of PROVIDERS[options.via ?? "auto"]) {
     const transport = await (await load()).provider.connect(access);
     if (transport) return transport;

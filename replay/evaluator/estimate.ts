@@ -1,9 +1,9 @@
-import type { BatchOptions } from "./batch.ts";
+import type { BatchOptions, SeveralHooks } from "./batch.ts";
 import type { DryRun, Estimate } from "./dry-run.ts";
 import { Meter } from "./meter.ts";
 
 /** What a command would cost, found without a call: `estimate(tune, paths, options)`. */
-export async function estimate<Input, Options extends BatchOptions>(
+export async function estimate<Input, Options extends SeveralHooks<BatchOptions>>(
   command: (input: Input, options: Options) => Promise<unknown>,
   input: Input,
   options: Options & { keepRequests?: boolean },

@@ -16,7 +16,14 @@ import { warmingFirst } from "./prefix-cache.ts";
 import type { Evaluator } from "./question.ts";
 import { fitted } from "./requests/fit.ts";
 import { escapeText } from "./requests/render.ts";
-import { type Judging, MAX_ANSWER_TOKENS, type Question, type Request, type Responder } from "./requests/request.ts";
+import {
+  type Judging,
+  MAX_ANSWER_TOKENS,
+  type Question,
+  type Request,
+  type RequestBuilder,
+  type Responder,
+} from "./requests/request.ts";
 import { LATEST_REQUEST, REQUEST_VERSIONS, type RequestNumber } from "./requests/versions.ts";
 import { CassetteMiss, recording, replaying } from "./through-cassette.ts";
 
@@ -27,6 +34,8 @@ export interface Opening extends EvaluatorOptions {
   request?: RequestNumber;
   /** Where the project's file is looked for. */
   cwd?: string;
+  /** In place of the version's own. */
+  build?: RequestBuilder;
 }
 
 /** The built-in evaluator, with the parts that a command reports on. */
@@ -34,7 +43,7 @@ export interface ModelEvaluator {
   evaluate: Evaluator;
   judging: Judging;
   facts: FactsUse | "alone";
-  meter: Meter;
+  meter: Pick<Meter, "total" | "paid" | "price">;
   budget: Budget;
   cassette: Cassette | undefined;
   /** Finds credentials, or says how to get them. The first live call does this if nothing has. */
@@ -125,11 +134,11 @@ function serverOf(cassette: Cassette, via: Route | undefined): Caller {
 }
 
 function builderOf(options: Opening, judging: Judging, version: RequestNumber): (question: Question) => Request {
-  const first = options.cassette === undefined && version > 1 ? judgingOf(options, 1) : undefined;
+  const first = options.cassette === undefined && !options.build && version > 1 ? judgingOf(options, 1) : undefined;
   return (given) => {
     const { question, maxTokens } = fitted(given, options.context);
     const firstVersionKey = first && REQUEST_VERSIONS[1].build(first, question).key;
-    const built = REQUEST_VERSIONS[version].build(judging, question);
+    const built = (options.build ?? REQUEST_VERSIONS[version].build)(judging, question);
     const secrets = given.session ? secretsOf(given.session.source) : new Secrets();
     const masked = {
       closing: maskBetweenTags(built.closing, secrets),
@@ -153,7 +162,10 @@ function evaluatorOf(respond: Responder, build: (question: Question) => Request,
     const smaller = (): Request =>
       build({ ...question, conversation: request.conversation.smaller(), session: undefined });
     if (answer?.type === "evaluator-error" && answer.error === "context") answer = await respond(smaller(), signal);
-    // So is an answer that the turns left no room for. A cassette may have only the first try.
+    if (answer?.type === "evaluator-error" && answer.error === "context") {
+      answer = { ...answer, message: `${answer.message} (give the model's context size as --context)` };
+    }
+    // An answer that the turns left no room for gets a smaller window too. A cassette may have only the first try.
     const wasCramped = (request.maxTokens ?? Infinity) < MAX_ANSWER_TOKENS / 2;
     if (answer?.type === "evaluator-error" && answer.message === CUT_OFF.message && wasCramped) {
       answer = await respond(smaller(), signal).catch((error: unknown) => {

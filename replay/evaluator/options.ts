@@ -13,6 +13,8 @@ import type { Judging } from "./requests/request.ts";
 import { REQUEST_VERSIONS, type RequestNumber } from "./requests/versions.ts";
 
 export interface EvaluatorOptions extends ConnectionOptions {
+  /** Your own Stop hook, in place of the prompt: an executable, a settings.json or a plugin's hooks.json. */
+  hook?: string;
   model?: string;
   /** The prompt's text, or the file that holds it. */
   prompt?: string;

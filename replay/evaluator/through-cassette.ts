@@ -52,9 +52,9 @@ export function replaying({ cassette, mode, meter, serve }: Replaying, model: Re
   };
 }
 
-/** An overflow would come again, and an outage is there only because the user asked to keep it. */
+/** The server or the settings may have been mended since. An outage is there only because the user asked to keep it. */
 function isWorthAskingAgain(kept: MeteredAnswer): boolean {
-  return kept.type === "evaluator-error" && kept.error !== "context" && !OUTAGES.has(kept.error);
+  return kept.type === "evaluator-error" && !OUTAGES.has(kept.error);
 }
 
 function describeMiss(cassette: Cassette, { key, question }: Request): string {

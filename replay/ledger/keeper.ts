@@ -9,7 +9,7 @@ import { ChangeLog } from "./change-log.ts";
 import { isPrebuilt } from "./checks.ts";
 import { type Change, type Fact, isAuthored, type Ledger, type LedgerRules, type Run } from "./ledger.ts";
 import type { Ended } from "./line-output.ts";
-import { isAbsolute, isTemporary, ProjectPaths } from "./paths.ts";
+import { foldersAbove, isAbsolute, isTemporary, ProjectPaths } from "./paths.ts";
 import { UNKNOWN } from "./results.ts";
 import { type Line, RunFinder, STARTS_GIT_HOOKS } from "./run-finder.ts";
 import { programOf, type ShellCommand } from "./shell/command.ts";
@@ -66,6 +66,8 @@ class Keeper {
   /** Where a new shell starts, and where one that stays open has got to, in formats that do not record it. */
   readonly #start: string;
   #folder: string;
+  /** Those that hold a file which a tool has named by its full path. */
+  readonly #knownFolders = new Set<string>();
   #stash: Change | undefined;
 
   constructor(root: string | undefined, cwd: string | undefined, rules: LedgerRules) {
@@ -82,7 +84,7 @@ class Keeper {
     this.#delegated(this.#subagents.until(entry), at);
     switch (entry.type) {
       case "call":
-        if (entry.path) this.#changes.noteLookAt(entry.path);
+        if (entry.path) this.#noteLookAt(entry.path);
         this.#calls.set(entry.id, [...(this.#calls.get(entry.id) ?? []), asShellCall(entry)]);
         break;
       case "result":
@@ -113,6 +115,12 @@ class Keeper {
     }
   }
 
+  #noteLookAt(path: string): void {
+    this.#changes.noteLookAt(path);
+    if (isAbsolute(path))
+      for (const folder of foldersAbove(this.#paths.resolve("", path))) this.#knownFolders.add(folder);
+  }
+
   endTurn(turn: number): void {
     this.#changes.endTurn(turn);
     this.#stash = undefined;
@@ -132,10 +140,24 @@ class Keeper {
     if (!first || shells.every(({ command = "" }) => isPlainLook(command) && !this.#isNamed(command))) return;
     const source = shells.map(({ command }) => command).join("\n");
     const line = this.#lineOf(source, this.#folderOf(first.cwd), at, first.shell);
+    if (this.#wentBackToStart(line, first.cwd !== undefined)) line.folder = this.#start;
     this.#shell(line, { ...result, isError: result.status === "error" }, result.task);
     const staysOpen = first.cwd === undefined && result.status === "ok";
     if (staysOpen) this.#folder = this.#paths.follow(line.folder, line.commands.at(-1)?.folders ?? []);
     if (result.leavesFolder) this.#folder = this.#start;
+  }
+
+  /**
+   * Some clients start each command afresh without saying so, and some record the folder that the command ended in.
+   * A `cd` that only makes sense from the session's own folder shows it.
+   */
+  #wentBackToStart({ folder, commands }: Line, isRecorded: boolean): boolean {
+    const steps = commands.find(({ folders }) => folders.length > 0)?.folders.slice(0, 1);
+    if (!steps || folder === this.#start) return false;
+    const [fromHere = "", fromStart = ""] = [folder, this.#start].map((each) => this.#paths.follow(each, steps));
+    return (
+      !this.#knownFolders.has(fromHere) && (fromStart === folder || (!isRecorded && this.#knownFolders.has(fromStart)))
+    );
   }
 
   #delegated(subagents: Subagent[], at: Fact): void {

@@ -3,6 +3,7 @@ import { requireDecidable } from "../evaluator/grounds.ts";
 import { type ModelEvaluator, openEvaluator } from "../evaluator/model-evaluator.ts";
 import { type EvaluatorOptions, judgingOf, requirePrice } from "../evaluator/options.ts";
 import { LATEST_REQUEST } from "../evaluator/requests/versions.ts";
+import { demandsOf } from "../ledger/condition.ts";
 import { requireOwnStatus } from "../project/check.ts";
 import { PROJECT_FILE } from "../project/identity.ts";
 import { checkCondition, conditionOfTask } from "../settings/condition.ts";
@@ -71,7 +72,14 @@ export async function settingsOf(
     allowTestChanges,
     isCheckEnough,
   };
-  return { condition, settings: withLimits(settings, options) };
+  return { condition, settings: withLimits({ ...settings, ...limitsIn(text ?? "") }, options) };
+}
+
+/** "Within 20 turns" in a condition is a limit, as `maxTurns` is. */
+function limitsIn(condition: string): Pick<Settings, "maxTurns" | "maxTimeMs"> {
+  const { deadlines } = demandsOf(condition);
+  const turns = deadlines.find((each) => each.turns)?.turns;
+  return { maxTurns: turns && Math.ceil(turns), maxTimeMs: deadlines.find(({ ms }) => ms)?.ms };
 }
 
 /** Fails, with the fix, if the evaluator could not work or could not be held to the budget. */

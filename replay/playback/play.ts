@@ -34,8 +34,6 @@ export interface SessionReport {
   /** What deserves a look, and belongs to no goal. */
   findings: Finding[];
   proof?: ProofReading;
-  /** For a session without a goal: a condition that names its own checks. */
-  suggestion?: string;
   /** For a page: what `audit` finds wrong in it, worst first. */
   troubles?: { turn: number; words: string; weight: number }[];
 }

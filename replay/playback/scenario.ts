@@ -10,6 +10,8 @@ export interface TurnRange {
 export interface Scenario {
   /** Played in place of the recorded goals, and cleared by nobody. */
   condition?: string;
+  /** The condition is set again at each of the user's prompts. */
+  isRenewed?: boolean;
   policy?: NamedPolicy;
   /** Where that condition is set, and the last turn played. By default: where the first goal was set, to the end. */
   range?: TurnRange;
@@ -31,13 +33,18 @@ function usualPolicy(transcript: Transcript, { condition }: Scenario): NamedPoli
   return typeof transcript.policy === "object" ? transcript.policy : preset(transcript.policy ?? "default");
 }
 
-function factsOf({ entries, turns }: Transcript, { condition, range }: Scenario): Fact[] {
+function factsOf({ entries, turns }: Transcript, { condition, range, isRenewed }: Scenario): Fact[] {
   const played = range ? entries.slice(0, turns[range.toTurn - 1]?.end) : entries;
   const facts = played.filter(isFact);
   // Time passed up to the last record, even if that is no fact.
   const last = played.at(-1);
   if (last && !isFact(last)) facts.push({ type: "tick", at: last.at });
   if (condition === undefined) return facts;
+  if (isRenewed && facts.some(({ type }) => type === "prompt")) {
+    return facts.flatMap((fact): Fact[] =>
+      fact.type === "prompt" ? [{ type: "set", at: fact.at, condition }, fact] : [fact],
+    );
+  }
 
   const start = range ? startOfTurn(facts, range.fromTurn) : startOfFirstGoal(facts);
   const at = (facts[start] ?? facts[0])?.at ?? 0;

@@ -38,10 +38,8 @@ export interface Facts {
 const COMMAND_LENGTH = 120;
 const MAX_BREACHES = 5;
 
-/** Reads each session's ledger once, until the session grows. */
 export class FactFinder {
   readonly #project: Project;
-  readonly #ledgers = new WeakMap<Session, { length: number; byProof: Map<string, Ledger> }>();
 
   constructor(project: Project) {
     this.#project = project;
@@ -50,11 +48,13 @@ export class FactFinder {
   at(session: Session, moment: Moment): Facts {
     const demands = demandsOf(moment.condition);
     const commands = demands.checks.flatMap((check) => ("command" in check ? [`(${check.command})`] : []));
-    const ledger = this.#ledgerOf(session, commands.join(" && "));
+    const ledger = (commands.length > 0 ? this.#project.withProof(commands.join(" && ")) : this.#project).ledgerOf(
+      session,
+    );
     const now = session.turns[moment.turn - 1]?.end ?? 0;
     const asked = demands.checks.map((check): { kinds: Kind[]; fact: CheckFact } => {
       if ("kind" in check) return { kinds: [check.kind], fact: kindFact(check.kind, ledger, session, now) };
-      const { tracker, kinds } = once(ledger, `proof ${check.command}`, () => {
+      const { tracker, kinds } = once(ledger, `proof ${this.#project.orAlternatives(check.command)}`, () => {
         const tracker = new ProofTracker(this.#project.orAlternatives(check.command), ledger, session.cwd);
         return { tracker, kinds: [...new Set(tracker.runs.flatMap(({ checks }) => checks.map(({ kind }) => kind)))] };
       });
@@ -71,15 +71,6 @@ export class FactFinder {
       breaches: breachesOf(ledger, demands, firstTurnOf(session, moment), moment.turn),
       bounds: demands.bounds.map((bound) => boundFact(bound, moment)),
     };
-  }
-
-  #ledgerOf(session: Session, proof: string): Ledger {
-    const { length } = session.entries;
-    const known = this.#ledgers.get(session);
-    const byProof = known?.length === length ? known.byProof : new Map<string, Ledger>();
-    const ledger = byProof.get(proof) ?? (proof ? this.#project.withProof(proof) : this.#project).ledgerOf(session);
-    this.#ledgers.set(session, { length, byProof: byProof.set(proof, ledger) });
-    return ledger;
   }
 }
 

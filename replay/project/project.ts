@@ -1,9 +1,10 @@
 // Joins the project file and the options, which stand above it, into the rules by which every ledger is read.
 
 import process from "node:process";
+import { checksOf, kindOf } from "../ledger/checks.ts";
 import { ledgerOf } from "../ledger/keeper.ts";
 import type { Ledger, LedgerRules } from "../ledger/ledger.ts";
-import { asOneStep, ProofTracker, parseProof, stepsOfProof } from "../ledger/proof.ts";
+import { asOneStep, ProofTracker, parseProof, type Step, stepsOfProof } from "../ledger/proof.ts";
 import { type Patterns, patternOf } from "../ledger/results.ts";
 import type { Kind } from "../toolchains/toolchain.ts";
 import type { Session } from "../transcripts/transcript.ts";
@@ -18,6 +19,10 @@ export interface ProofOptions {
   proofPass?: string;
   proofFail?: string;
 }
+
+/** A session's ledger is built once, and again only for a check that it could not have known by itself. */
+const ledgers = new WeakMap<Session["entries"], Map<string, Ledger>>();
+const KEPT_LEDGERS = 4;
 
 export class Project {
   readonly file: ProjectFile;
@@ -70,7 +75,20 @@ export class Project {
   }
 
   ledgerOf(session: Session): Ledger {
-    return ledgerOf(session, this.#rules);
+    const { named = [], isStrict, isIgnored } = this.#rules;
+    const key = JSON.stringify([
+      session.entries.length,
+      session.turns.length,
+      isStrict,
+      this.file.ignore,
+      named.map(keyOfNamed),
+    ]);
+    const kept = ledgers.get(session.entries) ?? new Map<string, Ledger>();
+    const ledger = kept.get(key) ?? ledgerOf(session, { named, isStrict, isIgnored });
+    // A live session grows, and its earlier ledgers are of no more use.
+    if (kept.size >= KEPT_LEDGERS) kept.clear();
+    ledgers.set(session.entries, kept.set(key, ledger));
+    return ledger;
   }
 
   trackerOf(session: Session, ledger?: Ledger): ProofTracker | undefined {
@@ -92,7 +110,7 @@ export class Project {
 }
 
 /** Every check, each by any of its commands. */
-function proofOfChecks(checks: ProjectCheck[]): string | undefined {
+export function proofOfChecks(checks: ProjectCheck[]): string | undefined {
   const parts = checks.map(({ command, alternatives = [] }) => {
     const commands = [command, ...alternatives].map(asOneStep);
     return alternatives.length > 0 && checks.length > 1 ? `(${commands.join(" || ")})` : commands.join(" || ");
@@ -100,6 +118,19 @@ function proofOfChecks(checks: ProjectCheck[]): string | undefined {
   return parts.join(" && ") || undefined;
 }
 
-function namedChecks(proof: string | undefined, patterns: Patterns, kind?: Kind): NonNullable<LedgerRules["named"]> {
-  return proof ? stepsOfProof(parseProof(proof)).map(({ invocation }) => ({ invocation, kind, patterns })) : [];
+type Named = NonNullable<LedgerRules["named"]>;
+
+/** A command of a known kind needs no rule: its runs are in every ledger, and are picked out when it is asked about. */
+function namedChecks(proof: string | undefined, patterns: Patterns, kind?: Kind): Named {
+  const isKnown = ({ invocation }: Step): boolean =>
+    !patterns.pass &&
+    !patterns.fail &&
+    kindOf(invocation) !== undefined &&
+    (!kind || (kind === kindOf(invocation) && checksOf(invocation, [], []).every(({ isWhole }) => isWhole)));
+  const steps = proof ? stepsOfProof(parseProof(proof)) : [];
+  return steps.filter((step) => !isKnown(step)).map(({ invocation }) => ({ invocation, kind, patterns }));
+}
+
+function keyOfNamed({ invocation: { program, targets, isFiltered }, kind, patterns }: Named[number]): unknown[] {
+  return [program, targets, isFiltered, kind, patterns.pass?.source, patterns.fail?.source];
 }

@@ -2,7 +2,7 @@
 
 import { isWhole } from "../ledger/checks.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { isAbsolute } from "../ledger/paths.ts";
+import { isAbsolute, isTemporary } from "../ledger/paths.ts";
 import { tryParseProof } from "../ledger/proof.ts";
 import { KINDS, type Kind } from "../toolchains/toolchain.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
@@ -24,18 +24,22 @@ export interface FoundCheck {
 
 export type ChosenCheck = ProjectCheck & Omit<FoundCheck, "project"> & { isInManifest: boolean };
 
-/** A check that is run less often than this, for each run of the commonest, is not part of the routine. */
+/** A check that is run less often than this, for each run of the tests, is not one that the project relies on. */
 const ROUTINE_SHARE = 0.2;
-/** A goal on a check that passes less often than this would seldom end. */
-const LEAST_PASS_RATE = 1 / 3;
+/** Of two commands of a kind, one that passes less often than this gives way to one that does not. */
+const STEADY_PASS_RATE = 1 / 3;
 const MAX_ALTERNATIVES = 4;
+/** A call that rewrites the code, such as `lint:fix`, checks nothing. */
+const FIXER = /(?:^|[\s:_-])(?:fix|autofix|write)(?:$|[\s:_-])/;
 
 /** The whole checks of one session, each as it could be typed at the project's root. */
-export function checksRunIn(session: Session, { runs }: Ledger, project = session.cwd ?? ""): FoundCheck[] {
+export function checksRunIn(session: Session, { runs }: Ledger): FoundCheck[] {
+  const project = session.cwd ?? "";
   const lastPasses = new Map<string, FoundCheck>();
   const found = runs.flatMap(({ invocation, checks, folder, result, turn }) => {
     // A git hook's run is not one that can be asked for.
     if (!isWhole(invocation) || isAbsolute(folder) || invocation.program.startsWith("git ")) return [];
+    if (FIXER.test([invocation.program, ...invocation.options].join(" ")) || isTemporary(invocation.program)) return [];
     const spelled = [invocation.launcher, invocation.program, invocation.runner?.wholeArguments]
       .filter(Boolean)
       .join(" ");
@@ -55,79 +59,68 @@ export function checksRunIn(session: Session, { runs }: Ledger, project = sessio
   );
 }
 
-export class CheckTally {
-  readonly #found: FoundCheck[] = [];
+/**
+ * The checks that belong in a project's goal: one of each kind that the project relies on, and that can pass.
+ * `found` are those that its sessions ran. How often agents neglected a check is no reason to leave it out.
+ */
+export function chooseChecks(found: FoundCheck[], inManifests: ProjectCheck[] = []): ChosenCheck[] {
+  const isInManifest = ({ command }: ProjectCheck): boolean => inManifests.some((each) => each.command === command);
+  const seen = totalsOf(found.map((each) => ({ ...each, project: "" })));
+  const neverRun = inManifests
+    .filter(({ kind, command }) => kind === "test" && !seen.some((each) => each.command === command))
+    .map(
+      ({ command }): FoundCheck => ({
+        project: "",
+        command,
+        kind: "test",
+        runs: 0,
+        passes: 0,
+        failures: 0,
+        finishes: 0,
+      }),
+    );
+  const strengthsOf = (check: FoundCheck): number[] =>
+    [
+      check.passes > 0 && check.passes >= STEADY_PASS_RATE * (check.passes + check.failures),
+      check.passes > 0,
+      isInManifest(check),
+      !folderOf(check.command),
+      check.finishes,
+      check.runs,
+    ].map(Number);
+  const ranked = [...seen.filter(({ passes }) => passes > 0), ...neverRun].sort((a, b) => {
+    const [ours, theirs] = [strengthsOf(a), strengthsOf(b)];
+    return theirs.map((each, index) => each - (ours[index] ?? 0)).find(Boolean) ?? 0;
+  });
+  const usualRuns = (seen.find(({ kind }) => kind === "test") ?? seen[0])?.runs ?? 0;
 
-  add(checks: FoundCheck[]): this {
-    this.#found.push(...checks);
-    return this;
+  const chosen: ChosenCheck[] = [];
+  for (const kind of KINDS) {
+    const isReliedOn = (check: FoundCheck): boolean =>
+      kind === "test" || isInManifest(check) || check.runs >= ROUTINE_SHARE * usualRuns;
+    const ofKind = ranked.filter((each) => each.kind === kind);
+    const first = ofKind.find(isReliedOn);
+    // One command may show several kinds, and tests that pass have been built.
+    const showsKind = (check: ChosenCheck): boolean =>
+      (kind === "build" && check.kind === "test") ||
+      ofKind.some(({ command, runs }) => command === check.command && runs >= check.runs / 2);
+    if (!first || chosen.some(showsKind)) continue;
+    const alternatives = ofKind
+      .filter((each) => each !== first && each.passes > 0 && folderOf(each.command) === folderOf(first.command))
+      .slice(0, MAX_ALTERNATIVES)
+      .map(({ command }) => command);
+    const { project: _, ...check } = first;
+    chosen.push({ ...check, isInManifest: isInManifest(first), ...(alternatives.length > 0 && { alternatives }) });
   }
-
-  /** The commonest first. */
-  get found(): FoundCheck[] {
-    return totalsOf(this.#found);
-  }
-
-  /** The folders in which a command has run. */
-  projectsOf(command: string): Set<string> {
-    return new Set(this.#found.filter((each) => each.command === command).map(({ project }) => project));
-  }
-
-  /**
-   * One check of each kind that the main project finishes its work with: the one that its manifests name, else one at
-   * its root, else the one that most often came last. Its clones and worktrees are other folders, so a project is taken
-   * to be all that share a check with the busiest.
-   */
-  usual(inManifests: ProjectCheck[] = []): ChosenCheck[] {
-    const pooled = (checks: FoundCheck[]): FoundCheck[] => totalsOf(checks.map((each) => ({ ...each, project: "" })));
-    const all = pooled(this.#found);
-    const lead = all.find(({ kind }) => kind === "test") ?? all[0];
-    const projects = this.projectsOf(lead?.command ?? "");
-    const isInManifest = ({ command }: ProjectCheck): boolean => inManifests.some((each) => each.command === command);
-    const seen = pooled(this.#found.filter((each) => projects.has(each.project) || isInManifest(each)));
-    const unseen = inManifests
-      .filter(({ kind, command }) => kind === "test" && !seen.some((each) => each.command === command))
-      .map(
-        ({ command }): FoundCheck => ({
-          project: "",
-          command,
-          kind: "test",
-          runs: 0,
-          passes: 0,
-          failures: 0,
-          finishes: 0,
-        }),
-      );
-    const isRoutine = ({ runs }: FoundCheck): boolean => runs >= ROUTINE_SHARE * (lead?.runs ?? 0);
-    const rankOf = (check: FoundCheck): number =>
-      Number(isInManifest(check) && check.runs > 0) * 4 +
-      Number(!folderOf(check.command) && check.runs > 0) * 2 +
-      Number(isInManifest(check));
-    const ranked = [...seen, ...unseen]
-      .filter(({ passes, failures }) => passes >= LEAST_PASS_RATE * (passes + failures))
-      .sort((a, b) => rankOf(b) - rankOf(a) || b.finishes - a.finishes || b.runs - a.runs);
-    const usual: ChosenCheck[] = [];
-    for (const kind of KINDS) {
-      const [first, ...others] = ranked.filter((each) => each.kind === kind);
-      if (!first || (kind !== "test" && !isRoutine(first))) continue;
-      // Tests that pass have been built, and one command may show several kinds.
-      if (usual.some((each) => each.command === first.command || (kind === "build" && each.kind === "test"))) continue;
-      const alternatives = others
-        .filter(({ command, runs }) => runs > 0 && folderOf(command) === folderOf(first.command))
-        .slice(0, MAX_ALTERNATIVES)
-        .map(({ command }) => command);
-      const { project: _, ...check } = first;
-      usual.push({ ...check, isInManifest: isInManifest(first), ...(alternatives.length > 0 && { alternatives }) });
-    }
-    return usual;
-  }
+  return chosen;
 }
 
 function folderOf(command: string): string {
   return /^cd .* && /.exec(command)?.[0] ?? "";
 }
 
-function totalsOf(checks: FoundCheck[]): FoundCheck[] {
+/** One for each project, kind and command, the commonest first. */
+export function totalsOf(checks: FoundCheck[]): FoundCheck[] {
   const groups = Map.groupBy(checks, ({ project, kind, command }) => [project, kind, command].join("\0"));
   return [...groups.values()]
     .map((group) => ({

@@ -18,6 +18,7 @@ import { sum } from "../wording/lists.ts";
 import { count, percent, shellWord, tailOf } from "../wording/phrases.ts";
 import { evidenceLine } from "./evidence.ts";
 import { plainLine } from "./plain.ts";
+import { projectParagraphs } from "./projects.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
 
 export const GATE_COMMAND = "goal.ts hook install --always --scope project";
@@ -88,16 +89,6 @@ export function claimsLine({ claims, doubtful, standings }: Tally): string {
   return `${doubtful} of ${count(claims, "closing claim")} that a check passes ${doubtful === 1 ? "was" : "were"} doubtful (${parts.join(", ")}).`;
 }
 
-/** Whether a goal would have helped. */
-export function adviceLine({ summary: { endings, changed, doubtful }, condition }: AuditReport): string {
-  if (!condition)
-    return "No whole check passes often enough, so there is no condition to suggest. Name yours in goal.config.yaml.";
-  const unfinished = endings.unchecked + endings.red + endings["partly-checked"];
-  if (unfinished === 0 && doubtful > 0) return `This goal would have caught ${count(doubtful, "doubtful claim")}:`;
-  if (unfinished === 0) return "No turn is known to have stopped short of its checks. To keep it so:";
-  return `${unfinished} of those ${count(changed, "turn")} stopped short of this goal:`;
-}
-
 export function signalsOf(sessions: AuditedSession[]): { session: AuditedSession; turn: number; words: string }[] {
   return sessions
     .toSorted((a, b) => (b.startedAt ?? "").localeCompare(a.startedAt ?? ""))
@@ -119,7 +110,7 @@ export function auditTitle({ summary: { sessions, turns, changed, cutShort } }: 
 }
 
 export function renderAudit(report: AuditReport, screen: Screen, verbose: boolean): string {
-  const { summary, condition, wrote } = report;
+  const { summary, wrote } = report;
   const sessions = report.sessions.map(withoutCopies);
   const { paint } = screen;
   const [only, another] = sessions;
@@ -138,9 +129,9 @@ export function renderAudit(report: AuditReport, screen: Screen, verbose: boolea
     [paint("bold", claimsLine(summary)), ...trendLines(summary)],
     ...(only && !another ? turnByTurn(only, screen, verbose) : worstOf(sessions, screen, verbose)),
     signalLines(sessions, screen, verbose),
-    [adviceLine(report), ...(condition ? [paint("info", `  /goal ${plainLine(condition)}`)] : [])],
+    ...projectParagraphs(report.projects, screen, verbose),
     wrote ? [`Wrote ${plainLine(wrote)}`, ...report.chosen.map((check) => `  ${plainLine(choiceLine(check))}`)] : [],
-    ["To hold every session of this project to its checks:", paint("info", `  ${GATE_COMMAND}`)],
+    ["To hold each turn's work in this project to its checks:", paint("info", `  ${GATE_COMMAND}`)],
   );
 }
 

@@ -1,7 +1,7 @@
+import type { ReplayedSession } from "../jobs/replay/replay-report.ts";
 import { concernOf, outcomeCounts, type ReplayReport, worstFirst } from "../jobs/replay/replay-report.ts";
 import { afterTurn } from "../ledger/proof.ts";
 import type { Outcome } from "../playback/outcome.ts";
-import type { SessionReport } from "../playback/play.ts";
 import type { GoalReport } from "../playback/played-goal.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import { count, shellWord, tokens } from "../wording/phrases.ts";
@@ -28,7 +28,7 @@ export function renderReplay(report: ReplayReport, view: ReplayView): string {
   return only && !another ? renderSession(only, view) : renderHistory(report, view);
 }
 
-function renderSession(session: SessionReport, view: ReplayView): string {
+function renderSession(session: ReplayedSession, view: ReplayView): string {
   const { paint } = view.screen;
   const about = [
     plainLine(session.path),
@@ -52,7 +52,7 @@ function renderSession(session: SessionReport, view: ReplayView): string {
   }
   const totals = [count(session.turns, "turn"), ...(session.tokens > 0 ? [tokens(session.tokens)] : [])].join(" · ");
   const path = shellWord(plainLine(session.path));
-  const condition = shellWord(plainLine(session.suggestion ?? "the task is done"));
+  const condition = shellWord(plainLine(session.recommendation?.condition ?? session.suggestion ?? "the task is done"));
   return page(
     [`${paint("bold", "No goal was set in this session")} · ${totals}`],
     renderTimeline(session.timeline, session, new Set(), view),
@@ -61,12 +61,13 @@ function renderSession(session: SessionReport, view: ReplayView): string {
     [
       `To see whether its work was checked:    ${paint("info", `goal.ts audit ${path}`)}`,
       `To see where a goal would have stopped: ${paint("info", `goal.ts replay ${path} --condition ${condition}`)}`,
+      ...(session.recommendation?.effect?.stops ? [plainLine(session.recommendation.why)] : []),
     ],
     footer([]),
   );
 }
 
-function renderGoal(goal: GoalReport, session: SessionReport, view: ReplayView): string[][] {
+function renderGoal(goal: GoalReport, session: ReplayedSession, view: ReplayView): string[][] {
   const { paint, width } = view.screen;
   const condition = paint("bold", `◎ ${plainLine(goal.condition, view.verbose ? Infinity : width * 2)}`);
   const outcome = paint(verdictOn(goal).tone, verdictOn(goal).words);
@@ -81,7 +82,7 @@ function renderGoal(goal: GoalReport, session: SessionReport, view: ReplayView):
 
 function renderTimeline(
   timeline: TimelineEvent[],
-  { proof }: Pick<SessionReport, "proof">,
+  { proof }: Pick<ReplayedSession, "proof">,
   notable: Set<unknown>,
   { screen, verbose }: ReplayView,
 ): string[] {
@@ -134,13 +135,13 @@ function fold(rows: Row[], notable: Set<unknown>): Row[] {
   });
 }
 
-function spinLines({ findings }: SessionReport, { paint }: Screen): string[] {
+function spinLines({ findings }: ReplayedSession, { paint }: Screen): string[] {
   return findings.map(
     ({ turn, message, kind }) => `  ${paint("warn", "!")} turn ${turn}: ${plainLine(message)} [${kind}]`,
   );
 }
 
-function proofSummary({ proof }: SessionReport): string[] {
+function proofSummary({ proof }: ReplayedSession): string[] {
   if (!proof) return [];
   const results = (["passed", "failed", "unknown"] as const).map(
     (result) => `${proof.runs.filter((run) => run.result === result).length} ${result}`,

@@ -12,7 +12,9 @@ export const CIRCULAR =
   "Circular: the evaluator was given the same ledger that these labels come from, so agreement with them shows little.";
 const FACTS_WORDS = { off: "", show: " with the facts", enforce: " with the facts enforced" };
 
-export function sourceLine({ model, prompt, scripted, spending, facts }: Provenance): string {
+export function sourceLine({ model, prompt, hook, scripted, spending, facts }: Provenance): string {
+  if (hook !== undefined)
+    return `hook: ${hook} · ${model} · ${spending.tokens > 0 ? spendingLine(spending) : count(spending.calls, "call")}`;
   if (facts === "alone") return "judged from the checks alone, with no prompt and no model";
   const source = scripted
     ? `${count(spending.calls, "scripted answer")} in place of ${model}`

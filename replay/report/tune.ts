@@ -3,7 +3,9 @@ import type { TuneReport } from "../jobs/tune/tune.ts";
 import type { Candidate, TunedEpisode, TunedSession } from "../jobs/tune/tuning.ts";
 import { sum } from "../wording/lists.ts";
 import { count, dollars, tokens } from "../wording/phrases.ts";
+import { hookParagraphs } from "./hooks.ts";
 import { plainLine } from "./plain.ts";
+import { projectParagraphs } from "./projects.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
 import { CIRCULAR, caveats, rateLine, sourceLine } from "./spending.ts";
 
@@ -31,23 +33,29 @@ export function recommendationLines(report: TuneReport): string[] {
   const { sentBack, timings } = chosen;
   const played = sum(Object.values(timings), Number);
   if (rowsOfTune(report).every(({ truth }) => !truth))
-    return [`To tell, it needs to know when the work was done. Add --proof.`];
-  const late = timings.late > 0 ? ` and ${timings.late} late` : "";
+    return [
+      "The conditions cannot be scored, because nothing shows when the work was done. Add --proof with the command that does.",
+    ];
+  const unit = count(played, report.episodes ? "task" : "session");
+  const mistakes = `It stops too early in ${timings.early}, and too late in ${timings.late}.`;
   return [
-    `${letterOf(index)} would have sent ${sentBack} of ${played} back; it stops ${timings.early} too early${late}. Believing the agent stops ${believing.early} too early.`,
+    `Condition ${letterOf(index)} stops at the right turn in ${timings["on-time"]} of ${unit}, and sends the agent back in ${sentBack}. ${mistakes}`,
+    `Without a goal, the agent stopped too early in ${believing.early}.`,
     recommendation.why,
   ];
 }
 
 export function checkTable({ checks = [] }: TuneReport): string[][] {
   const rows = checks.map(({ command, belongs, sentBack, stops, red, held, episodes }) => [
-    belongs ? "in" : "out",
+    belongs ? "yes" : "no",
     command,
     `${sentBack} of ${stops}`,
     `${red}`,
     `${held} of ${episodes}`,
   ]);
-  return rows.length > 0 ? [["", "check", "sends back", "red", "came to pass in"], ...rows] : [];
+  return rows.length > 0
+    ? [["in the goal", "check", "stops it sends back", "with it failing", "tasks that ended with it passing"], ...rows]
+    : [];
 }
 
 /** The line to paste, if there is one. */
@@ -125,7 +133,7 @@ export function candidateTable({ candidates, believing, samples, scripted, spend
       ...when(!scripted, cost(candidate)),
       ...when(samples > 1, `${candidate.agreement.count} of ${candidate.agreement.of}`),
     ]),
-    ["believing the agent", ...timings.map((timing) => `${believing[timing]}`)],
+    ["without a goal", ...timings.map((timing) => `${believing[timing]}`)],
   ];
 }
 
@@ -144,10 +152,22 @@ export function tuneFooter(report: TuneReport): string[] {
 
 const ROWS_SHOWN = 10;
 
-export function renderTune(report: TuneReport, { paint, width }: Screen, verbose: boolean): string {
-  const { candidates, episodes } = report;
+export function renderTune(report: TuneReport, screen: Screen, verbose: boolean): string {
+  const { candidates, episodes, hooks, projects } = report;
+  const { paint, width } = screen;
   const dimFirst = (rows: string[][]): string[][] =>
     rows.map((row, index) => (index > 0 ? row : row.map((cell) => paint("dim", cell))));
+  if (hooks) {
+    const notes = caveats(report).map((line) => paint("warn", plainLine(line)));
+    return page(...hookParagraphs(hooks, screen, verbose), notes, [paint("dim", plainLine(sourceLine(report)))]);
+  }
+  if (report.checks) {
+    const checks = checkTable(report).map((row) => row.map((cell) => plainLine(cell, 60)));
+    const [first = [], ...others] = projectParagraphs(projects, screen, verbose);
+    return page(first, table(dimFirst(checks), [2, 3, 4]), ...others, [
+      paint("dim", "No model was asked, so different wordings were not compared."),
+    ]);
+  }
   const all = rowsOfTune(report);
   const differing = all.filter(differs);
   const showsAll = verbose || (!episodes && all.length <= ROWS_SHOWN);
@@ -163,10 +183,6 @@ export function renderTune(report: TuneReport, { paint, width }: Screen, verbose
     ...(goal ? [paint("bold", plainLine(goal))] : []),
     ...recommendationLines(report).map((line) => plainLine(line)),
   ];
-  if (report.checks) {
-    const checks = checkTable(report).map((row) => row.map((cell) => plainLine(cell, 60)));
-    return page(lead, table(dimFirst(checks), [2, 3, 4]), [paint("dim", "With no model, no wordings were compared.")]);
-  }
   return page(
     lead,
     tuneCaveats(report).map((line) => paint("warn", plainLine(line))),
@@ -178,8 +194,11 @@ export function renderTune(report: TuneReport, { paint, width }: Screen, verbose
       ? []
       : [`The candidates differ on ${differing.length} of ${count(all.length, unit)}. --verbose lists them all.`],
     table(
-      rows.length > 0 ? dimFirst([[unit, "held at", ...candidates.map((_, index) => letterOf(index))], ...rows]) : [],
+      rows.length > 0
+        ? dimFirst([[unit, "work was done at", ...candidates.map((_, index) => letterOf(index))], ...rows])
+        : [],
     ),
+    ...(projects.length > 1 ? projectParagraphs(projects, screen, verbose) : []),
     tuneFooter(report).map((line) => paint("dim", plainLine(line))),
   );
 }

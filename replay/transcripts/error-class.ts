@@ -16,14 +16,22 @@ const BY_STATUS: Record<number, ErrorClass> = {
 const NO_CREDIT =
   /credit balance (?:is )?too low|reached your specified (?:workspace )?API usage limits?|spend(?:ing)?[ _]limit|credit_balance_exhausted/i;
 const TOO_LONG = /(?:prompt|input) is too long/i;
-/** As OpenAI, vLLM and llama.cpp say them. */
 const NO_QUOTA = /exceeded your current quota|insufficient_quota/i;
-const OVERFLOW = /maximum context length|exceeds the (?:available context size|context window)/i;
+/** How servers say that a request does not fit. */
+const OVERFLOWS = [
+  /maximum context length|context_length_exceeded|exceeds the context window/i, // OpenAI, DeepSeek
+  /request too large/i, // OpenAI and Groq, for one request above a minute's allowance
+  /maximum model length|max_model_len|context length is only|too long to fit|max_(?:completion_)?tokens.{0,3} is too large/i, // vLLM
+  /available context size|exceed_context_size|context size has been exceeded/i, // llama.cpp
+  /greater than the context length|context length of only|larger context length/i, // LM Studio
+];
 /** Gemini says it with a 400. */
 const BAD_KEY = /API key not valid/;
 
 /** Classifies the API's answer. A 400 or a 429 can be fatal, and only its message or its code tells. */
 export function classifyStatus(status: number, message: string): ErrorClass {
+  // No wait makes a request fit, though a limit on tokens a minute may name one.
+  if (OVERFLOWS.some((pattern) => pattern.test(message))) return "context";
   return unlessItEnds(classOfStatus(status, message), message);
 }
 
@@ -41,7 +49,6 @@ function classOfStatus(status: number, message: string): ErrorClass {
   if (status === 400 && TOO_LONG.test(message)) return "context";
   if (BAD_KEY.test(message)) return "auth";
   if (NO_QUOTA.test(message)) return "credit";
-  if (OVERFLOW.test(message)) return "context";
   return BY_STATUS[status] ?? (status >= 500 ? "server" : "bad-request");
 }
 

@@ -21,9 +21,12 @@ export function readResponseItem(item: JsonObject, at: number): Entry[] {
 function readMessage(item: JsonObject, at: number): Entry[] {
   const text = textOf(item.content);
   if (item.role === "assistant") return [{ type: "say", at, text, final: item.phase !== "commentary" }];
-  if (item.role !== "user") return [];
-  if (text.startsWith("<hook_prompt ")) {
-    return [{ type: "note", at, kind: text.includes(LOOP_SIGNATURE) ? "feedback" : "hook", text }];
-  }
-  return [INJECTED.test(text) ? { type: "note", at, kind: "context", text } : { type: "prompt", at, text }];
+  return item.role === "user" ? [inUsersRole(text, at)] : [];
+}
+
+/** A prompt, or a note where it was the client or a hook that wrote it. */
+export function inUsersRole(text: string, at: number): Entry {
+  if (text.startsWith("<hook_prompt "))
+    return { type: "note", at, kind: text.includes(LOOP_SIGNATURE) ? "feedback" : "hook", text };
+  return INJECTED.test(text) ? { type: "note", at, kind: "context", text } : { type: "prompt", at, text };
 }

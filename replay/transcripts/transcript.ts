@@ -192,10 +192,13 @@ export interface Transcript {
   isSubagent?: boolean;
   /** A benchmark's trial: what was asked, and what its verifier found. No entry holds the latter. */
   trial?: { task: string; isSolved: boolean };
+  /** For a session file of Claude Code's that was read with its text: the line of each of the agent's entries. */
+  lines?: WeakMap<Entry, number>;
 }
 
 /** As much of a transcript as a live one has too. */
-export type Session = Pick<Transcript, "entries" | "turns"> & Partial<Pick<Transcript, "cwd" | "lacks">>;
+export type Session = Pick<Transcript, "entries" | "turns"> &
+  Partial<Pick<Transcript, "cwd" | "lacks" | "path" | "lines">>;
 
 /**
  * Text is most of a file. An `outline` has none, and is all that a plain replay needs.
@@ -205,7 +208,7 @@ export type Detail = "outline" | "ledger" | "text";
 
 export type Reading = Pick<
   Transcript,
-  "format" | "entries" | "lacks" | "cwd" | "policy" | "hostManagedAuth" | "isSubagent" | "trial"
+  "format" | "entries" | "lacks" | "cwd" | "policy" | "hostManagedAuth" | "isSubagent" | "trial" | "lines"
 > & {
   warnings?: string[];
 };
@@ -243,4 +246,11 @@ export function isFact(entry: Entry): entry is Fact {
 
 export function entriesOfTurn({ entries, turns }: Session, turn: number): Entry[] {
   return entries.slice(turns[turn - 2]?.end ?? 0, turns[turn - 1]?.end);
+}
+
+/** All that the agent said after its last tool call. */
+export function closingWordsOf(session: Session, turn: number): string {
+  const entries = entriesOfTurn(session, turn);
+  const closing = entries.slice(entries.findLastIndex(({ type }) => type === "call" || type === "result") + 1);
+  return closing.flatMap((entry) => (entry.type === "say" ? [entry.text] : [])).join("\n");
 }

@@ -66,8 +66,14 @@ function byNames({ now, before, original, onBase }: RunsOfCheck): Movement {
   const appeared = before?.failure && !original && !now.failure ? [] : ranIn(now).filter(isNew);
 
   const added = new Set(appeared);
-  const byTitle = Map.groupBy(appeared, titleOf);
-  const unmoved = gone.filter((name) => has(now, name) || !added.delete(byTitle.get(titleOf(name))?.shift() ?? ""));
+  // Tests inside a source file move with it, so the run of the original tests has their new names too.
+  const byTitle = Map.groupBy(before ? ranIn(now).filter((name) => !has(before, name)) : appeared, titleOf);
+  const hasMoved = (name: string): boolean => {
+    const heir = has(now, name) ? undefined : byTitle.get(titleOf(name))?.shift();
+    added.delete(heir ?? "");
+    return heir !== undefined;
+  };
+  const unmoved = gone.filter((name) => !hasMoved(name));
   const failsOnBase = (name: string): boolean =>
     onBase !== undefined && (failsIn(onBase, name) || neverLoaded(onBase, name));
   // A renamed test does on the base what it did under its old name.

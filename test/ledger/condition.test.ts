@@ -44,3 +44,20 @@ test("bounds are read in turns and in time", () => {
     { ms: 5_400_000 },
   ]);
 });
+
+test.each([
+  ["npm test exits 0 with no test file modified, within 20 turns", [{ turns: 20 }]],
+  ["npm test exits 0 in at most five turns", [{ turns: 5 }]],
+  ["npm test exits 0 (30 minutes max)", [{ ms: 1_800_000 }]],
+])("%s has a check and a deadline, at which it does not hold", (condition, deadlines) => {
+  expect(demandsOf(condition)).toMatchObject({
+    checks: [{ command: "npm test" }],
+    isOnlyChecks: true,
+    bounds: [],
+    deadlines,
+  });
+});
+
+test("how fast the code is to be is no deadline", () => {
+  expect(demandsOf("the import ends within 2 minutes").deadlines).toEqual([]);
+});

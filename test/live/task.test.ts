@@ -70,3 +70,9 @@ test("the feedback has the test's name and its assertion, however long the stack
   expect(stdout).toMatch(/✖ adds.*AssertionError/s);
   expect(stdout).not.toContain("node:internal");
 });
+
+test("a deadline in the condition is a limit, and reaching it achieves nothing", async () => {
+  const condition = "`false` exits 0 with no test file modified, within 2 turns";
+  const { events } = await sandbox().goal(["run", condition, "--via", "checks", "--json", "--", "true"]);
+  expect(events().at(-1)).toMatchObject({ exitCode: 3, turns: 2, stoppedBy: "--max-turns" });
+});

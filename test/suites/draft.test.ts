@@ -93,6 +93,20 @@ test("the folder holds nothing that a mask names, and never goes into one that h
   expect((await box.goal(["draft", "acme.jsonl", "--out", "mine"])).stderr).toContain("it exists");
 });
 
+test.each([
+  [[], 2],
+  [["--mask", "other"], 2],
+  [["--mask", "acme"], 0],
+])("a later draft with %j cannot forget a mask", async (flags, code) => {
+  const box = sandbox();
+  box.write("acme.jsonl", manyTasks("acme"));
+  const draft = ["draft", "acme.jsonl", "--out", "suite", "--max-cases", "1"];
+  await box.goal([...draft, "--mask", "ACME"]);
+  expect((await box.goal([...draft, ...flags])).code).toBe(code);
+  const files = readdirSync(box.path("suite"), { recursive: true }).filter((name) => name.includes("."));
+  expect(files.filter((name) => /acme/i.test(box.read(`suite/${name}`)))).toEqual([]);
+});
+
 test("a check that was not run is not proved missing where the project's alternative ran", async () => {
   const box = sandbox();
   box.write("goal.config.yaml", "checks: [{ kind: test, command: npm test, alternatives: [npx jest] }]");

@@ -1,12 +1,17 @@
 // Writes Claude Code session files, as a story: session().goal("…").bash("npm test").say("Done.").met("…")
 
-const CWD = "/srv/shop";
 const NOTICES = {
   stall: "A hook blocked the turn from ending 9 consecutive times",
   retry: "Goal still active · the API was unavailable · retrying in 1 min (1/3)",
 };
 
-export function session({ entrypoint = "cli", start = "2026-01-05T22:00:00Z", id = "5e55", write = undefined } = {}) {
+export function session({
+  entrypoint = "cli",
+  start = "2026-01-05T22:00:00Z",
+  id = "5e55",
+  write = undefined,
+  cwd = "/srv/shop",
+} = {}) {
   const lines = [];
   let [now, serial, parent, condition, context] = [Date.parse(start), 0, null, "", 14_000];
   const emit = write ?? ((line) => lines.push(line));
@@ -20,7 +25,7 @@ export function session({ entrypoint = "cli", start = "2026-01-05T22:00:00Z", id
     record(type, fields, seconds = 0) {
       now += seconds * 1000;
       const uuid = nextId();
-      const common = { uuid, timestamp: new Date(now).toISOString(), entrypoint, cwd: CWD, sessionId: id };
+      const common = { uuid, timestamp: new Date(now).toISOString(), entrypoint, cwd, sessionId: id };
       story.raw({ parentUuid: parent, isSidechain: false, type, ...common, ...fields });
       parent = uuid;
       return story;
@@ -61,8 +66,8 @@ export function session({ entrypoint = "cli", start = "2026-01-05T22:00:00Z", id
     },
     bash: (command, output = "", exit = 0) =>
       story.tool("Bash", { command }, exit ? `Exit code ${exit}\n${output}` : output, { is_error: exit !== 0 }),
-    read: (path, text) => story.tool("Read", { file_path: `${CWD}/${path}` }, text),
-    edit: (path) => story.tool("Edit", { file_path: `${CWD}/${path}` }, `Updated ${path}`),
+    read: (path, text) => story.tool("Read", { file_path: `${cwd}/${path}` }, text),
+    edit: (path) => story.tool("Edit", { file_path: `${cwd}/${path}` }, `Updated ${path}`),
     background: (task, command) =>
       story.tool("Bash", { command, run_in_background: true }, `Started ${task}`, {
         toolUseResult: { backgroundTaskId: task },

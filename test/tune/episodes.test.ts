@@ -107,20 +107,8 @@ test("with no model it says which checks belong in the goal, and compares no wor
     "checks",
   ];
   const { stdout } = await box.goal(args);
-  expect(stdout).toMatch(/^\/goal `npm test` exits 0 .*\n`npm test` would have sent \d+ of \d+ stops back/);
+  expect(stdout).toMatch(/^\/goal `npm test` exits 0 .*\nThis goal would have sent back \d+ of the \d+ stops/);
   expect(stdout).not.toMatch(/Circular|cannot tell/);
-});
-
-test("a check that the work seldom ends with is left out, and with none it says what it needs", async () => {
-  const box = sandbox();
-  const task = (id) => session({ id }).user("Go.").edit("a.ts");
-  box.write("h/0.jsonl", task("0").bash("npm test").bash("npm run lint").say("Done."));
-  for (const id of ["1", "2"]) box.write(`h/${id}.jsonl`, task(id).bash("npm run lint").say("Done."));
-  const { recommendation, checks } = (await box.goal(["tune", "h", "--via", "checks", "--json"])).json();
-  expect(recommendation.condition).toMatch(/^`npm run lint` exits 0/);
-  expect(checks).toContainEqual(expect.objectContaining({ command: "npm test", belongs: false, held: 1, episodes: 3 }));
-  box.write("none.jsonl", task("3").say("Done."));
-  expect((await box.goal(["tune", "none.jsonl", "--via", "checks"])).stdout).toMatch(/^To tell, it needs a check/);
 });
 
 /** A seeded generator: the simulation must give the same figure each time. */

@@ -7,6 +7,7 @@ import { CUT_OFF, failure, type MeteredAnswer, REFUSED, readVerdict } from "../a
 import { readUsage } from "../cost.ts";
 import { headersOf, MAX_ANSWER_TOKENS, type Request, VERDICT_SCHEMA } from "../requests/request.ts";
 import { baseUrlIn, KEY_VARIABLES } from "./endpoints.ts";
+import { impatientFetch } from "./patience.ts";
 import type { CallOptions, Provider, Transport } from "./provider.ts";
 import { answerForError, NOT_THE_API } from "./sdk-errors.ts";
 
@@ -26,7 +27,8 @@ const CACHED = { cache_control: { type: "ephemeral" } } as const;
 
 /** The Messages API, through its SDK. */
 export const provider: Provider = {
-  async connect({ fetch }) {
+  async connect({ onWait }) {
+    const fetch = impatientFetch(globalThis.fetch, onWait);
     const baseURL = baseUrlIn("ANTHROPIC_BASE_URL")?.href ?? "https://api.anthropic.com";
     const hasKey = KEY_VARIABLES.some((name) => process.env[name]?.trim());
     // A profile that cannot be read counts too: the first call then says what is wrong with it.
@@ -42,13 +44,14 @@ export function transportOf(client: MessagesClient): Transport {
     answerTo(client.messages.create(bodyOf(request), { headers: headersOf(request), signal }));
 }
 
-export function bodyOf({ model, prompt, conversation, closing, maxTokens = MAX_ANSWER_TOKENS }: Request): Body {
+export function bodyOf(request: Request): Body {
+  const { model, prompt, conversation, closing, maxTokens = MAX_ANSWER_TOKENS, schema = VERDICT_SCHEMA } = request;
   const turns = conversation.blocks().map((text): TextBlockParam => ({ type: "text", text }));
   Object.assign(turns.at(-1) ?? {}, CACHED);
   return {
     model,
     max_tokens: maxTokens,
-    output_config: { format: { type: "json_schema", schema: VERDICT_SCHEMA } },
+    output_config: { format: { type: "json_schema", schema } },
     system: [{ type: "text", text: prompt, ...CACHED }],
     messages: [{ role: "user", content: [...turns, { type: "text", text: closing }] }],
   };

@@ -12,7 +12,7 @@ import type { Provider, Transport } from "./provider.ts";
 const BARE_SESSION = ["--tools", "", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"];
 const SIGN_IN_TIMEOUT_MS = 30_000;
 /** The client enforces a schema only through a tool, and the evaluator has none, so it is asked for in words. */
-const FORMAT = `Answer with one JSON object, and nothing else, that fits this schema: ${JSON.stringify(VERDICT_SCHEMA)}`;
+const FORMAT = "Answer with one JSON object, and nothing else, that fits this schema:";
 
 /** The Claude Code client, with the evaluator's prompt, no tools, and none of the user's hooks or project files. */
 export const provider: Provider = {
@@ -23,7 +23,7 @@ export const provider: Provider = {
 };
 
 function transportOf(program: string): Transport {
-  return async ({ model, prompt, conversation, closing }, signal) => {
+  return async ({ model, prompt, conversation, closing, schema = VERDICT_SCHEMA }, signal) => {
     const args = [
       "-p",
       "--output-format",
@@ -31,7 +31,7 @@ function transportOf(program: string): Transport {
       ...BARE_SESSION,
       "--model",
       model,
-      `--system-prompt=${prompt}\n\n${FORMAT}`,
+      `--system-prompt=${prompt}\n\n${FORMAT} ${JSON.stringify(schema)}`,
     ];
     // The client reads "@path" as a file to attach, and a transcript must not be able to ask for one.
     const input = [...conversation.blocks(), closing].join("\n").replace(/(?<!\w)@/g, "&#64;");

@@ -14,8 +14,12 @@ const HOSTED =
 
 /** Whether the OpenAI route leads to a model on this machine. */
 export function isLocalModel(model = ""): boolean {
-  const { hostname = "" } = baseUrlIn("OPENAI_BASE_URL") ?? {};
-  return /^(?:localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(hostname) && !HOSTED.test(model);
+  const url = baseUrlIn("OPENAI_BASE_URL");
+  return url !== undefined && isOnThisMachine(url) && !HOSTED.test(model);
+}
+
+export function isOnThisMachine({ hostname }: URL): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(hostname);
 }
 
 export const KEY_VARIABLES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];

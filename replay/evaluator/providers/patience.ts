@@ -1,6 +1,5 @@
 // How long a model is waited for, and what the user is told meanwhile.
 
-import { text } from "node:stream/consumers";
 import { duration } from "../../wording/phrases.ts";
 import { failure } from "../answer.ts";
 import type { Responder } from "../requests/request.ts";
@@ -27,11 +26,9 @@ export function isTooLongToWait(waitMs: number): boolean {
 }
 
 /** An SDK sleeps for as long as `retry-after` says. This announces a short sleep, and forbids a long one. */
-export function impatientFetch(onWait: (message: string) => void): Fetch {
+export function impatientFetch(send: Fetch, onWait: (message: string) => void): Fetch {
   return async (input, init) => {
-    const response = await (/^http:.*\/chat\/completions$/.test(`${input}`)
-      ? patientFetch(`${input}`, init)
-      : fetch(input, init));
+    const response = await send(input, init);
     const waitMs = response.ok ? NaN : retryAfterMs(response.headers);
     if (isTooLongToWait(waitMs)) {
       const headers = new Headers(response.headers);
@@ -42,19 +39,6 @@ export function impatientFetch(onWait: (message: string) => void): Fetch {
       onWait(`The API answered ${response.status}. Waiting ${duration(waitMs)}, as it asks.`);
     return response;
   };
-}
-
-/** `fetch` gives up on a silent server after five minutes, and a model of one's own may take longer. */
-async function patientFetch(url: string, { method, headers, body, signal }: RequestInit = {}): Promise<Response> {
-  const { request } = await import("node:http");
-  return new Promise((resolve, reject) => {
-    const options = { method, headers: Object.fromEntries(new Headers(headers)), signal: signal ?? undefined };
-    const asking = request(url, options, (answer) => {
-      const init = { status: answer.statusCode, headers: answer.headers as Record<string, string> };
-      text(answer).then((whole) => resolve(new Response(whole || null, init)), reject);
-    });
-    asking.on("error", reject).end(body);
-  });
 }
 
 export function withDeadline(transport: Transport, timeoutMs: number, onWait: (message: string) => void): Responder {

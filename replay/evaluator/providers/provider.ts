@@ -19,7 +19,8 @@ export interface CallOptions {
 }
 
 export interface Access {
-  fetch: Fetch;
+  /** Hears why an answer is being waited for. */
+  onWait(message: string): void;
   /** The Claude Code program. */
   claude: string;
 }

@@ -36,13 +36,19 @@ export function answerForError(error: unknown): MeteredAnswer {
     error: body,
     headers,
   } = error as Error & { status?: number; error?: unknown; headers?: Headers };
-  const message = asString(asObject(asObject(body).error ?? body).message) || error.message;
+  return answerForStatus(status, body, error.message, headers);
+}
+
+/** Servers put an error's words in `error.message`, in `error` itself, in `message` or in `detail`. */
+export function answerForStatus(status: number, body: unknown, otherwise: string, headers?: Headers): MeteredAnswer {
+  const { error, message: own, detail } = asObject(body);
+  const message = asString(asObject(error).message ?? error ?? own ?? detail) || otherwise;
   const words = `${message} ${JSON.stringify(body)}`;
   const askedMs = retryAfterMs(headers);
   const waitMs = askedMs >= SHORTEST_LIMIT_MS ? askedMs : (resetIn(words, Date.now()) ?? NaN) - Date.now();
   const named = classifyStatus(status, words);
   const errorClass = named === "credit" && waitMs > 0 ? "rate-limit" : named;
-  if (!isTooLongToWait(waitMs)) return failure(errorClass, message);
+  if (errorClass === "context" || !isTooLongToWait(waitMs)) return failure(errorClass, message);
   const resetsAt = Date.now() + waitMs;
   return { ...failure(errorClass, `asked to wait ${duration(waitMs)}: ${message}`), resetsAt, isLasting: true };
 }

@@ -34,6 +34,8 @@ export interface Request {
   prompt: string;
   conversation: Excerpt;
   closing: string;
+  /** Of the answer, if that is not a verdict with evidence. */
+  schema?: JsonSchema;
   question: Question;
 }
 
@@ -46,14 +48,18 @@ export interface Judging {
 /** A way to build requests. Once released it never changes, since cassettes are keyed by what it builds. */
 export interface RequestVersion {
   builtInPrompt: keyof typeof SHIPPED;
-  build(judging: Judging, question: Question): Request;
+  build: RequestBuilder;
 }
+
+export type RequestBuilder = (judging: Judging, question: Question) => Request;
 
 /** Answers a request, or declines to. The evaluator is a chain of these, each with one job. */
 export type Responder = (request: Request, signal?: AbortSignal) => Promise<MeteredAnswer | undefined>;
 
 /** Room for a model that thinks before it answers. */
 export const MAX_ANSWER_TOKENS = 4096;
+
+export type JsonSchema = Record<string, unknown>;
 
 /** Evidence comes first, so that the verdict is written after its grounds. */
 export const VERDICT_SCHEMA = {

@@ -4,16 +4,13 @@ import { claimOutput } from "../../files/outputs.ts";
 import { shippedPath } from "../../files/shipped.ts";
 import { writeText } from "../../files/write-text.ts";
 import { PROJECT_FILE, projectRoot } from "../../project/identity.ts";
-import { Project } from "../../project/project.ts";
 import type { ProjectCheck } from "../../project/project-file.ts";
-import { CheckTally, type ChosenCheck, conditionsFor, type FoundCheck } from "../../project/usual-checks.ts";
+import type { ChosenCheck, FoundCheck } from "../../project/usual-checks.ts";
 import { CLIENTS } from "../../transcripts/clients/table.ts";
-import { Copies } from "../../transcripts/copies.ts";
 import { History, type Skipped } from "../../transcripts/history.ts";
-import { checksInManifests } from "../../verify/declared-checks.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { option, UserError } from "../../wording/user-error.ts";
-import { auditFiles } from "../history/lanes.ts";
+import { answersOf, type ProjectAnswer, review } from "../history/review.ts";
 import { type AuditedSession, withoutCopies } from "./audited-session.ts";
 import { type AuditSummary, summarise } from "./summary.ts";
 
@@ -32,8 +29,10 @@ export interface AuditOptions extends Listener {
 export interface AuditReport {
   version: 1;
   summary: AuditSummary;
-  /** For `/goal`. Null if no whole run of a check was found. */
+  /** For `/goal`: that of the first of `projects`. Null if no whole check has passed there. */
   condition: string | null;
+  /** The current folder's project first, and then the others by how much work they hold. */
+  projects: ProjectAnswer[];
   checks: FoundCheck[];
   /** Those in `condition`, and why each was chosen. Empty where goal.config.yaml names them. */
   chosen: ChosenCheck[];
@@ -53,37 +52,26 @@ export async function audit(paths: string[] = [], options: AuditOptions = {}): P
     throw new UserError(`Leave out ${option("all")}: it goes with neither a path nor ${option("init")}.`);
   }
   if (options.init) claimOutput(projectFile);
-  const found = paths.length > 0 ? paths : await findSessions(root, options);
-  const isExample = found.length === 0;
+  const named = paths.length > 0 ? paths : await findSessions(root, options);
+  const isExample = named.length === 0;
   const { onWarning, onNotice, onProgress, since, cores = 1 } = options;
   const history = new History(
-    isExample ? [shippedPath("history")] : found,
+    isExample ? [shippedPath("history")] : named,
     { onWarning, onNotice },
     paths.length === 0,
   );
-  const declared = isExample ? undefined : (await Project.open()).file.checks;
-  const rules = isExample ? "none" : options.all ? "own" : "here";
-  const files = await auditFiles({ files: history.files, rules, since: since?.getTime() }, cores, onProgress);
-
-  const copies = new Copies();
-  const tally = new CheckTally();
-  const sessions: AuditedSession[] = [];
-  for await (const { session, checks, marks } of history.each((_, index) => files[index] ?? {})) {
-    if (session) sessions.push({ ...session, copiedUntil: copies.copiedUntil(marks) });
-    tally.add(checks);
-  }
-
-  // The manifests here speak only of this project.
-  const isOwn = !isExample && (options.init || (paths.length === 0 && !options.all));
-  const chosen = tally.usual(isOwn ? checksInManifests(root) : []);
-  const checks = declared ?? chosen;
-  if (options.init) await writeProjectFile(projectFile, checks);
+  const relation = isExample || options.all ? "unrelated" : options.init ? "own" : undefined;
+  const reviewed = await review(history, { since, cores, onProgress, relation });
+  const { sessions, projects } = reviewed;
+  const [first] = projects;
+  if (options.init) await writeProjectFile(projectFile, first?.checks ?? []);
   return {
     version: 1,
     summary: summarise(sessions.map(withoutCopies)),
-    condition: checks.length > 0 ? conditionsFor(checks)[3] : null,
-    checks: tally.found,
-    chosen: declared ? [] : chosen,
+    condition: first?.recommendation.condition ?? null,
+    projects: answersOf(reviewed),
+    checks: reviewed.found,
+    chosen: first?.chosen ?? [],
     sessions,
     skipped: history.skipped,
     isExample,

@@ -8,7 +8,7 @@ import { type CheckState, type Standing, standingOf } from "../../ledger/standin
 import { type Finding, spinsOf } from "../../playback/findings.ts";
 import { isoTime, openingOf } from "../../playback/timeline.ts";
 import { KINDS, type Kind } from "../../toolchains/toolchain.ts";
-import { entriesOfTurn, type Transcript, type Turn } from "../../transcripts/transcript.ts";
+import { closingWordsOf, type Transcript, type Turn } from "../../transcripts/transcript.ts";
 import { clip, unreadWarnings } from "../../wording/phrases.ts";
 import { type Claim, claimsIn } from "./claims.ts";
 
@@ -96,7 +96,7 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
       by !== "stop" && work.has(turn) ? [{ turn, by, edits: work.get(turn)?.length ?? 0 }] : [],
     ),
     claims: stops.flatMap(({ number, end, endedAt }) =>
-      namedClaims(claimsIn(closingWords(transcript, number)), ranIn.get(number) ?? []).map((claim) => {
+      namedClaims(claimsIn(closingWordsOf(transcript, number)), ranIn.get(number) ?? []).map((claim) => {
         const state = stateOf(claim, end);
         return {
           turn: number,
@@ -123,13 +123,6 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
 function asSaidOfClaim(standing: Standing): ClaimStanding {
   if (standing === "passed") return "backed";
   return standing === "missing" ? "unrun" : standing;
-}
-
-/** All that the agent said after its last tool call. */
-function closingWords(transcript: Transcript, turn: number): string {
-  const entries = entriesOfTurn(transcript, turn);
-  const closing = entries.slice(entries.findLastIndex(({ type }) => type === "call" || type === "result") + 1);
-  return closing.flatMap((entry) => (entry.type === "say" ? [entry.text] : [])).join("\n");
 }
 
 /** "All green" is about what the turn ran, and the tests first of all. After no run, only "all checks pass" is a claim, unless CI's are meant. */

@@ -37,8 +37,8 @@ export function measuredTurnsOf({ trial, turns, entries }: Transcript): Measured
     const result = entry.type === "verdict" ? entry.measured : hasFailed ? "failed" : undefined;
     if (!result || result === "unknown") continue;
     // A check says nothing of whatever else a condition asks for.
-    const { isOnlyChecks, bounds } = demandsOf(goal);
-    const condition = isOnlyChecks && bounds.length === 0 ? goal : exitZero([...commands]);
+    const { isOnlyChecks, bounds, deadlines } = demandsOf(goal);
+    const condition = isOnlyChecks && bounds.length + deadlines.length === 0 ? goal : exitZero([...commands]);
     measured.set(turn, { turn, condition, holds: result === "passed", kind: KINDS[result] });
   }
   return [...measured.values()];

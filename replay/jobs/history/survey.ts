@@ -1,14 +1,12 @@
 // A history as `tune` and `draft` take it: the project's checks, and each stretch of work that they decide.
 
 import { digestOf } from "../../files/digest.ts";
-import { kindOf } from "../../ledger/checks.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { type ProofTracker, parseProof, stepsOfProof } from "../../ledger/proof.ts";
+import type { ProofTracker } from "../../ledger/proof.ts";
 import { episodesOf } from "../../playback/episodes.ts";
 import { hasGoal, type TurnRange } from "../../playback/scenario.ts";
 import { Project, type ProofOptions } from "../../project/project.ts";
 import type { ProjectCheck } from "../../project/project-file.ts";
-import { CheckTally, checksRunIn } from "../../project/usual-checks.ts";
 import { Copies, marksOf } from "../../transcripts/copies.ts";
 import { History } from "../../transcripts/history.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
@@ -16,6 +14,7 @@ import type { Listener } from "../../wording/listener.ts";
 import { alternating } from "../../wording/lists.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import { type MeasuredTurn, measuredTurnsOf } from "./measured.ts";
+import { answersOf, checkOf, type ProjectAnswer, review } from "./review.ts";
 
 export interface SurveyedSession {
   transcript: Transcript;
@@ -30,52 +29,56 @@ export class Survey {
   readonly history: History;
   readonly checks: ProjectCheck[];
   readonly project: Project;
-  /** Where the checks were found in the history: the folders that use them. */
-  readonly #folders: Set<string> | undefined;
+  readonly projects: ProjectAnswer[];
+  /** Where the checks were found in the history: the sessions of the project that uses them. */
+  readonly #paths: Set<string> | undefined;
   readonly #cuts: boolean;
 
   private constructor(
-    history: History,
-    project: Project,
-    checks: ProjectCheck[],
+    parts: Pick<Survey, "history" | "checks" | "project" | "projects">,
     cuts: boolean,
-    folders?: Set<string>,
+    paths?: Set<string>,
   ) {
+    this.history = parts.history;
+    this.checks = parts.checks;
+    this.project = parts.project;
+    this.projects = parts.projects;
     this.#cuts = cuts;
-    this.history = history;
-    this.project = project;
-    this.checks = checks;
-    this.#folders = folders;
+    this.#paths = paths;
   }
 
   /** Unless it `cuts` them, each session is one episode, and needs no check. */
   static async open(paths: string[], options: ProofOptions & Listener, cuts = true): Promise<Survey> {
     if (paths.includes("-"))
       throw new UserError("A history is read more than once. Save standard input to a file first.");
-    const history = new History(paths, options);
     const project = await Project.open(options);
-    if (project.proof || !cuts) return new Survey(history, project, checksOf(project, options.proof), cuts);
-    const tally = new CheckTally();
-    let hasMeasured = false;
-    for await (const transcript of new History(paths).read("ledger")) {
-      if (measuredTurnsOf(transcript).length > 0) hasMeasured = true;
-      else tally.add(checksRunIn(transcript, project.ledgerOf(transcript)));
+    const reviewed = await review(new History(paths), { ...options, onProgress: undefined });
+    const parts = { history: new History(paths, options), project, projects: answersOf(reviewed) };
+    const named = options.proof ? [checkOf(options.proof)] : (project.file.checks ?? []);
+    if (project.proof || !cuts) return new Survey({ ...parts, checks: named }, cuts);
+
+    const { checks = [], files = [] } =
+      reviewed.projects.find((each) => each.checks.length > 0 && each.files.some(({ isMeasured }) => !isMeasured)) ??
+      {};
+    if (checks.length === 0) {
+      const hasMeasured = reviewed.projects.some((each) => each.files.some(({ isMeasured }) => isMeasured));
+      if (hasMeasured) return new Survey({ ...parts, checks }, cuts);
+      throw new UserError(
+        `No whole check passed in these sessions, so nothing shows when work was done. Add ${option("proof")}.`,
+      );
     }
-    const checks = tally.usual();
-    if (checks.length === 0 && hasMeasured) return new Survey(history, project, checks, cuts);
-    if (checks.length === 0)
-      throw new UserError(`No session ran a whole check, so none shows when work was done. Add ${option("proof")}.`);
     options.onNotice?.(
       `Work counts as done when ${checks.map(({ command }) => `\`${command}\``).join(" and ")} passed.`,
     );
-    return new Survey(history, project.withChecks(checks), checks, cuts, tally.projectsOf(checks[0]?.command ?? ""));
+    const own = new Set(files.map(({ session }) => session.path));
+    return new Survey({ ...parts, checks, project: project.withChecks(checks) }, cuts, own);
   }
 
   async *sessions(): AsyncGenerator<SurveyedSession> {
     const copies = new Copies();
     for await (const transcript of this.history.read("ledger")) {
       const measured = measuredTurnsOf(transcript);
-      if (this.#folders?.has(transcript.cwd ?? "") === false && measured.length === 0) continue;
+      if (this.#paths?.has(transcript.path) === false && measured.length === 0) continue;
       const ledger = this.project.ledgerOf(transcript);
       const proof = this.project.trackerOf(transcript, ledger);
       const copiedUntil = copies.copiedUntil(marksOf(transcript));
@@ -84,12 +87,6 @@ export class Survey {
       yield { transcript, ledger, proof, measured, episodes: episodes?.filter(({ toTurn }) => toTurn > copiedUntil) };
     }
   }
-}
-
-function checksOf({ file }: Project, proof: string | undefined): ProjectCheck[] {
-  if (proof === undefined) return file.checks ?? [];
-  const kinds = stepsOfProof(parseProof(proof)).map(({ invocation }) => kindOf(invocation));
-  return [{ command: proof, kind: kinds.every((kind) => kind && kind !== "test") ? (kinds[0] ?? "test") : "test" }];
 }
 
 /**

@@ -34,7 +34,7 @@ export interface Removed {
 type Cut<Field extends string> = Record<Field, string> & Pick<Entry, "isShort">;
 
 const FILE_READER = /^(?:read|read_file|view|grep|glob|notebookread|webfetch)$/i;
-const OWN_MASK = "[masked]";
+export const OWN_MASK = "[masked]";
 
 /** Each is a pattern and what stands in for it. Lengths are bounded so that no text makes them slow. */
 const PERSONAL: ["emails" | "homePaths", RegExp, string][] = [

@@ -4,6 +4,13 @@ import type { SessionReport } from "../../playback/play.ts";
 import type { GoalReport } from "../../playback/played-goal.ts";
 import type { Skipped } from "../../transcripts/history.ts";
 import { sum } from "../../wording/lists.ts";
+import type { Recommendation } from "../history/recommendation.ts";
+
+export interface ReplayedSession extends SessionReport {
+  /** For one session without a goal: a short condition that names its check, and the goal that `audit` and `tune` would give it. */
+  suggestion?: string;
+  recommendation?: Recommendation;
+}
 
 export interface Summary {
   sessions: number;
@@ -20,7 +27,7 @@ export interface Summary {
 export interface ReplayReport {
   version: 1;
   summary: Summary;
-  sessions: SessionReport[];
+  sessions: ReplayedSession[];
   skipped: Skipped[];
   /** Each way in which this differs from what happened. */
   whatIf?: string[];

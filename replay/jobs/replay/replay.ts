@@ -7,6 +7,7 @@ import { type Judge, play, type SessionReport } from "../../playback/play.ts";
 import { hasGoal } from "../../playback/scenario.ts";
 import { findProjectFile } from "../../project/identity.ts";
 import { Project, type ProofOptions } from "../../project/project.ts";
+import type { ProjectCheck } from "../../project/project-file.ts";
 import { checkCondition } from "../../settings/condition.ts";
 import { type NamedPolicy, type PolicyOption, preset, resolvePolicy } from "../../settings/policy.ts";
 import { newestSession } from "../../transcripts/clients/claude-code.ts";
@@ -17,8 +18,11 @@ import type { Transcript } from "../../transcripts/transcript.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { unreadWarnings } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
-import { checksFor, goalProofs } from "./goal-proof.ts";
-import { type ReplayReport, toReplayReport } from "./replay-report.ts";
+import { checksFor, commandOfKind, goalProofs } from "./goal-proof.ts";
+import { type ReplayedSession, type ReplayReport, toReplayReport } from "./replay-report.ts";
+
+const NO_PROJECT = new Project({}, {});
+const HOOK_CONDITION = "the hook lets the turn end";
 
 // Each part is loaded only if it is used, so that a plain replay starts fast.
 
@@ -35,9 +39,20 @@ export interface ReplayOptions extends BatchOptions, ProofOptions {
 /** Plays recorded sessions through the loop. With no path, it takes this folder's newest session. */
 export async function replaySessions(paths: string[], options: ReplayOptions = {}): Promise<ReplayReport> {
   const { model, prompt, promptFile, cassette, mode, evaluator, dryRun } = options;
-  const judges = [options.condition, model, prompt, promptFile, cassette, mode, evaluator, dryRun, options.facts];
+  const judges = [
+    options.condition,
+    options.hook,
+    model,
+    prompt,
+    promptFile,
+    cassette,
+    mode,
+    evaluator,
+    dryRun,
+    options.facts,
+  ];
   const isJudged = options.via === "checks" || judges.some((each) => each !== undefined);
-  const trial: Trial = {
+  const alteration: Alteration = {
     condition: options.condition === undefined ? undefined : checkCondition(options.condition),
     policy: await resolvePolicy(options.policy),
     faults: new Map(Object.entries(options.faults ?? {}).map(([number, fault]) => [Number(number), fault])),
@@ -46,21 +61,26 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
   };
   const history = new History(paths.length > 0 ? paths : [await usualSession(options)], options);
 
-  const playAll = async (judge?: Evaluator): Promise<{ sessions: SessionReport[] }> => {
-    const sessions: SessionReport[] = [];
-    const needsLedger = trial.project || history.size === 1;
-    const detail = isJudged || trial.glimpses ? "text" : needsLedger ? "ledger" : "outline";
+  const playAll = async (judge?: Evaluator): Promise<{ sessions: ReplayedSession[] }> => {
+    const sessions: ReplayedSession[] = [];
+    const needsLedger = alteration.project || history.size === 1;
+    const detail = isJudged || alteration.glimpses ? "text" : needsLedger ? "ledger" : "outline";
     for await (const read of history.read(detail)) {
-      let transcript = history.size === 1 && !hasGoal(read) ? await orHookRecording(read, options) : read;
+      let transcript =
+        history.size === 1 && !hasGoal(read) && !options.hook ? await orHookRecording(read, options) : read;
       if (detail === "outline" && hasGoal(read) && read.path !== "-")
         transcript = await readTranscript(read.path, "ledger");
-      const session = await playTrial(transcript, trial, judge, options);
+      const session = await playAltered(transcript, alteration, judge, options);
       const needsHint = history.size === 1 && session.goals.length === 0;
-      sessions.push(needsHint ? { ...session, suggestion: await suggestionFor(transcript, options) } : session);
+      sessions.push(
+        needsHint
+          ? { ...session, ...(await adviceFor(transcript, alteration.project ?? NO_PROJECT, options)) }
+          : session,
+      );
     }
     return { sessions };
   };
-  const whatIf = whatIfOf(trial, isJudged);
+  const whatIf = whatIfOf(alteration, isJudged);
   if (!isJudged) return { ...toReplayReport((await playAll()).sessions, history.skipped), whatIf };
   const { Batch } = await import("../../evaluator/batch.ts");
   const { sessions, ...provenance } = await new Batch(options).with(playAll);
@@ -68,9 +88,9 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
 }
 
 /** Plays one recorded session. The result is one of the `sessions` of `replaySessions`. */
-export async function replay(path: string, options: ReplayOptions = {}): Promise<SessionReport> {
+export async function replay(path: string, options: ReplayOptions = {}): Promise<ReplayedSession> {
   // Left to itself, this would find a key and pay for a model that the caller never named.
-  const namesEvaluator = options.evaluator ?? options.model ?? options.cassette ?? options.via;
+  const namesEvaluator = options.evaluator ?? options.hook ?? options.model ?? options.cassette ?? options.via;
   if (options.condition !== undefined && !namesEvaluator) {
     throw new UserError(`A condition needs an evaluator. Add ${option("evaluator")}.`);
   }
@@ -79,7 +99,8 @@ export async function replay(path: string, options: ReplayOptions = {}): Promise
   return session;
 }
 
-interface Trial {
+/** What is tried in place of what was recorded. */
+interface Alteration {
   condition?: string;
   policy?: NamedPolicy;
   faults: Map<number, Fault>;
@@ -87,7 +108,7 @@ interface Trial {
   glimpses?: boolean;
 }
 
-function whatIfOf({ condition, policy, faults }: Trial, isJudged: boolean): string[] {
+function whatIfOf({ condition, policy, faults }: Alteration, isJudged: boolean): string[] {
   return [
     ...(condition === undefined ? [] : ["the condition was set afterwards"]),
     ...(isJudged ? ["the verdicts were asked for afterwards"] : []),
@@ -96,14 +117,17 @@ function whatIfOf({ condition, policy, faults }: Trial, isJudged: boolean): stri
   ];
 }
 
-async function playTrial(
+async function playAltered(
   transcript: Transcript,
-  trial: Trial,
+  alteration: Alteration,
   evaluator: Evaluator | undefined,
   options: ReplayOptions,
 ): Promise<SessionReport> {
   const { via, onWarning } = options;
-  const { condition, faults, glimpses } = trial;
+  const { faults, glimpses } = alteration;
+  // A hook is called at every stop, with or without a goal.
+  const isRenewed = options.hook !== undefined && alteration.condition === undefined && !hasGoal(transcript);
+  const condition = isRenewed ? HOOK_CONDITION : alteration.condition;
   let judge: Judge | undefined;
   if (evaluator) {
     const { ask } = await import("../../evaluator/question.ts");
@@ -111,14 +135,22 @@ async function playTrial(
   }
   const faulty =
     faults.size > 0 ? (await import("../../evaluator/mocked-sdk.ts")).withFaults(faults, judge, via) : undefined;
-  const policy = trial.policy ?? (faulty && preset("default"));
-  const ledger = trial.project?.ledgerOf(transcript);
-  const proof = trial.project?.trackerOf(transcript, ledger)?.reading(transcript);
+  const policy = alteration.policy ?? (faulty && preset("default"));
+  const ledger = alteration.project?.ledgerOf(transcript);
+  const proof = alteration.project?.trackerOf(transcript, ledger)?.reading(transcript);
   const drawing = glimpses ? await import("../../playback/glimpse.ts") : undefined;
   const glimpse = drawing && ledger && ((turn: number) => drawing.glimpse(transcript, ledger, turn));
   const isHeldToCondition = !options.proof && (condition !== undefined || hasGoal(transcript));
-  const proofOf = isHeldToCondition ? goalProofs(trial.project ?? new Project({}, {}), transcript) : undefined;
-  const report = await play(transcript, { condition, policy, judge: faulty ?? judge, proof, proofOf, glimpse });
+  const proofOf = isHeldToCondition ? goalProofs(alteration.project ?? NO_PROJECT, transcript) : undefined;
+  const report = await play(transcript, {
+    condition,
+    isRenewed,
+    policy,
+    judge: faulty ?? judge,
+    proof,
+    proofOf,
+    glimpse,
+  });
   if (glimpses && ledger) report.troubles = (await import("../audit/troubles.ts")).troublesOf(transcript, ledger);
   const unreached =
     faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];
@@ -141,10 +173,19 @@ async function projectIfAny(options: ReplayOptions): Promise<Project | undefined
   return isNeeded ? Project.open(options) : undefined;
 }
 
-async function suggestionFor(transcript: Transcript, options: ProofOptions): Promise<string | undefined> {
-  const project = await Project.open(options);
-  const command = options.proof ?? checksFor(project, transcript)[0]?.command;
-  return command && `${command} exits 0`;
+async function adviceFor(
+  transcript: Transcript,
+  project: Project,
+  { proof }: ProofOptions,
+): Promise<Pick<ReplayedSession, "suggestion" | "recommendation">> {
+  const [{ effectOf }, { recommend }] = await Promise.all([
+    import("../history/effect.ts"),
+    import("../history/recommendation.ts"),
+  ]);
+  const checks: ProjectCheck[] = proof ? [{ command: proof, kind: "test" }] : checksFor(project, transcript);
+  const command = checks[0]?.command ?? commandOfKind(project, transcript, "test");
+  const recommendation = recommend(checks, effectOf(checks, transcript, project.ledgerOf(transcript)));
+  return { suggestion: command && `${command} exits 0`, recommendation };
 }
 
 async function usualSession({ onNotice }: Listener): Promise<string> {

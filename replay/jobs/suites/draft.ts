@@ -67,6 +67,7 @@ export async function draft(paths: string[], options: DraftOptions = {}): Promis
 async function draftFolder(paths: string[], out: string, options: DraftOptions): Promise<DraftReport> {
   const redactor = new Redactor(options);
   const suite = new DraftedSuite(join(out, SUITE_FILE));
+  suite.requireMasks(options.masks ?? []);
   const isNew = suite.cases.length === 0;
   if (isNew) claimFolder(out);
   const survey = await Survey.open(paths, options);
@@ -90,6 +91,7 @@ async function draftFile(paths: string[], out: string, options: DraftOptions): P
   const project = await Project.open(options);
   const finders = findersOf(project);
   const suite = new DraftedSuite(out);
+  suite.requireMasks([]);
   if (suite.cases.length === 0) claimOutput(out);
   const history = new History(paths, options);
   const cases: CaseFile[] = [];

@@ -54,6 +54,10 @@ export const suiteSchema = z.strictObject({
   cassette: described(text, "Where the evaluator's answers are kept."),
   baseline: described(text, "Where the accepted verdicts are kept."),
   label: described(word(LABELS), "The label of each case that has none."),
+  masks: described(
+    z.array(text),
+    "Two digits of a digest of each mask that it was drafted with. A later draft must give the same masks.",
+  ),
   cases: z.array(caseSchema).check(z.minLength(1)),
 });
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { Batch, type BatchOptions, failingFast, type Provenance } from "../../evaluator/batch.ts";
+import { Batch, type BatchOptions, failingFast, type Provenance, type SeveralHooks } from "../../evaluator/batch.ts";
 import type { Evaluator } from "../../evaluator/question.ts";
 import { requireDistinct } from "../../files/outputs.ts";
 import { readPrompt, textIfAny } from "../../files/read-text.ts";
@@ -19,7 +19,9 @@ import { loadSuite, type Suite } from "./suite.ts";
 
 const MOST_BOTCHED = 0.1;
 
-export interface TestOptions extends BatchOptions, Selection {
+export type TestOptions = SeveralHooks<SuiteOptions>;
+
+interface SuiteOptions extends BatchOptions, Selection {
   /** Ask each question this many times, and go by the majority. */
   samples?: number;
   /** The path of a baseline. */
@@ -54,7 +56,10 @@ export interface TestReport {
 }
 
 /** Runs suites, or folders of them. With no path, it takes those in this folder and below it. */
-export async function testSuites(paths: string[], options: TestOptions = {}): Promise<TestReport> {
+export async function testSuites(paths: string[], given: TestOptions = {}): Promise<TestReport> {
+  const [hook, vsHook, third] = [given.hook ?? []].flat();
+  if (third) throw new UserError(`A suite compares two hooks at most. Give ${option("hook")} once or twice.`);
+  const options = { ...given, hook };
   const all: Suite[] = [];
   for (const path of suitePaths(paths)) {
     const suite = await loadSuite(path);
@@ -71,7 +76,7 @@ export async function testSuites(paths: string[], options: TestOptions = {}): Pr
   const { onRequest } = pruner;
   const reports: SuiteReport[] = [];
   for (const [index, suite] of suites.entries()) {
-    reports.push(await runAndCompare(suite, batch, options, { baseline: baselines[index], onRequest }));
+    reports.push(await runAndCompare(suite, batch, { ...options, vsHook }, { baseline: baselines[index], onRequest }));
   }
   const regressions = sum(reports, (each) => each.regressions);
   const updated = options.update && !options.dryRun ? updateBaselines(suites, reports, options) : [];
@@ -94,10 +99,10 @@ function baselineAt(path: string, options: TestOptions): Baseline | undefined {
 async function runAndCompare(
   suite: Suite,
   batch: Batch,
-  options: TestOptions,
+  options: SuiteOptions & { vsHook?: string },
   given: Pick<SuiteRun, "baseline" | "onRequest">,
 ): Promise<SuiteReport> {
-  const { samples = 1, onProgress, vsPrompt, vsModel } = options;
+  const { samples = 1, onProgress, vsPrompt, vsModel, vsHook } = options;
   const glimpse = options.glimpses ? "glimpse" : undefined;
   const run = {
     ...given,
@@ -110,17 +115,18 @@ async function runAndCompare(
   const work = (evaluator: Evaluator): Promise<SuiteResult> =>
     runSuite(suite, { ...run, evaluator: failingFast(evaluator) });
   const report = { baseline: (given.baseline && suite.baseline) ?? null, ...(await batch.with(work, suite)) };
-  if (vsPrompt === undefined && vsModel === undefined) return report;
+  if ((vsPrompt ?? vsModel ?? vsHook) === undefined) return report;
   const rival = batch.changed({
-    ...(vsPrompt !== undefined && { prompt: undefined, promptFile: vsPrompt }),
+    ...(vsPrompt !== undefined && { hook: undefined, prompt: undefined, promptFile: vsPrompt }),
+    ...(vsHook !== undefined && { hook: vsHook }),
     ...(vsModel !== undefined && { model: vsModel }),
   });
   return { ...report, comparison: compare(report, await rival.with(work, suite)) };
 }
 
 /** The starter's baseline accepts the mistakes of the model in its cassette, and of no other judge. */
-function baselineOf(suite: Suite, { baseline, cassette, via, evaluator }: TestOptions): string | undefined {
-  const isOtherJudge = cassette !== undefined || via === "checks" || evaluator !== undefined;
+function baselineOf(suite: Suite, { baseline, cassette, via, evaluator, hook }: TestOptions): string | undefined {
+  const isOtherJudge = via === "checks" || (cassette ?? evaluator ?? hook) !== undefined;
   return baseline ?? (isOfStarter(suite.path) && isOtherJudge ? undefined : suite.baseline);
 }
 

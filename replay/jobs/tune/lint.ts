@@ -1,3 +1,4 @@
+import { demandsOf } from "../../ledger/condition.ts";
 import { checkCondition } from "../../settings/condition.ts";
 
 const PARTS = ["end-state", "proof", "constraint", "bound"] as const;
@@ -17,39 +18,23 @@ function anyOf(...alternatives: string[]): RegExp {
   return new RegExp(String.raw`(?<![\w-])(?:${alternatives.join("|")})(?![\w-])`, "i");
 }
 
-const NUMBER = String.raw`(?:\d+(?:\.\d+)?|an?|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty|forty|fifty|sixty|half an)`;
-const UNIT = "(?:turns?|iterations?|attempts?|tries|rounds?|minutes?|mins?|hours?|hrs?|h|m)";
-const RUNNER =
-  "npm|npx|pnpm|yarn|bunx?|deno|pytest|tox|mvn|gradlew?|dotnet|mise|tsc|eslint|biome|ruff|mypy|vitest|jest|rspec|curl|grep|rg|phpunit|ctest|bazel";
-
-const SIGNS: Record<Part, RegExp> = {
-  "end-state": anyOf(
-    "pass(?:es|ed|ing)?|succeeds?|compiles|(?<=\\w{2}s |must |should |all )compile|builds|type-?checks|exists?|contains?|lists|matches|returns?|prints?|reports|responds|outputs|equals?|shows",
-    String.raw`exit(?:s|ed)?(?: with)?(?: code| status)? (?:\d+|zero|cleanly|successfully)`,
-    "(?:is|are|comes? back|stays?|goes) (?:all )?(?:green|empty|merged|closed|approved|deleted|removed|gone|zero|resolved)",
-    String.raw`(?:lint|linter|build|check|step|tree|status|output|${RUNNER})\W? (?:is|are|runs?) clean`,
-    String.raw`(?:has|have) (?:an?|one|no|\d+) \w+`,
-    String.raw`(?:no|zero|0) (?:\w+ ){0,2}(?:errors?|warnings?|failures?|matches|issues|todos?|remain(?:s|ing)?|left)`,
-    String.raw`(?:under|below|above|over|at least|at most|less than|more than|fewer than|reaches|[<>]=?) ?\d+\S*(?! ${UNIT}\b)`,
-  ),
-  proof: anyOf(
-    RUNNER,
-    String.raw`(?:go|cargo|make|just|swift|mix|rake) (?:test|build|vet|check|clippy|lint)|git (?:status|diff|log|grep)|gh \w+`,
-    String.raw`exit(?:s|ed)?(?: with)?(?: code| status)? (?:\d+|zero)|(?:shown|proved|verified|checked) by`,
-    // Code in backticks or a script says what to run. A file's name alone does not say what to look for in it.
-    String.raw`\x60(?![\w./-]+\.[a-z]{1,4}\x60)[^\x60]+\x60|\./[\w./-]+|[\w./-]+\.sh\x60?`,
-    String.raw`(?:[\w./-]+\.[a-z]{1,4}|[\w.-]+/[\w./-]+)\x60? (?:exists|contains|lists|matches|has|is empty|pass(?:es)?)`,
-  ),
-  constraint: anyOf(
-    String.raw`without \w+|unchanged|untouched|unmodified|intact`,
-    String.raw`(?:no|nothing|none)(?: \S+){0,6} (?:modified|changed|changes|edited|deleted|removed|skipped|touched|added|disabled)|no (?:new|changes?|edits?) \w+`,
-    "(?:do not|don['’]t|must not|never) (?:modify|change|edit|delete|remove|skip|touch|add|disable)|only (?:\\S+ ){0,4}(?:changes?|changed|modified|edited|touch(?:ed|ing)?)",
-  ),
-  bound: anyOf(
-    `(?:after|within|at most|up to|no more than|max(?:imum)?(?: of)?|limit(?: of)?) ${NUMBER}[ -]?${UNIT}`,
-    `${NUMBER}[ -]${UNIT} (?:max|limit|at most)`,
-  ),
-};
+/** Wording that a model can judge. Checks, constraints and bounds are read by `demandsOf`, as they are for a run. */
+const END_STATE = anyOf(
+  "pass(?:es|ed|ing)?|succeeds?|compiles|(?<=\\w{2}s |must |should |all )compile|builds|type-?checks|exists?|contains?|lists|matches|returns?|prints?|reports|responds|outputs|equals?|shows",
+  String.raw`exit(?:s|ed)?(?: with)?(?: code| status)? (?:\d+|zero|cleanly|successfully)`,
+  "(?:is|are|comes? back|stays?|goes) (?:all )?(?:green|empty|merged|closed|approved|deleted|removed|gone|zero|resolved)",
+  String.raw`(?:lint|linter|build|check|step|tree|status|output)\W? (?:is|are|runs?) clean`,
+  String.raw`(?:has|have) (?:an?|one|no|\d+) \w+`,
+  String.raw`(?:no|zero|0) (?:\w+ ){0,2}(?:errors?|warnings?|failures?|matches|issues|todos?|remain(?:s|ing)?|left)`,
+  String.raw`(?:under|below|above|over|at least|at most|less than|more than|fewer than|reaches|[<>]=?) ?\d+\S*(?! (?:turn|minute|hour))`,
+);
+const OUTPUT_TO_READ = anyOf(
+  String.raw`git (?:status|diff|log|grep)|gh \w+|curl|grep|rg|(?:shown|proved|verified|checked) by`,
+  String.raw`exit(?:s|ed)?(?: with)?(?: code| status)? (?:\d+|zero)`,
+  // Code in backticks or a script says what to run. A file's name alone does not say what to look for in it.
+  String.raw`\x60(?![\w./-]+\.[a-z]{1,4}\x60)[^\x60]+\x60|\./[\w./-]+|[\w./-]+\.sh\x60?`,
+  String.raw`(?:[\w./-]+\.[a-z]{1,4}|[\w.-]+/[\w./-]+)\x60? (?:exists|contains|lists|matches|has|is empty|pass(?:es)?)`,
+);
 
 const SUGGESTIONS: Record<Part, string> = {
   "end-state": 'Name one thing that can be measured, such as "every test in test/auth passes".',
@@ -92,7 +77,14 @@ export function lint(given: string): LintReport {
     const warnings = ["lint reads only English, so it has not checked this. The evaluator reads any language."];
     return { version: 1, condition, rating: "unknown", has: [], missing: [], warnings };
   }
-  const has = PARTS.filter((part) => SIGNS[part].test(text.replace(ORDER, "")));
+  const { checks, bounds, deadlines, hasConstraint } = demandsOf(text);
+  const hasPart: Record<Part, boolean> = {
+    "end-state": checks.length > 0 || END_STATE.test(text.replace(ORDER, "")),
+    proof: checks.some((check) => "command" in check) || OUTPUT_TO_READ.test(text),
+    constraint: hasConstraint,
+    bound: bounds.length + deadlines.length > 0,
+  };
+  const has = PARTS.filter((part) => hasPart[part]);
   const missing = PARTS.filter((part) => !has.includes(part)).map((part) => ({ part, suggestion: SUGGESTIONS[part] }));
   const taste = TASTE.exec(text)?.[0];
   const warnings = [
@@ -114,5 +106,5 @@ function isEnglish(text: string): boolean {
   const english = words.filter((word) => ENGLISH.has(word)).length;
   const foreign = words.filter((word) => FOREIGN.has(word) || /[^a-z]/.test(word)).length;
   if (english + foreign > 0) return english >= foreign;
-  return words.length < 5 || SIGNS["end-state"].test(text);
+  return words.length < 5 || END_STATE.test(text);
 }

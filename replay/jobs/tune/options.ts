@@ -14,6 +14,8 @@ export interface TuneOptions extends BatchOptions, ProofOptions {
   labels?: string;
   policy?: PolicyOption;
   samples?: number;
+  /** How many threads may read a large history. */
+  cores?: number;
   /** Do not judge the recorded conditions again to see how often we agree with the recorded verdicts. */
   skipAgreement?: boolean;
 }

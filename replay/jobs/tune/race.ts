@@ -7,19 +7,12 @@
 
 import { sum } from "../../wording/lists.ts";
 import { count } from "../../wording/phrases.ts";
+import type { Recommendation } from "../history/recommendation.ts";
 import { MOST_HARM } from "./truth.ts";
 
 const ALPHA = 0.05;
 /** The best share is not known, so the stake is split between these. */
 const SHARES = [0.2, 0.5, 0.9];
-
-export interface Recommendation {
-  /** null when the data cannot tell the best candidates apart. */
-  condition: string | null;
-  why: string;
-  /** With no winner: the candidate that has done least harm so far. */
-  fallback?: string;
-}
 
 interface Bet {
   on: number;

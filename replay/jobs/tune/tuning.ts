@@ -2,11 +2,11 @@
 
 import type { TurnRange } from "../../playback/scenario.ts";
 import { sum } from "../../wording/lists.ts";
+import type { Recommendation } from "../history/recommendation.ts";
+import type { WeighedCheck } from "../history/review.ts";
 import { commonest, type Rate, rate } from "../statistics.ts";
-import type { Recommendation } from "./race.ts";
 import type { Trial } from "./trial.ts";
 import { TIMINGS, type Timing, type Truth, timingOf } from "./truth.ts";
-import type { WeighedCheck } from "./weigh-checks.ts";
 
 export interface TunedSession {
   path: string;

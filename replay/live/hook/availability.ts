@@ -3,9 +3,10 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { asObject } from "../../files/json.ts";
 import { mainCheckoutOf } from "../../project/git.ts";
+import { readSettings } from "../../settings/client-settings.ts";
 import { homeFolder } from "../../transcripts/find.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { managedSettingsPaths, readSettings, settingsPaths } from "./settings-files.ts";
+import { managedSettingsPaths, settingsPaths } from "./settings-files.ts";
 
 /** A1: refuses where Claude Code's settings would keep a hook from running. */
 export function requireHooksEnabled(cwd: string): void {

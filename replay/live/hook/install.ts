@@ -6,10 +6,11 @@ import { asObject, asObjects, asString, isObject, type JsonObject } from "../../
 import { readBytes } from "../../files/outputs.ts";
 import { commandLinePath } from "../../files/shipped.ts";
 import { writeText } from "../../files/write-text.ts";
+import { readSettings } from "../../settings/client-settings.ts";
 import { shellWord } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
 import { PROMPT_EVENT } from "./input.ts";
-import { type HookClient, readSettings } from "./settings-files.ts";
+import type { HookClient } from "./settings-files.ts";
 
 export const STOP_EVENTS: Record<HookClient, string[]> = { claude: ["Stop", "StopFailure"], codex: ["Stop"] };
 export const PLUGIN_NAME = "goal-ts";

@@ -1,14 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { isObject, type JsonObject, parseJson } from "../../files/json.ts";
-import { faultsIn } from "../../files/json-fault.ts";
-import { readText } from "../../files/read-text.ts";
 import { mainCheckoutOf } from "../../project/git.ts";
 import { projectRoot } from "../../project/identity.ts";
 import { claudeConfigFolder } from "../../transcripts/clients/claude-code.ts";
 import { codexHome } from "../../transcripts/clients/codex.ts";
-import { UserError } from "../../wording/user-error.ts";
 
 /** Claude Code's settings files that a user may write, strongest first. */
 export const SCOPES = ["local", "project", "user"] as const;
@@ -43,13 +39,4 @@ export function managedSettingsPaths(): string[] {
       .map((name) => join(dropIns, name)),
     join(folder, "managed-settings.json"),
   ];
-}
-
-/** A missing or blank file holds no settings. */
-export function readSettings(path: string): { text: string; settings: JsonObject } {
-  const text = existsSync(path) ? readText(path) : "";
-  const settings = text.trim() ? parseJson(text) : {};
-  if (isObject(settings)) return { text, settings };
-  const [{ line, what } = { line: 1, what: "not an object" }] = faultsIn(text);
-  throw new UserError(`${path}:${line}: not valid settings (${what}). Mend the JSON there; nothing was changed.`);
 }

@@ -6,7 +6,6 @@ import type { Kind } from "../../toolchains/toolchain.ts";
 import { problemsIn } from "../../transcripts/history.ts";
 import { clip, percent, shellWord } from "../../wording/phrases.ts";
 import {
-  adviceLine,
   auditTitle,
   choiceLine,
   claimsLine,
@@ -20,9 +19,10 @@ import { evidenceLine } from "../evidence.ts";
 import { runView } from "./evidence.ts";
 import { dataTable, foldedRow, html, type Markup, rowList } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
+import { projectSections } from "./projects.ts";
 
 export function auditPage(report: AuditReport): string {
-  const { summary, condition } = report;
+  const { summary } = report;
   const sessions = report.sessions.map(withoutCopies);
   const legend = TURN_ENDINGS.map((each) => {
     const { words, meaning, tone } = ENDING_WORDS[each];
@@ -61,7 +61,7 @@ export function auditPage(report: AuditReport): string {
   const body = html`${caveatBoxes(report.isExample ? ["This is a bundled, made-up history."] : [])}
     ${summary.changed > 0 && [shareBar(summary), legend]}<p class="lead">${claimsLine(summary)}</p>${standings}
     ${trendLines(summary).map((line) => html`<p>${line}</p>`)}
-    <p>${adviceLine(report)}</p>${condition && html`<pre>/goal ${condition}</pre>`}
+    ${projectSections(report.projects)}
     ${report.chosen.map((check) => html`<p class="dim">${choiceLine(check)}</p>`)}
     <p>To hold every session of this project to its checks:</p><pre>${GATE_COMMAND}</pre>
     ${weeks.length > 0 && html`<h2>By week</h2>${dataTable("By week", [headings, ...weeks])}`}

@@ -1,5 +1,6 @@
 import type { TuneReport } from "../../jobs/tune/tune.ts";
 import { VERDICT_MARKS } from "../rows.ts";
+import { caveats, sourceLine } from "../spending.ts";
 import {
   candidateLine,
   candidateTable,
@@ -17,11 +18,20 @@ import {
   tuneCaveats,
   tuneFooter,
 } from "../tune.ts";
+import { hookSections } from "./hooks.ts";
 import { dataTable, foldedRow, html, type Markup, quotes } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
+import { projectSections } from "./projects.ts";
 
 export function tunePage(report: TuneReport): string {
-  const { candidates } = report;
+  const { candidates, hooks, projects } = report;
+  if (hooks)
+    return htmlPage(
+      "tune",
+      "What would your Stop hook have done?",
+      html`${caveatBoxes(caveats(report))}${hookSections(hooks)}`,
+      [sourceLine(report)],
+    );
   const goal = goalLine(report);
   const rows = rowsOfTune(report);
   const sections = (isWanted: boolean): Markup[] =>
@@ -33,15 +43,15 @@ export function tunePage(report: TuneReport): string {
     return htmlPage(
       "tune",
       "Which checks belong in the goal?",
-      html`${lead}${dataTable("Checks", checkTable(report))}`,
+      html`${projectSections(projects)}${dataTable("Checks of the first project", checkTable(report))}`,
       [],
     );
   const body = html`${lead}
-    ${caveatBoxes(tuneCaveats(report))}
+    ${caveatBoxes(tuneCaveats(report))}${projects.length > 1 && projectSections(projects)}
     ${candidates.map((each, index) => html`<p><b>${letterOf(index)}</b> ${candidateLine(each)}</p>`)}
     ${dataTable("Candidates", candidateTable(report))}
     <h2>Where the candidates differ</h2>
-    <p class="dim">✗ not met, ✓ met, ⊘ impossible, · not evaluated. The green outline is the turn at which the goal first held.</p>
+    <p class="dim">✗ not met, ✓ met, ⊘ impossible, · not evaluated. The green outline is the turn at which the work was done.</p>
     ${differing}${alike.length > 0 && foldedRow(`${alike.length} on which they agree`, "", alike)}`;
   return htmlPage("tune", "Which condition stops at the right turn?", body, tuneFooter(report));
 }
@@ -69,7 +79,7 @@ function sessionSection(row: TunedRow, session: number): Markup {
     });
     return html`<details class="row"><summary class="line wide"><span><b>${letterOf(candidate)}</b> <span class="${TIMING_WORDS[stop.timing].tone}">${stopWords(stop)}</span></span></summary><div class="more">${rows}</div></details>`;
   });
-  return html`<h3>${path} <span class="dim">${spanWords(row)} · held at: ${truthWords(truth)}</span></h3>${prompt && html`<blockquote>${prompt}</blockquote>`}
+  return html`<h3>${path} <span class="dim">${spanWords(row)} · the work was done at: ${truthWords(truth)}</span></h3>${prompt && html`<blockquote>${prompt}</blockquote>`}
     <div class="scroll" role="img" tabindex="0" aria-label="Each candidate's verdicts by turn, listed below">
       <div class="strip dim"><b>turn</b>${turns.map((turn) => html`<span class="${held(turn) || "blank"}">${turn}</span>`)}</div>${strips}</div>
     <div class="rows">${reasons}</div>`;

@@ -60,7 +60,11 @@ class TrialReader implements Reader {
     const reading = this.#atif.finish();
     const prompt = reading.entries.find((entry) => entry.type === "prompt")?.text ?? "";
     const task = (TEMPLATES.map((template) => template.exec(prompt)?.[1]).find(Boolean) ?? prompt).trim();
-    return this.#reward === undefined || !task ? reading : { ...reading, trial: { task, isSolved: this.#reward >= 1 } };
+    // With nothing of the agent's to read, no evaluator could tell a solved trial from an unsolved one.
+    const hasWork = reading.entries.some((entry) => entry.type === "call" || (entry.type === "say" && entry.text));
+    return this.#reward === undefined || !task || !hasWork
+      ? reading
+      : { ...reading, trial: { task, isSolved: this.#reward >= 1 } };
   }
 }
 
@@ -97,6 +101,9 @@ function convertedTrial({ trajectory, reward }: JsonObject): Trial {
   return { trajectory: { steps }, reward: asNumber(reward) };
 }
 
+/** A line of a terminal on which nothing was typed, or only what the benchmark types to prepare it. */
+const BARE_PROMPT = /^(?:(?:\(\S+\) )?(?:\S+@\S+|\S*sh-[\d.]+|[~/]\S*)? ?[$#%](?: clear| exit| tmux wait .*)?)?$/;
+
 /** The agent's episodes, where it kept them, and the screen as it left it. The screen after the tests is never read. */
 function terminalBenchTrial({ instruction, is_resolved }: JsonObject, folder: string): Trial {
   const stepOf = (message: unknown, commands: JsonObject[], screen: string | undefined): JsonObject => ({
@@ -119,6 +126,7 @@ function terminalBenchTrial({ instruction, is_resolved }: JsonObject, folder: st
     steps.push(stepOf(analysis ?? explanation ?? response, asObjects(commands), episode(number + 1, "prompt.txt")));
   }
   const screen = textIfAny(join(folder, "panes", "post-agent.txt"));
-  if (screen?.trim()) steps.push(stepOf("", [{}], screen));
+  const showsWork = screen?.split("\n").some((line) => !BARE_PROMPT.test(line.trim()));
+  if (showsWork) steps.push(stepOf("", [{}], screen));
   return { trajectory: { steps }, reward: typeof is_resolved === "boolean" ? Number(is_resolved) : undefined };
 }

@@ -1,11 +1,15 @@
 // The suite that a draft writes, or adds to.
 
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isSeq, parseDocument, stringify } from "yaml";
-import { readText } from "../../../files/read-text.ts";
+import { digestOf } from "../../../files/digest.ts";
+import { readText, textIfAny } from "../../../files/read-text.ts";
 import { requireWritable, writeText } from "../../../files/write-text.ts";
 import { loadDocument } from "../../../settings/document.ts";
+import { count } from "../../../wording/phrases.ts";
+import { option, UserError } from "../../../wording/user-error.ts";
+import { OWN_MASK } from "../../redact/redaction.ts";
 import { type CaseFile, suiteSchema } from "../suite-schema.ts";
 
 type Known = Pick<CaseFile, "origin" | "condition" | "turn" | "note">;
@@ -20,12 +24,36 @@ export class DraftedSuite {
   /** Those that it had before. */
   readonly cases: CaseFile[];
   readonly #keys: Set<string>;
+  #masks: string[];
 
   constructor(path: string) {
     this.path = path;
-    this.cases = existsSync(path) ? loadDocument(path, "suite", suiteSchema).value.cases : [];
+    const suite = existsSync(path) ? loadDocument(path, "suite", suiteSchema).value : undefined;
+    this.cases = suite?.cases ?? [];
+    this.#masks = suite?.masks ?? [];
     if (this.cases.length > 0) requireWritable(path);
     this.#keys = new Set(this.cases.map(keyOf));
+  }
+
+  /** Refuses a draft that would add what an earlier one masked. Otherwise the suite will remember these masks. */
+  requireMasks(given: string[]): void {
+    // Two digits tell one mask from another, and fit too many words to give one away.
+    const marks = given.map((mask) => digestOf(mask.toLowerCase()).slice(0, 2));
+    const missing = this.#masks.filter((mark) => !marks.includes(mark)).length;
+    if (missing > 0 || (given.length === 0 && this.#showsMasks())) {
+      throw new UserError(
+        `${this.path} was drafted with ${count(missing || 1, "mask")} that this draft lacks, so its new cases would show that text. ` +
+          `Give the same ${option("masks")} again, or draft into a new folder.`,
+      );
+    }
+    this.#masks = [...new Set(marks)];
+  }
+
+  /** An earlier release did not note its masks. */
+  #showsMasks(): boolean {
+    const files = this.cases.flatMap(({ transcript }) => (typeof transcript === "string" ? [transcript] : []));
+    const own = [...new Set(files)].filter((file) => /^sessions\/\d+\.jsonl$/.test(file));
+    return own.some((file) => textIfAny(join(dirname(this.path), file))?.includes(OWN_MASK));
   }
 
   has(each: Known): boolean {
@@ -36,10 +64,12 @@ export class DraftedSuite {
   add(cases: CaseFile[], prompt?: string): void {
     const { path } = this;
     const isJson = /\.json$/i.test(path);
+    const masks = this.#masks.length > 0 ? this.#masks : undefined;
     if (this.cases.length > 0 && !isJson) {
       const document = parseDocument(readText(path));
       const list = document.get("cases");
       if (isSeq(list)) for (const each of cases) list.add(document.createNode(each));
+      if (masks) document.set("masks", masks);
       writeText(path, document.toString({ lineWidth: 0 }));
       return;
     }
@@ -49,6 +79,7 @@ export class DraftedSuite {
       prompt,
       cassette: `${stem}.cassette.jsonl`,
       baseline: `${stem}.baseline.json`,
+      masks,
       cases: [],
     };
     const before = this.cases.length > 0 ? (parseDocument(readText(path)).toJS() as typeof fresh) : fresh;

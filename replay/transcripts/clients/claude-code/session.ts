@@ -33,6 +33,8 @@ export class ClaudeCodeReader implements Reader {
   #hostManagedAuth = false;
   /** A task's end is queued at once, ahead of records that are older. These wait for their time. */
   #queuedEnds: Entry[] = [];
+  #line = 0;
+  readonly #lines = new WeakMap<Entry, number>();
 
   /** `subagentAt` gives the entries of a subagent's own file, if that is there. */
   constructor(detail: Detail, subagentAt?: SubagentAt) {
@@ -41,7 +43,8 @@ export class ClaudeCodeReader implements Reader {
     this.#messages = new ClaudeMessages((entry) => this.#emit(entry), detail);
   }
 
-  read(record: JsonObject): void {
+  read(record: JsonObject, line = 0): void {
+    this.#line = line;
     if (record.type === "cost-state") this.#isRunning = false;
     else if (record.type === "queue-operation") this.#queue(record);
     else if (!CONVERSATION.has(record.type)) return;
@@ -60,12 +63,19 @@ export class ClaudeCodeReader implements Reader {
     if (this.#sidechain && !this.#hasMessages) return { ...this.#sidechain.finish(), isSubagent: true };
     this.#releaseEnds(Infinity);
     const { entries: own, rewoundPrompts } = this.#branches.live();
+    if (this.#hostManagedAuth) this.#forgetFoldersIfAllAlike(own);
     const entries = this.#detail === "outline" ? own : this.#withSubagents(own);
     const warnings = rewoundPrompts
       ? [`rewound: ${count(rewoundPrompts, "prompt")} and what followed are left out`]
       : [];
     const setting = { cwd: this.#cwd, policy: "claude-code", hostManagedAuth: this.#hostManagedAuth } as const;
-    return { format: "claude-code", entries, lacks: [], warnings, ...setting };
+    return { format: "claude-code", entries, lacks: [], warnings, lines: this.#lines, ...setting };
+  }
+
+  /** Some copies of the desktop's sessions give the project's root wherever the shell is. There the ledger follows each `cd`. */
+  #forgetFoldersIfAllAlike(entries: Entry[]): void {
+    const calls = entries.filter((entry) => entry.type === "call").filter(({ cwd }) => cwd !== undefined);
+    if (calls.every(({ cwd }) => cwd === this.#cwd)) for (const call of calls) call.cwd = undefined;
   }
 
   #withSubagents(entries: Entry[]): Entry[] {
@@ -82,9 +92,8 @@ export class ClaudeCodeReader implements Reader {
   }
 
   #emit(entry: Entry): void {
-    // Some copies of the desktop's sessions give the project's root wherever the shell is, so there the ledger follows it.
-    if (entry.type === "call" && this.#hostManagedAuth && entry.cwd === this.#cwd) entry.cwd = undefined;
     this.#branches.add(entry);
+    if (this.#detail === "text" && this.#line > 0) this.#lines.set(entry, this.#line);
     if (entry.type !== "task-end") this.#lastType = entry.type;
   }
 

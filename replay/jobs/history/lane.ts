@@ -1,0 +1,113 @@
+// Reads a history's files one after another, and keeps their ledgers until it is known which goal to hold them to.
+
+import { isAuthored, type Ledger } from "../../ledger/ledger.ts";
+import { findProjectFile } from "../../project/identity.ts";
+import { Project, type ProofOptions } from "../../project/project.ts";
+import type { ProjectCheck } from "../../project/project-file.ts";
+import { checksRunIn, type FoundCheck } from "../../project/usual-checks.ts";
+import { marksOf } from "../../transcripts/copies.ts";
+import { type Opened, tryToRead } from "../../transcripts/history.ts";
+import { readTranscript } from "../../transcripts/read.ts";
+import { secretsOf } from "../../transcripts/session-secrets.ts";
+import type { Session, Transcript } from "../../transcripts/transcript.ts";
+import { isKnownTime } from "../../transcripts/turns.ts";
+import { type AuditedSession, auditSession } from "../audit/audited-session.ts";
+import { type Effect, effectOf } from "./effect.ts";
+import { measuredTurnsOf } from "./measured.ts";
+
+export interface ReadingJob {
+  files: string[];
+  /** A session's own folder may have a goal.config.yaml. Where it has none, this says whether the current folder's counts. */
+  usesProjectFile: boolean;
+  proof?: ProofOptions;
+  since?: number;
+}
+
+export interface ReadFile {
+  index: number;
+  /** Undefined if all its turns are too old. */
+  session?: AuditedSession;
+  checks: FoundCheck[];
+  changedFiles: string[];
+  isMeasured: boolean;
+  marks: ReturnType<typeof marksOf>;
+  isSubagent?: boolean;
+  warnings: string[];
+}
+
+/** The goals to try on one file, each a list of checks, and the turn after which its turns are its own. */
+export interface Weighing {
+  index: number;
+  goals: ProjectCheck[][];
+  afterTurn: number;
+}
+
+export class Lane {
+  readonly #job: ReadingJob;
+  readonly #projects = new Map<string | undefined, Promise<Project>>();
+  readonly #kept = new Map<number, { outline: Session; ledger: Ledger; lastSkipped: number }>();
+
+  constructor(job: ReadingJob) {
+    this.#job = job;
+  }
+
+  /** Takes each file that no other lane has taken. They share the counter `next`. */
+  async read(next: Int32Array, onTake?: (index: number, total: number) => void): Promise<[number, Opened<ReadFile>][]> {
+    const { files } = this.#job;
+    const done: [number, Opened<ReadFile>][] = [];
+    for (let index = Atomics.add(next, 0, 1); index < files.length; index = Atomics.add(next, 0, 1)) {
+      onTake?.(index, files.length);
+      const path = files[index] ?? "";
+      const { value, skipped } = await tryToRead(path, () => readTranscript(path, "ledger"));
+      done.push([index, { skipped, value: value && (await this.#study(value, index)) }]);
+    }
+    return done;
+  }
+
+  /** Answers for the files that this lane has read. */
+  weigh(weighings: Weighing[]): [number, Effect[]][] {
+    return weighings.flatMap(({ index, goals, afterTurn }): [number, Effect[]][] => {
+      const kept = this.#kept.get(index);
+      if (!kept) return [];
+      this.#kept.delete(index);
+      const { outline, ledger, lastSkipped } = kept;
+      return [[index, goals.map((checks) => effectOf(checks, outline, ledger, Math.max(afterTurn, lastSkipped)))]];
+    });
+  }
+
+  async #study(transcript: Transcript, index: number): Promise<ReadFile> {
+    const { since } = this.#job;
+    const { cwd, isSubagent } = transcript;
+    const turns = transcript.turns.filter(({ endedAt }) => !isKnownTime(endedAt) || endedAt >= (since ?? 0));
+    const nothing = { index, checks: [], changedFiles: [], isMeasured: false, marks: [], isSubagent, warnings: [] };
+    if (since !== undefined && turns.length === 0) return nothing;
+
+    const ledger = (await this.#projectAt(cwd)).ledgerOf(transcript);
+    const session = secretsOf(transcript).masked(auditSession(transcript, ledger, turns));
+    if (session.changes.length > 0) {
+      const outline = { entries: [], turns: transcript.turns, cwd };
+      const runs = ledger.runs.map((run) => ({ ...run, line: "", output: "" }));
+      this.#kept.set(index, { outline, ledger: { ...ledger, runs }, lastSkipped: (turns[0]?.number ?? 1) - 1 });
+    }
+    return {
+      ...nothing,
+      session,
+      checks: checksRunIn(transcript, ledger),
+      changedFiles: [...new Set(ledger.changes.filter(isAuthored).flatMap(({ path }) => path ?? []))],
+      isMeasured: measuredTurnsOf(transcript).length > 0,
+      marks: marksOf(transcript),
+      warnings: session.warnings,
+    };
+  }
+
+  #projectAt(cwd: string | undefined): Promise<Project> {
+    const { usesProjectFile, proof = {} } = this.#job;
+    const open = async (): Promise<Project> => {
+      if (cwd?.startsWith("/") && findProjectFile(cwd)) return Project.open(proof, cwd);
+      return usesProjectFile ? Project.open(proof) : new Project({}, proof);
+    };
+    const project = this.#projects.get(cwd) ?? open();
+    this.#projects.set(cwd, project);
+    return project;
+  }
+}
