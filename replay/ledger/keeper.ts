@@ -1,6 +1,6 @@
 // Finds a transcript's ledger in one pass over its entries.
 
-import { KEY_MASK } from "../secrets/span.ts";
+import { ANY_MARK } from "../secrets/span.ts";
 import { asShellCall, isPlainLook, withStatedExit } from "../transcripts/content.ts";
 import { editsByTool, editsInPatch } from "../transcripts/edits.ts";
 import { type Subagent, Subagents } from "../transcripts/subagents.ts";
@@ -176,7 +176,7 @@ class Keeper {
 
   #lineOf(source: string, folder: string, at: Fact, shell?: Call["shell"]): Line {
     // A mask has a space in it, and stands for one word.
-    const words = source.replaceAll(KEY_MASK, "[key]");
+    const words = source.replaceAll(ANY_MARK, "[key]");
     const commands = shell === "powershell" ? parsePowerShell(words) : parsePosix(words);
     if (!commands) {
       this.ledger.unreadLines += 1;

@@ -156,7 +156,8 @@ class TurnJudge {
   #concluded(answer: Verdict, grounds?: string): Answer {
     const { session, turn } = this.#judging.latest();
     const footprint = footprintOf(this.#own, grounds ?? outputOfTurn(session.source, turn));
-    return secretsOf(session.source).masked({ ...answer, footprint });
+    const secrets = secretsOf(session.source);
+    return { ...secrets.masked({ ...answer, reason: "" }), reason: secrets.maskKnown(answer.reason), footprint };
   }
 
   #note(text: string): void {

@@ -8,7 +8,7 @@ import { readText } from "../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../files/write-text.ts";
 import type { Check } from "../project/check.ts";
 import { hookGoalId, Store } from "../project/store.ts";
-import { maskKeys, restoreOwnKeys, stowOwnKeys } from "../secrets/secrets.ts";
+import { restoreOwnKeys, Secrets, stowOwnKeys } from "../secrets/secrets.ts";
 import { namedPolicySchema } from "../settings/policy-schema.ts";
 import { KINDS } from "../toolchains/toolchain.ts";
 import { hostSchema, taskSchema } from "../transcripts/clients/recording-schema.ts";
@@ -65,7 +65,7 @@ const settingsSchema = z.object({
   /** The prompt's text, so that a goal keeps the prompt that it was set with. */
   prompt: text,
   /** The version of its requests. A goal that does not say began with 1, and without facts. */
-  request: z.optional(z.literal([1, 2, 3])),
+  request: z.optional(z.literal([1, 2, 3, 4])),
   facts: z.optional(z.enum(FACTS)),
   context: z.optional(number),
   route: z.enum(ROUTES),
@@ -165,9 +165,10 @@ export type StoredGoal = Omit<z.infer<typeof storedGoalSchema>, "state"> & { sta
 
 /** The check, the agent's command and the condition are kept as typed, to be used again. Only their owner may read them. */
 export function saveGoal(store: Store, goal: StoredGoal): void {
+  const secrets = new Secrets(goal.cwd);
   const stowed = (field: string, value: unknown): unknown => {
     if (typeof value !== "string") return value;
-    return field === "reason" || field === "description" ? maskKeys(value) : stowOwnKeys(value);
+    return field === "reason" || field === "description" ? secrets.mask(value) : stowOwnKeys(value);
   };
   store.create();
   const json = JSON.stringify({ ...goal, updatedAt: Date.now() }, stowed, 2);

@@ -4,6 +4,8 @@ import type { Span } from "./span.ts";
 
 const SUBJECT =
   /(?:pass(?:word|wd|phrase)|secret|token(?!s)|api.?key|cred(?:s|entials?)\b|login|add_user|\b(?:pw|psk|auth)\b)\w*/gi;
+/** The subjects that are not also a secret's name. */
+export const NEARBY_CLUES = String.raw`auth\b|login|creds|add_user|psk|api key| pw `;
 const REACH = 50;
 /** A whole word that is no part of a path, and is not called or indexed as a name in code is. */
 const WORD = /(?<![^\s"'`=:;,>([{])[\w!@#$%^*+?~-]{8,80}(?=\.?(?:$|[\s"'`;,&<)\]}\\]))/g;

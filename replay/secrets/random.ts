@@ -1,5 +1,6 @@
 // Finds text that nobody would have typed: keys, tokens and digests of any shape.
 
+import { outsideReadablePlaces } from "./readable.ts";
 import type { Span } from "./span.ts";
 
 /** Each letter, and then those that commonly follow it in English and in code. */
@@ -25,9 +26,10 @@ const MIXED = /^(?=.*[a-z])(?=.*[A-Z])(?=.*\d).{16}/;
 
 /** `harmless` is text, such as the project's own path, whose pieces are never taken for random. */
 export function randomSpans(text: string, harmless = ""): Span[] {
-  return [...text.matchAll(WORD)].flatMap(({ 0: word, index }) =>
+  const spans = [...text.matchAll(WORD)].flatMap(({ 0: word, index }) =>
     spansOfWord(word, harmless).map(([from, to]): Span => [index + from, index + to]),
   );
+  return outsideReadablePlaces(text, spans);
 }
 
 /** A key may have slashes and dashes in it, so a span takes in its neighbours, up to one that is a word. */

@@ -3,10 +3,13 @@
 import process from "node:process";
 import { isObject, parseJson } from "../files/json.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
-import { isPlaceholder, isSecretName, namedSpans } from "./names.ts";
+import { spansByContext } from "./context.ts";
+import { isSecretName } from "./names.ts";
+import { isPlaceholder } from "./placeholders.ts";
 import { randomSpans } from "./random.ts";
+import { passwordsIn } from "./settings.ts";
 import { shapedSpans } from "./shapes.ts";
-import { KEY_MASK, maskSpans, type Span } from "./span.ts";
+import { Marks, replaceSpans, type Span } from "./span.ts";
 
 /** Fields that hold a format's own words, ids and times. */
 const ID_FIELD = /^(?:type|id|calls|task|session|footprint|base|at|startedAt)$/;
@@ -31,6 +34,7 @@ export class Secrets {
   /** Each text that gives a secret away, and how much of its start is only a name. */
   readonly #known = new Map<string, number>(ownKeys().map(([, key]) => [key, 0]));
   readonly #harmless: string;
+  readonly #marks = new Marks();
 
   /** What looks random in `harmless`, such as the project's path, is left as it is. */
   constructor(harmless = "") {
@@ -44,10 +48,13 @@ export class Secrets {
 
   learn(given: string): void {
     const text = withoutEscapes(given);
-    for (const span of namedSpans(text)) {
-      const value = text.slice(...span);
+    this.#marks.avoidThoseIn(text);
+    const values = spansByContext(text).map((span) => text.slice(...span));
+    for (const value of values) {
       if (!WORDS.test(value) && !HARMLESS.test(value) && !/\s/.test(value)) this.#know(value);
     }
+    if (!values.some((value) => WORDS.test(value))) return;
+    for (const password of passwordsIn(text)) if (!STOCK_PASSWORD.test(password)) this.#know(password);
   }
 
   /** Takes every value in a file of secrets for one. In `isMixed` text, only lines that look like a part of such a file. */
@@ -63,11 +70,23 @@ export class Secrets {
     }
   }
 
+  /** Masks what is known to be secret, and what only looks random. */
+  mask(text: string): string {
+    return this.#replace(text, (plain) => randomSpans(plain, this.#harmless));
+  }
+
+  /** For feedback to the agent, which can read the same output itself, and needs the ids and hashes in it. */
+  maskKnown(text: string): string {
+    return this.#replace(text, () => []);
+  }
+
   /** Colours go too, as one could stand between a name and its value. */
-  mask(given: string): string {
+  #replace(given: string, suspectedIn: (text: string) => Span[]): string {
     const text = withoutEscapes(given);
-    const spans = [...certainSpans(text, this.#known), ...randomSpans(text, this.#harmless)];
-    return spans.length > 0 ? maskSpans(text, spans) : given;
+    const spans = [...certainSpans(text, this.#known), ...suspectedIn(text)];
+    if (spans.length === 0) return given;
+    this.#marks.avoidThoseIn(text);
+    return replaceSpans(text, spans, (value) => this.#marks.of(value));
   }
 
   /** A copy of an entry or a report, with its text masked. */
@@ -91,8 +110,10 @@ export class Secrets {
     const masked = JSON.stringify(input, (name, value: unknown) => {
       if (isObject(value))
         return Object.fromEntries(Object.entries(value).map(([key, each]) => [this.mask(key), each]));
+      const isPassword = /pass(?:word|code)$/i.test(name) && /^\d+$/.test(`${value}`);
+      if (isPassword) return this.#marks.of(`${value}`);
       if (typeof value !== "string") return value;
-      return isSecretName(name) && !isPlaceholder(value) ? KEY_MASK : this.mask(value);
+      return isSecretName(name) && !isPlaceholder(value) ? this.#marks.of(value) : this.mask(value);
     });
     return masked === JSON.stringify(input) ? json : masked;
   }
@@ -105,7 +126,7 @@ export class Secrets {
 }
 
 function certainSpans(text: string, known: Iterable<[string, number]>): Span[] {
-  const spans = [...shapedSpans(text), ...namedSpans(text)];
+  const spans = [...shapedSpans(text), ...spansByContext(text)];
   for (const [secret, kept] of known) {
     for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
       spans.push([at + kept, at + secret.length]);
@@ -116,13 +137,10 @@ function certainSpans(text: string, known: Iterable<[string, number]>): Span[] {
 
 /** The last guard, for text that belongs to no session. Our own ids and paths look random, so that alone is no cause. */
 export function maskKeys(text: string): string {
-  return maskSpans(
-    text,
-    certainSpans(
-      text,
-      ownKeys().map(([, key]) => [key, 0]),
-    ),
-  );
+  const known = ownKeys().map(([, key]): [string, number] => [key, 0]);
+  const marks = new Marks();
+  marks.avoidThoseIn(text);
+  return replaceSpans(text, certainSpans(text, known), (value) => marks.of(value));
 }
 
 /** A replacer for `JSON.stringify`. */

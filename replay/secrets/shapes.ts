@@ -2,7 +2,6 @@
 
 import { KEY_MASK, type Span, spansOf } from "./span.ts";
 
-/** Frozen: the keys of cassettes are taken over text in which just these are masked. */
 const KEY_SHAPES = new RegExp(
   [
     String.raw`-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[A-Za-z0-9+/=\s]|\\[rn])*(?:-----END [A-Z ]*PRIVATE KEY-----)?`,
@@ -20,13 +19,24 @@ const KEY_SHAPES = new RegExp(
   "dg",
 );
 
-const MORE_SHAPES =
-  /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[\s\S]{0,12000}?-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----|\b(?:ya29|SG)\.[\w.-]{20,}|(?<![\w/])(?=[\w+/]{0,80}[A-Z])(?=[\w+/]{0,80}\d)(?!(?:[\w+]{0,20}\/){5})(?:[A-Za-z\d+/]{64}|[A-Za-z\d+/]{70}|[A-Za-z\d+/]{76})$/dgm;
+const MORE_SHAPES = new RegExp(
+  [
+    // A private key with headers inside it.
+    String.raw`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[\s\S]{0,12000}?-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`,
+    // Google's and SendGrid's tokens.
+    String.raw`\b(?:ya29|SG)\.[\w.-]{20,}`,
+    // One line of a key file: base 64, as wide as OpenSSL, OpenSSH or MIME wraps it, and no path.
+    String.raw`(?<![\w/])(?=[\w+/]{0,80}[A-Z])(?=[\w+/]{0,80}\d)(?!(?:[\w+]{0,20}\/){5})` +
+      String.raw`(?:[A-Za-z\d+/]{64}|[A-Za-z\d+/]{70}|[A-Za-z\d+/]{76})$`,
+  ].join("|"),
+  "dgm",
+);
 
 /** "sk-learn-image-classification-experiments" is words. A key has a long stretch with no dash in it. */
 const DASHED_WORDS = /^sk-(?!ant-)(?:[A-Za-z0-9]{0,19}[-_])*[A-Za-z0-9]{0,19}$/;
 
-export function maskKeyShapes(text: string): string {
+/** It takes out all that starts as a key does. */
+export function withoutMarkedKeys(text: string): string {
   return text.replace(KEY_SHAPES, KEY_MASK);
 }
 

@@ -11,10 +11,16 @@ export function homeFolder(): string {
   return process.env.HOME || homedir();
 }
 
-export function filesIn(folder: string, recursive = false): string[] {
+export function filesIn(folder: string): string[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  const names = withPath(folder, () => readdirSync(folder, { recursive, encoding: "utf8" }));
+  const names = withPath(folder, () => readdirSync(folder));
   return names.sort().map((name) => join(folder, name));
+}
+
+/** What lies in a folder and its subfolders. Links to folders are followed, so `depth` keeps it from going in a circle. */
+export function filesBelow(folder: string, depth = 4): string[] {
+  const paths = filesIn(folder);
+  return depth === 0 ? paths : paths.flatMap((path) => [path, ...filesBelow(path, depth - 1)]);
 }
 
 export function isInProject(folder: string, project: string): boolean {

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Listener } from "../wording/listener.ts";
 import { count } from "../wording/phrases.ts";
@@ -25,6 +25,8 @@ export class History {
   readonly #listener: Listener;
   /** Each file, and whether it was asked for by name. */
   readonly #files = new Map<string, boolean>();
+  /** By their real paths, so that a link neither counts a folder twice nor leads in a circle. */
+  readonly #folders = new Set<string>();
 
   /** `areFound`: the files were found by a search, not named by the user. */
   constructor(paths: string[], listener: Listener = {}, areFound = false) {
@@ -74,6 +76,9 @@ export class History {
 
   #addFolder(folder: string): void {
     try {
+      const real = withPath(folder, () => realpathSync(folder));
+      if (this.#folders.has(real)) return;
+      this.#folders.add(real);
       const children = withPath(folder, () => readdirSync(folder, { withFileTypes: true }));
       const names = children.map(({ name }) => name);
       const whole = CLIENTS.map((client) => client.fileIn?.(folder, names)).find(Boolean);
@@ -81,7 +86,8 @@ export class History {
       for (const child of whole ? [] : children.sort((a, b) => (a.name < b.name ? -1 : 1))) {
         const path = join(folder, child.name);
         const isTranscript = (child.isFile() || child.isSymbolicLink()) && TRANSCRIPT_NAME.test(child.name);
-        if (child.isDirectory() && !SKIPPED_FOLDERS.has(child.name)) this.#addFolder(path);
+        const isChildFolder = child.isDirectory() || (child.isSymbolicLink() && isFolder(path));
+        if (isChildFolder && !SKIPPED_FOLDERS.has(child.name)) this.#addFolder(path);
         else if (isTranscript && !this.#files.has(path)) this.#files.set(path, false);
       }
     } catch (error) {

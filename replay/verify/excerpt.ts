@@ -44,5 +44,10 @@ export function excerptOfFailure(output: string, limit: number): string {
     ...fromTheEnd,
   ];
   const kept = [...new Set(wanted.filter((index) => index < lines.length))].slice(0, limit).sort((a, b) => a - b);
-  return kept.map((index, at) => `${index > (kept[at - 1] ?? -1) + 1 ? "… " : ""}${lines[index]}`).join("\n");
+  return kept
+    .map((index, at) => {
+      const followsGap = index > (kept[at - 1] ?? -1) + 1;
+      return followsGap ? `… ${lines[index]?.replace(/^… /, "")}` : lines[index];
+    })
+    .join("\n");
 }

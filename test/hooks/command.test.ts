@@ -31,7 +31,8 @@ async function stopsOf(box, path, hook = ".claude/settings.json") {
 describe("a hook decides the same under --hook as under the real client", () => {
   test.each([
     ["echo no >&2; exit 2", "sent-back"],
-    ["echo 'cat: a.txt: No such file or directory' >&2; exit 2", "sent-back"],
+    ["echo 'cat: a.txt: No such file or directory' >&2; exit 2", "error"],
+    ["echo checked; echo 'cat: a.txt: No such file or directory' >&2; exit 2", "sent-back"],
     [`${print(BLOCK)}; exit 1`, "sent-back"],
     [print({ hookSpecificOutput: { hookEventName: "Stop", additionalContext: "More." } }), "sent-back"],
     [

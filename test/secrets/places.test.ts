@@ -68,7 +68,7 @@ test.each([
   seen.push(...written.map((path) => [path, box.read(path)]));
   seen.push(...api.requests.evaluator.map(({ raw }) => ["a request", raw]));
 
-  expect(box.read("redacted.jsonl")).toContain(`serve ${name}[key removed]`);
+  expect(box.read("redacted.jsonl")).toContain(`serve ${name}[key removed `);
   const leaks = Object.keys(PLACES).flatMap((place) =>
     seen.filter(([, text]) => text.includes(secretOf(place))).map(([where]) => `${place} shows in ${where}`),
   );

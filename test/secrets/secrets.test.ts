@@ -156,13 +156,13 @@ test("no command prints, writes or sends a password from a test's output, or one
     ...readdirSync(box.path("out")).map((name) => box.read(`out/${name}`)),
     ...api.requests.evaluator.map(({ raw }) => raw),
   );
-  expect(seen.join()).toContain("postgres://app:[key removed]@db as [key removed]");
+  expect(seen.join()).toContain("postgres://app:[key removed]@db as [key removed 2]");
   expect(seen.filter((text) => /tulip|marigold/.test(text))).toEqual([]);
 });
 
 test("a run keeps a secret out of its output, its recording and its state, even from before it was known", async () => {
   const { box, api } = await liveBox({ evaluator: [NOT_MET] });
-  const check = "echo DB_PASSWORD=$(cat word); test -e again || { touch again; exit 1; }";
+  const check = "echo DB_PASSWORD=$(cat word); echo >> ../runs; test $(wc -l < ../runs) -gt 2";
   box.write("word", "tulip-42");
   const ran = await box.goal(["run", "it works", "--check", check, "--max-turns", "2", "--json", "--", "cat", "word"]);
   const { recording } = ran.events().at(-1);
@@ -189,4 +189,73 @@ test.each([".netrc", ".pgpass", ".npmrc", "id_rsa", "secrets.yaml"])("what %s ho
 
 test("the mask of a random piece ends at the next word of its path", () => {
   expect(new Secrets().mask("cache/xQ7zK9vB2mW4pL8r/reports/summary")).toBe("cache/[key removed]/reports/summary");
+});
+
+test.each([
+  "password: §",
+  "db:\n  password: §  # production",
+  "[client]\r\npassword = §\r\n",
+  "     7→  api_key: §",
+  "config/db.yml:12:  secret: §",
+  "+  admin_token: §",
+  "{ user: admin, password: § }",
+  "log in with password: §",
+  "echo 'password: §' > db.yml",
+  '{"content":"user: admin\\npassword: §\\nport: 80"}',
+])("a value whose name says that it is a secret is masked, whatever it looks like: %j", (place) => {
+  for (const value of ["swordfish", "Sesame", "abc", "ab"]) {
+    expect(new Secrets().mask(place.replace("§", value))).toBe(place.replace("§", "[key removed]"));
+  }
+});
+
+test.each(["1234", "correct horse battery staple", "'1234'"])("so is the password %s", (value) => {
+  expect(new Secrets().mask(`password: ${value}`)).toMatch(/^password: '?\[key removed\]'?$/);
+});
+
+test("a plain password is masked where it is said again", () => {
+  expect(partsLeft("swordfish", { read: "config/db.yml", output: "user: app\npassword: §" }, true)).toEqual([]);
+});
+
+test.each([
+  "SyntaxError: Unexpected token: 'EOF'",
+  "  password: string;",
+  "    password: str",
+  "  password: user.pw,",
+  "const token = await getToken(user);",
+  "token_type: bearer",
+  "max_tokens: 4096",
+  "pass=12 fail=0",
+  "test auth::tests::rejects_x509_v3_pkcs8 ... ok",
+])("code and runners' words stay: %s", (line) => {
+  expect(new Secrets().mask(line)).toBe(line);
+});
+
+test("a tool's argument is masked by its name alone", () => {
+  const input = JSON.stringify({ user: "admin", password: "open sesame", door: { passcode: 1234 } });
+  expect(JSON.parse(new Secrets().masked({ input }).input)).toEqual({
+    user: "admin",
+    password: "[key removed]",
+    door: { passcode: "[key removed 2]" },
+  });
+});
+
+const [ONE_ID, OTHER_ID] = ["3f2b8c1e-9d4a-4e7b-a6c5-0b1d2e3f4a5b", "7c9e6679-7425-40de-944b-e07fc1f90ae7"];
+
+test("different values get different marks, and one value keeps its mark", () => {
+  const secrets = new Secrets();
+  expect(secrets.mask(`${ONE_ID} is not ${OTHER_ID}`)).toBe("[key removed] is not [key removed 2]");
+  expect(secrets.mask(`again ${OTHER_ID}`)).toBe("again [key removed 2]");
+  expect(new Secrets().mask(`[key removed] is not ${OTHER_ID}`)).toBe("[key removed] is not [key removed 2]");
+});
+
+test("the agent is told the ids that differ, but no known secret; nobody else is shown either", async () => {
+  const { box } = await liveBox();
+  box.write("check.sh", `echo "expected '${ONE_ID}' to equal '${OTHER_ID}'"; echo DB_PASSWORD=tulip-42; exit 1`);
+  const flags = ["--check", "sh check.sh", "--max-turns", "2", "--json"];
+  const ran = await box.goal(["run", ...flags, "--", "sh", "-c", "cat >> ../heard"]);
+  expect(box.read("../heard")).toContain(`expected '${ONE_ID}' to equal '${OTHER_ID}'\nDB_PASSWORD=[key removed`);
+  const { recording } = ran.events().at(-1);
+  for (const text of [ran.stdout, box.read(recording), box.read(recording.replace(/jsonl$/, "goal"))]) {
+    expect(text).not.toMatch(/3f2b8c1e|tulip/);
+  }
 });

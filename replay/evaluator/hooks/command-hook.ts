@@ -13,8 +13,10 @@ import { failure } from "../answer.ts";
 import type { CommandHook } from "./stop-hooks.ts";
 import { stopInputOf } from "./stop-input.ts";
 
-/** A shell or an interpreter exits 2 by itself when its script is missing, or when a shell cannot parse it. */
-const COULD_NOT_START = /^\S+: (?:\d+: |line \d+: )?(?:can(?:no|')t open\b|syntax error)/im;
+/** An interpreter exits 2 by itself when its script is missing. The client knows that by these words, and does not block. */
+const MISSING_SCRIPT = /no such file|can't open/i;
+/** So does a shell that cannot parse the script. The client blocks on that, though the hook decided nothing. */
+const SYNTAX_ERROR = /^\S+: (?:\d+: |line \d+: )?syntax error/im;
 const FIELD_TYPES = {
   continue: "boolean",
   suppressOutput: "boolean",
@@ -81,8 +83,8 @@ function answerOf({ exitCode, stdout, stderr }: Finished): Answer {
   });
 
   if (output.continue === false) return said("met", asString(output.stopReason) || "The hook ended the turn.");
-  if (exitCode === 2 && !COULD_NOT_START.test(stderr))
-    return said("not-met", asString(output.reason) || stderr || "The hook exited 2.");
+  const hasCrashed = (printed === "" && MISSING_SCRIPT.test(stderr)) || SYNTAX_ERROR.test(stderr);
+  if (exitCode === 2 && !hasCrashed) return said("not-met", asString(output.reason) || stderr || "The hook exited 2.");
   const fault = isObject(json) ? faultIn(json) : undefined;
   if (fault) return failure("unreadable", `the client would ignore the hook's JSON: ${fault}`);
   const feedback = asString(asObject(output.hookSpecificOutput).additionalContext);

@@ -1,8 +1,10 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import type { Shown } from "../../playback/shown.ts";
+import { withoutMarkedKeys } from "../../secrets/shapes.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
-import { renderTurn } from "./render.ts";
+import type { Entry } from "../../transcripts/transcript.ts";
+import { renderTurn, withoutColour } from "./render.ts";
 
 // Part of request version 1: a change to how the window moves would void every cassette.
 
@@ -20,12 +22,14 @@ export interface Excerpt {
   mentions(quote: string): boolean;
   /** The same moment through a window a quarter of this size, for a model that found this one too long. */
   smaller(): Excerpt;
+  /** The same moment as request versions 1 to 3 key it, with keys such as `sk-ant-…` taken out first. */
+  withoutMarkedKeys(): Excerpt;
   readonly digest: string;
   readonly bytes: number;
 }
 
 interface Frame {
-  /** With only the frozen shapes masked, so that a better mask voids no cassette. It is never sent. */
+  /** Not masked, so that a better mask voids no cassette. It is never sent. */
   keyed: Rendering;
   /** As it is sent, and how many secrets were known then. */
   sent?: Rendering & { known: number };
@@ -38,24 +42,27 @@ interface Frame {
 
 type Rendering = ReturnType<typeof renderTurn> & { searchable?: string };
 
-const conversations = new WeakMap<Shown, Map<number, Conversation>>();
+const conversations = new WeakMap<Shown, Map<string, Conversation>>();
 
 /** Each turn is rendered once, however many turns and conditions are judged. */
-export function excerptOf(session: Shown, turn: number, windowBytes = WINDOW_BYTES): Excerpt {
-  const bySize = conversations.get(session) ?? new Map<number, Conversation>();
-  const conversation = bySize.get(windowBytes) ?? new Conversation(session, windowBytes);
-  conversations.set(session, bySize.set(windowBytes, conversation));
+export function excerptOf(session: Shown, turn: number, windowBytes = WINDOW_BYTES, dropsKeys = false): Excerpt {
+  const byKind = conversations.get(session) ?? new Map<string, Conversation>();
+  const kind = `${windowBytes} ${dropsKeys}`;
+  const conversation = byKind.get(kind) ?? new Conversation(session, windowBytes, dropsKeys);
+  conversations.set(session, byKind.set(kind, conversation));
   return conversation.upTo(turn);
 }
 
 class Conversation {
   readonly #session: Shown;
   readonly #windowBytes: number;
+  readonly #dropsKeys: boolean;
   readonly #frames: Frame[] = [];
 
-  constructor(session: Shown, windowBytes: number) {
+  constructor(session: Shown, windowBytes: number, dropsKeys: boolean) {
     this.#session = session;
     this.#windowBytes = windowBytes;
+    this.#dropsKeys = dropsKeys;
   }
 
   /** Nothing later than the end of `turn` is in it. */
@@ -65,7 +72,7 @@ class Conversation {
     const window = (): Frame[] => this.#frames.slice(first, turn);
     const sent = (): Rendering[] => window().map((frame, index) => this.#sent(frame, first + index + 1));
     const smallerBytes = Math.max(SMALLEST_WINDOW_BYTES, Math.floor(bytes / 4));
-    return {
+    const excerpt: Excerpt = {
       digest,
       bytes,
       blocks: () => [...(first > 0 ? [`[… turns 1 to ${first} cut …]`] : []), ...sent().map(({ text }) => text)],
@@ -75,14 +82,26 @@ class Conversation {
         return wanted !== "" && (window().some(({ keyed }) => holds(keyed)) || sent().some(holds));
       },
       mentions: (quote) => sent().some(({ text }) => comparable(text).includes(comparable(quote))),
-      smaller: () => new Conversation(this.#session, smallerBytes).upTo(turn),
+      smaller: () => new Conversation(this.#session, smallerBytes, this.#dropsKeys).upTo(turn),
+      withoutMarkedKeys: () => (this.#dropsKeys ? excerpt : excerptOf(this.#session, turn, this.#windowBytes, true)),
     };
+    return excerpt;
+  }
+
+  #entriesOf(turn: number): Entry[] {
+    const entries = this.#session.entriesOf(turn);
+    if (!this.#dropsKeys) return entries;
+    const fieldOf = ([name, value]: [string, unknown]): [string, unknown] => [
+      name,
+      typeof value === "string" ? withoutMarkedKeys(withoutColour(value)) : value,
+    ];
+    return entries.map((entry) => Object.fromEntries(Object.entries(entry).map(fieldOf)) as unknown as Entry);
   }
 
   #sent(frame: Frame, turn: number): Rendering {
     const secrets = secretsOf(this.#session.source);
     if (frame.sent?.known !== secrets.size) {
-      const entries = secrets.masked(this.#session.entriesOf(turn));
+      const entries = secrets.masked(this.#entriesOf(turn));
       frame.sent = { ...renderTurn(turn, entries, this.#windowBytes / 2), known: secrets.size };
     }
     return frame.sent;
@@ -90,7 +109,7 @@ class Conversation {
 
   #addFrame(): void {
     const index = this.#frames.length;
-    const keyed = renderTurn(index + 1, this.#session.entriesOf(index + 1), this.#windowBytes / 2);
+    const keyed = renderTurn(index + 1, this.#entriesOf(index + 1), this.#windowBytes / 2);
     const ownBytes = Buffer.byteLength(keyed.text);
     const before = this.#frames[index - 1] ?? { first: 0, bytes: 0, digest: `${this.#windowBytes}` };
     const frame = {

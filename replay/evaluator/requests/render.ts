@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
 import type { Progress } from "../../playback/questions.ts";
-import { maskKeyShapes } from "../../secrets/shapes.ts";
 import type { Entry } from "../../transcripts/transcript.ts";
 import { duration } from "../../wording/phrases.ts";
 import { shorten } from "../../wording/shorten.ts";
@@ -49,7 +48,7 @@ export function withoutColour(text: string): string {
 function elementsOf(entry: Entry, numberOf: (id: string) => number, scale: number): Element[] {
   const element = (tag: keyof typeof LIMITS, content: string, attributes = ""): Element => {
     const limit = entry.isShort && scale === 1 ? 2 * LIMITS[tag] : Math.ceil(LIMITS[tag] * scale);
-    const text = `<${tag}${attributes}>${escapeText(shorten(maskKeyShapes(withoutColour(content)), limit))}</${tag}>`;
+    const text = `<${tag}${attributes}>${escapeText(shorten(withoutColour(content), limit))}</${tag}>`;
     return tag === "result" ? { text, output: text } : { text };
   };
   switch (entry.type) {

@@ -3,7 +3,7 @@
 import { LIMITS, withoutColour } from "../../evaluator/requests/render.ts";
 import { withSignsOnly } from "../../ledger/edit-signs.ts";
 import { maskKeys, Secrets } from "../../secrets/secrets.ts";
-import { KEY_MASK } from "../../secrets/span.ts";
+import { ANY_MARK } from "../../secrets/span.ts";
 import { entryLine, headerLine } from "../../transcripts/clients/recording.ts";
 import { editsByTool, editsInPatch } from "../../transcripts/edits.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
@@ -108,7 +108,7 @@ export class Redactor {
 
   #withoutSecrets(entry: Entry): Entry {
     const masked = this.#secrets.masked(entry);
-    const masksIn = (each: Entry): number => JSON.stringify(each).split(KEY_MASK).length;
+    const masksIn = (each: Entry): number => JSON.stringify(each).match(ANY_MARK)?.length ?? 0;
     this.removed.keys += masksIn(masked) - masksIn(entry);
     return mapText(masked, (text) => this.#withoutOwn(withoutColour(text)));
   }

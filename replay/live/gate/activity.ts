@@ -8,7 +8,7 @@ import { statsOf } from "../../project/disk.ts";
 import { subagentsFolderOf } from "../../transcripts/clients/claude-code.ts";
 import { asShellCall } from "../../transcripts/content.ts";
 import { editsByTool, editsInPatch } from "../../transcripts/edits.ts";
-import { filesIn } from "../../transcripts/find.ts";
+import { filesBelow } from "../../transcripts/find.ts";
 import { readTranscript } from "../../transcripts/read.ts";
 import { startsSubagent } from "../../transcripts/subagents.ts";
 import type { Call, Edit, Entry, Result, Transcript } from "../../transcripts/transcript.ts";
@@ -28,7 +28,7 @@ export interface Activity {
 
 /** The calls that were at work at `since` or later. */
 export async function activitiesOf(transcript: Transcript, since: number): Promise<Activity[]> {
-  const subagents = filesIn(subagentsFolderOf(transcript.path), true).filter((path) => path.endsWith(".jsonl"));
+  const subagents = filesBelow(subagentsFolderOf(transcript.path)).filter((path) => path.endsWith(".jsonl"));
   const recent = subagents.filter((path) => (statsOf(path)?.mtimeMs ?? 0) >= since);
   const theirs = await Promise.all(recent.map(readIfAny));
   const isFollowed = subagents.length > 0 && !theirs.includes(undefined);

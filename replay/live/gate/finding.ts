@@ -84,8 +84,10 @@ async function faultOf(work: Work, store: Store, cwd: string, deadline: number):
   const findingOn = (check: JudgedCheck): Finding => {
     const secrets = new Secrets(base.snapshots.root);
     secrets.learn(check.output);
-    const shown = secrets.masked(check);
-    const words = { summary: summaryOf(shown, changedTests), feedback: feedbackOn(shown, changedTests) };
+    const words = {
+      summary: secrets.mask(summaryOf(check, changedTests)),
+      feedback: feedbackOn({ ...check, output: secrets.maskKnown(check.output) }, changedTests),
+    };
     if (check.result === "rewritten") return { ...words, footprint: REWRITE_FOOTPRINT };
     if (check.result === "unknown") return words;
     if (check.onBase === "same") return { ...words, summary: words.summary + ON_THE_BASE.same };

@@ -3,6 +3,7 @@
 import type { Decision } from "../../../goal.ts";
 import { evidenceProblem } from "../../playback/findings.ts";
 import type { PlayedStep } from "../../playback/timeline.ts";
+import { Secrets } from "../../secrets/secrets.ts";
 import { clearedByError, clip, count, stallCause } from "../../wording/phrases.ts";
 import { promptFor } from "../prompts.ts";
 
@@ -25,7 +26,7 @@ export function outputOf(step: PlayedStep): HookOutput {
 }
 
 function messageFor(decision: Decision, { event, state }: PlayedStep): string | undefined {
-  const reason = clip(state.goal?.reason ?? "", 300);
+  const reason = clip(new Secrets().mask(state.goal?.reason ?? ""), 300);
   if (decision.type === "defer") {
     const awaited = decision.tasks.length > 0 ? count(decision.tasks.length, "background task") : "a wake-up";
     return `Goal: waiting for ${awaited}. ${TO_END_IT}`;

@@ -31,6 +31,9 @@ const POLL_MS = 100;
 /** A gap this long between two polls means that the machine slept. */
 const SLEPT_MS = 60_000;
 
+/** An entry that the driver stamps with the time at which it hears it. */
+type Untimed<T> = T extends unknown ? Omit<T, "at"> : never;
+
 export type DriverEvent =
   | TimelineEvent
   | { type: "notice"; message: string }
@@ -121,10 +124,10 @@ class Run {
       evaluate: (evaluation, signal) => this.#judge(evaluation, signal),
     });
     const poll = setInterval(() => this.#guard(() => this.#poll()), POLL_MS);
-    interrupt.addEventListener("abort", () => this.#end({ type: "interrupt", at: NaN }));
-    this.#hear({ type: "session-start", at: NaN, host: "unattended" });
-    if (condition !== undefined) this.#hear({ type: "set", at: NaN, condition });
-    if (interrupt.aborted) this.#end({ type: "interrupt", at: NaN });
+    interrupt.addEventListener("abort", () => this.#end({ type: "interrupt" }));
+    this.#hear({ type: "session-start", host: "unattended" });
+    if (condition !== undefined) this.#hear({ type: "set", condition });
+    if (interrupt.aborted) this.#end({ type: "interrupt" });
     try {
       for await (const step of steps) if (this.#follow(step)) break;
     } finally {
@@ -159,7 +162,7 @@ class Run {
     } catch (error) {
       if (!(error instanceof CheckCannotStart)) throw error;
       this.#warnings.add(error.message);
-      this.#end({ type: "halt", at: NaN, why: "--check", message: error.message });
+      this.#end({ type: "halt", why: "--check", message: error.message });
       return undefined;
     }
   }
@@ -197,8 +200,8 @@ class Run {
     if (decisions.some((each) => each.type === "continue" || (each.type === "end" && !each.cause)))
       this.#lastError = null;
     this.#options.emit({ type: "activity", state });
-    if (isKept) this.#end({ type: "halt", at: NaN, why: `${this.#stored.measured}`, message: REWRITE_KEPT });
-    if (staysIdle) this.#end({ type: "halt", at: NaN, why: "no-change", message: STAYS_IDLE });
+    if (isKept) this.#end({ type: "halt", why: `${this.#stored.measured}`, message: REWRITE_KEPT });
+    if (staysIdle) this.#end({ type: "halt", why: "no-change", message: STAYS_IDLE });
     for (const decision of decisions) this.#startTurn(decision, state);
     return decisions.some(({ type }) => type === "end" || type === "pause");
   }
@@ -213,7 +216,7 @@ class Run {
       this.#elapsedMs + decision.waitMs >= (settings.maxTimeMs ?? Infinity)
     ) {
       const message = `the usage limit resets in ${duration(decision.waitMs)}, after --max-time; the goal stays`;
-      this.#end({ type: "halt", at: NaN, why: "--max-time", message });
+      this.#end({ type: "halt", why: "--max-time", message });
     }
     // The agent may have begun a turn of its own in the meantime, which will do as well.
     if (text === undefined || this.#recorder.session.isInTurn) return;
@@ -221,8 +224,8 @@ class Run {
     if (this.#isEnding) return;
     // Background work lives in its session, so that is kept until the work has ended.
     if (settings.isFresh && tasks.length === 0) void this.#agent.stop();
-    this.#hear({ type: "note", at: NaN, kind: decision.type === "continue" ? "feedback" : "goal", text });
-    this.#hear({ type: "turn-start", at: NaN });
+    this.#hear({ type: "note", kind: decision.type === "continue" ? "feedback" : "goal", text });
+    this.#hear({ type: "turn-start" });
     this.#heardAt = this.#options.clock.now();
     this.#agent.prompt(text).catch((error) => this.#fail(error));
   }
@@ -268,7 +271,7 @@ class Run {
   }
 
   /** A turn that was lost may have finished the work first, and one that the API refused at once is no turn. */
-  #lose(error: Extract<Entry, { type: "agent-error" }>): void {
+  #lose(error: Untimed<Extract<Entry, { type: "agent-error" }>>): void {
     const { settings } = this.#stored;
     const { isInTurn, turns } = this.#recorder.session;
     const isRefused =
@@ -281,7 +284,7 @@ class Run {
     this.#hear({ ...error, ...(mayBeDone && { mayBeDone }) });
   }
 
-  #hear(entry: Entry): void {
+  #hear(entry: Untimed<Entry>): void {
     const { isInTurn } = this.#recorder.session;
     if (entry.type === "turn-start" && !isInTurn) this.#enforceLimits("before a turn");
     if (this.#isEnding || (entry.type === "turn-start" && isInTurn)) return;
@@ -305,7 +308,7 @@ class Run {
 
   #poll(): void {
     const { store, clock } = this.#options;
-    if (isClearRequested(store, this.#stored.id)) this.#end({ type: "clear", at: NaN });
+    if (isClearRequested(store, this.#stored.id)) this.#end({ type: "clear" });
     this.#enforceLimits(this.#stored.state.goal?.phase.is === "evaluating" ? "in an evaluation" : "in a turn");
     const now = clock.now();
     if (now - this.#polledAt > SLEPT_MS) this.#heardAt += now - this.#polledAt;
@@ -313,22 +316,22 @@ class Run {
     const { maxSilenceMs = DEFAULT_SILENCE_MS } = this.#stored.settings;
     if (this.#isEnding || !this.#recorder.session.isInTurn || now - this.#heardAt < maxSilenceMs) return;
     void this.#agent.stop();
-    for (const { id } of this.#stored.state.tasks) this.#hear({ type: "task-end", at: NaN, id });
+    for (const { id } of this.#stored.state.tasks) this.#hear({ type: "task-end", id });
     const message = `the agent was silent for ${duration(maxSilenceMs)} (--max-silence)`;
-    this.#lose({ type: "agent-error", at: NaN, error: "timeout", message });
+    this.#lose({ type: "agent-error", error: "timeout", message });
   }
 
   #enforceLimits(stage: Stage): void {
     const used = { turns: this.#turns, timeMs: this.#elapsedMs, costUsd: this.#costUsd };
     const why = limitReached(this.#stored.settings, used, stage);
-    if (why) this.#end({ type: "halt", at: NaN, why });
+    if (why) this.#end({ type: "halt", why });
     // A turn that has ended still gets its verdict.
     const isPaying = stage === "before a turn" || (stage === "in a turn" && this.#recorder.session.isInTurn);
     if (this.#unpriced && isPaying)
-      this.#end({ type: "halt", at: NaN, why: "--max-cost", message: `${this.#unpriced}, so --max-cost cannot hold` });
+      this.#end({ type: "halt", why: "--max-cost", message: `${this.#unpriced}, so --max-cost cannot hold` });
   }
 
-  #end(last: Entry): void {
+  #end(last: Untimed<Entry>): void {
     this.#hear(last);
     this.#isEnding = true;
   }

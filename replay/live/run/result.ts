@@ -1,5 +1,6 @@
 import type { Cause, Goal } from "../../../goal.ts";
 import { type KnownOutcome, outcomeOf } from "../../playback/outcome.ts";
+import { Secrets } from "../../secrets/secrets.ts";
 import type { Comparison } from "../../verify/compare.ts";
 import { clip } from "../../wording/phrases.ts";
 import type { StoredGoal } from "../stored-goal.ts";
@@ -47,7 +48,8 @@ export interface RunResult {
 type Tally = Pick<RunResult, "turns" | "costUsd" | "durationMs" | "recording" | "lastError" | "warnings">;
 
 export function resultOf(stored: StoredGoal, tally: Tally): RunResult {
-  const { condition, phase, reason, evaluations, tokens } = stored.state.goal as Goal;
+  const { condition, phase, evaluations, tokens } = stored.state.goal as Goal;
+  const reason = shownReasonOf(stored);
   const { outcome, cause } = outcomeOf(phase);
   const stoppedBy = stoppedByOf(stored);
   const exitCode = stoppedBy === "interrupt" ? INTERRUPTED : EXIT_CODES[outcome];
@@ -69,9 +71,16 @@ export function stoppedByOf({ state, stoppedBy }: StoredGoal): string | null {
 
 /** It says whether the work is finished. */
 export function commitMessageOf(stored: StoredGoal): string {
-  const { condition, phase, reason } = stored.state.goal as Goal;
+  const { condition, phase } = stored.state.goal as Goal;
+  const reason = shownReasonOf(stored);
   const { outcome } = outcomeOf(phase);
   const how = outcome === "achieved" ? "Finished" : `Unfinished (${stoppedByOf(stored) ?? outcome})`;
   const lines = [`Goal: ${clip(condition, 400)}`, ...(reason ? [`Last verdict: ${clip(reason, 400)}`] : [])];
   return `${how}: ${clip(stored.settings.task ?? condition, 60)}\n\n${lines.join("\n")}\n`;
+}
+
+/** The loop holds the reason as the agent gets it, in which only known secrets are masked. */
+function shownReasonOf({ state, cwd }: StoredGoal): string | null {
+  const reason = state.goal?.reason;
+  return reason ? new Secrets(cwd).mask(reason) : null;
 }

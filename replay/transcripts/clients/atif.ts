@@ -33,13 +33,13 @@ export class AtifReader implements Reader {
       else if (source === "user") this.#user(text, at);
       else for (const entry of work) this.#add(entry);
     }
-    this.#codex.endScript();
     // A trajectory is written whole, and many agents end theirs with a tool call.
     this.#entries.push(stopAt(NaN));
   }
 
-  finish(): Reading {
-    return { format: "atif", entries: this.#entries, lacks: ["exit status"], warnings: this.#speakers.warnings() };
+  async finish(): Promise<Reading> {
+    const warnings = [...this.#speakers.warnings(), ...(await this.#codex.readScripts())];
+    return { format: "atif", entries: this.#entries, lacks: ["exit status"], warnings };
   }
 
   #add(entry: Entry): void {

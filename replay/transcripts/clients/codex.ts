@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import process from "node:process";
 import { asObject, asString, isObject } from "../../files/json.ts";
-import { filesIn, homeFolder, startedIn } from "../find.ts";
+import { filesBelow, homeFolder, startedIn } from "../find.ts";
 import type { Client } from "./client.ts";
 import { CodexReader } from "./codex/rollout.ts";
 
@@ -14,12 +14,11 @@ export const CODEX: Client = {
     return isOwn ? new CodexReader() : undefined;
   },
   sessionsOf(project) {
-    const paths = folders().flatMap((folder) =>
-      filesIn(folder, true).filter((path) => /\.jsonl(?:\.zst)?$/.test(path)),
-    );
+    const paths = folders().flatMap((folder) => filesBelow(folder).filter((path) => /\.jsonl(?:\.zst)?$/.test(path)));
     return startedIn(project, paths, ({ payload }) => asObject(payload).cwd);
   },
   chatter: /^(?:Chunk ID|Wall time|Original token count): |^Process exited with code 0$|^Exit code:? 0$|^Output:$/,
+  previewMark: /^\[the end of the output was not recorded\]$/,
   cutMark: /…\d+ (?:tokens|chars) truncated…/,
 };
 

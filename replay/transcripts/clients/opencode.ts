@@ -1,7 +1,7 @@
 // OpenCode's sessions: as `opencode export` writes one, and in its database.
 
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import type { DatabaseSync } from "node:sqlite";
 import {
@@ -14,18 +14,23 @@ import {
   parseJson,
   sumOf,
 } from "../../files/json.ts";
+import { textIfAny } from "../../files/read-text.ts";
 import { UserError } from "../../wording/user-error.ts";
+import { asidesOf, mergedByTime } from "../asides.ts";
 import { errorOf, toCall } from "../content.ts";
-import { homeFolder, isInProject } from "../find.ts";
-import type { Entry, Reader, Reading } from "../transcript.ts";
+import { filesIn, homeFolder, isInProject } from "../find.ts";
+import type { Entry, Reader, Reading, Result } from "../transcript.ts";
 import type { Client } from "./client.ts";
+
+const IN_DATABASE = /^(.*opencode[\w-]*\.db)#(\w+)$/;
 
 export const OPENCODE: Client = {
   name: "OpenCode",
-  readerFor: ({ info, messages }) => (asObject(info).id && Array.isArray(messages) ? new OpenCodeReader() : undefined),
+  readerFor: ({ info, messages }, _, path) =>
+    asObject(info).id && Array.isArray(messages) ? new OpenCodeReader(path) : undefined,
   sessionsOf,
   recordsAt(path) {
-    const [, database, id] = /^(.*opencode[\w-]*\.db)#(\w+)$/.exec(path) ?? [];
+    const [, database, id] = IN_DATABASE.exec(path) ?? [];
     return database && id ? withDatabase(database, (opened) => [exported(opened, id)]) : undefined;
   },
   ownFiles: /(?:^|\/)\.opencode\//,
@@ -35,7 +40,17 @@ export const OPENCODE: Client = {
 
 class OpenCodeReader implements Reader {
   readonly #entries: Entry[] = [];
+  readonly #path: string;
+  /** The sessions that led to this one, which no child may name again. */
+  readonly #parents: string[];
+  /** Each result of the `task` tool, with the id of the child session that did the work. */
+  readonly #children = new Map<Result & { at: number }, string>();
   #info: JsonObject = {};
+
+  constructor(path: string, parents: string[] = []) {
+    this.#path = path;
+    this.#parents = parents;
+  }
 
   read({ info, messages }: JsonObject): void {
     this.#info = asObject(info);
@@ -50,15 +65,29 @@ class OpenCodeReader implements Reader {
     }
   }
 
-  finish(): Reading {
+  async finish(): Promise<Reading> {
     const { directory, parentID } = this.#info;
     return {
       format: "opencode",
-      entries: this.#entries,
+      entries: mergedByTime(this.#entries, await this.#workOfChildren()),
       lacks: [],
       cwd: asString(directory) || undefined,
       isSubagent: Boolean(parentID),
     };
+  }
+
+  async #workOfChildren(): Promise<Entry[]> {
+    const parents = [...this.#parents, asString(this.#info.id)];
+    const work: Entry[][] = [];
+    for (const [id, tasks] of Map.groupBy(this.#children, ([, child]) => child)) {
+      const record = parents.includes(id) ? undefined : await childOf(this.#path, id);
+      if (!record) continue;
+      const reader = new OpenCodeReader(this.#path, parents);
+      reader.read(record);
+      work.push(asidesOf((await reader.finish()).entries));
+      for (const [result] of tasks) result.isAccountedFor = true;
+    }
+    return work.flat();
   }
 
   #assistant({ time, tokens, error, path }: JsonObject, text: string, parts: JsonObject[], at: number): void {
@@ -88,15 +117,32 @@ class OpenCodeReader implements Reader {
     const exitCode = asNumber(asObject(metadata).exit);
     const isDenied = /rejected permission|rule which prevents you/.test(asString(error));
     const failed = isDenied ? "denied" : "error";
-    this.#entries.push({
+    const result: Result & { at: number } = {
       type: "result",
       at: asTime(asObject(time).end),
       id,
       output: asString(output ?? error),
       exitCode,
       status: status === "error" || exitCode ? failed : "ok",
-    });
+    };
+    this.#entries.push(result);
+    const child = tool === "task" && asString(asObject(metadata).sessionId);
+    if (child) this.#children.set(result, child);
   }
+}
+
+/** A child session, from its parent's database, or exported beside its parent under a name that holds its id. */
+async function childOf(parentPath: string, id: string): Promise<JsonObject | undefined> {
+  const database = IN_DATABASE.exec(parentPath)?.[1];
+  const record = database
+    ? await withDatabase(database, (opened) => exported(opened, id))
+    : exportBeside(parentPath, id);
+  return asObject(record.info).id === id ? record : undefined;
+}
+
+function exportBeside(parentPath: string, id: string): JsonObject {
+  const path = filesIn(dirname(parentPath)).find((each) => basename(each).includes(id));
+  return asObject(path && parseJson(textIfAny(path) ?? ""));
 }
 
 async function sessionsOf(project?: string): Promise<string[]> {

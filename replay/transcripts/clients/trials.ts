@@ -56,8 +56,8 @@ class TrialReader implements Reader {
     this.#atif.read(trajectory);
   }
 
-  finish(): Reading {
-    const reading = this.#atif.finish();
+  async finish(): Promise<Reading> {
+    const reading = await this.#atif.finish();
     const prompt = reading.entries.find((entry) => entry.type === "prompt")?.text ?? "";
     const task = (TEMPLATES.map((template) => template.exec(prompt)?.[1]).find(Boolean) ?? prompt).trim();
     // With nothing of the agent's to read, no evaluator could tell a solved trial from an unsolved one.

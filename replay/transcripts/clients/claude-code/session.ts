@@ -194,6 +194,8 @@ export class ClaudeCodeReader implements Reader {
   #attachment(attachment: JsonObject, at: number): void {
     if (attachment.type === "goal_status") this.#goalStatus(attachment, at);
     else if (attachment.type === "queued_command") this.#messages.words(textOf(attachment.prompt), attachment, at);
+    else if (attachment.type === "hook_additional_context" && attachment.hookEvent === "Stop")
+      this.#messages.note("hook", textOf(attachment.content), at);
     else if (attachment.type === "hook_non_blocking_error" || attachment.type === "hook_cancelled") {
       // The user's own hooks fail the same way. The goal's hook has the condition for its command.
       const message = asString(attachment.stderr) || "the evaluator timed out";

@@ -7,7 +7,7 @@ import { asObject, asString, asTime, type JsonObject, parseJson } from "../../..
 import { forEachLine } from "../../../files/lines.ts";
 import { asShellCall } from "../../content.ts";
 import { editsByTool, editsInPatch } from "../../edits.ts";
-import { filesIn } from "../../find.ts";
+import { filesBelow } from "../../find.ts";
 import type { Call, Edit, Entry, Result, Session } from "../../transcript.ts";
 import { subagentsFolderOf } from "../claude-code.ts";
 
@@ -70,7 +70,7 @@ async function copySubagents(
   moved: (line: string) => string,
 ): Promise<void> {
   const folder = subagentsFolderOf(path);
-  for (const file of filesIn(folder, true).filter((each) => each.endsWith(".jsonl"))) {
+  for (const file of filesBelow(folder).filter((each) => each.endsWith(".jsonl"))) {
     const lines = await linesOf(file, (line) => !(asTime(asObject(parseJson(line)).timestamp) > until));
     if (lines.length > 0) writeLines(join(subagentsFolderOf(target), relative(folder, file)), lines.map(moved));
   }

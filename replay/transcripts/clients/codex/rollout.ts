@@ -37,15 +37,11 @@ export class CodexReader implements Reader {
     else if (!record.payload) this.#item(record, at);
   }
 
-  finish(): Reading {
+  async finish(): Promise<Reading> {
     const { cwd, thread_source, source } = this.#meta ?? {};
-    const warnings: string[] = [];
+    const warnings = await this.#work.readScripts();
     if (this.#rolledBack)
       warnings.push(`rolled back: ${count(this.#rolledBack, "prompt")} and what followed are left out`);
-    if (this.#work.unreadScripts)
-      warnings.push(
-        `the commands of ${count(this.#work.unreadScripts, "script")} were not recorded, so what they checked or changed is unknown`,
-      );
     return {
       format: "codex",
       entries: this.#entries,
@@ -90,13 +86,11 @@ export class CodexReader implements Reader {
     switch (item.type) {
       case "task_complete":
       case "turn_complete":
-        this.#work.endScript();
         if (isObject(event.error)) this.#fail(event.error, at);
         else if (this.#entries.at(-1)?.type !== "agent-error") this.#stop(at);
         this.#isInTask = false;
         break;
       case "turn_aborted":
-        this.#work.endScript();
         this.#isInTask = false;
         this.#entries.push({ type: "interrupt", at });
         break;

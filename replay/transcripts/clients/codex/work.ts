@@ -1,27 +1,49 @@
 import { asNumber, asObject, asString, type JsonObject, parseJson } from "../../../files/json.ts";
+import { count } from "../../../wording/phrases.ts";
 import { between, shellLine, textOf } from "../../content.ts";
 import type { Call, Entry, Result } from "../../transcript.ts";
 
 const STILL_RUNNING = /^Process running with session ID (\d+)$/m;
 const HEADER = /^[\s\S]{0,300}?^Output:\n/m;
-const SCRIPT_THAT_WORKS = /\btools\.(?:exec_command|shell\w*|apply_patch)\b/;
+const SCRIPT_THAT_WORKS = /\btools\.(?:exec_command|write_stdin|shell\w*|apply_patch)\b/;
+const SCRIPT_STATUS = /^Script (?:running with cell ID (?<cell>\S+)|(?<ending>\w+))(?:\nWall time (?<seconds>[\d.]+))?/;
 const PATCH_VERBS: Record<string, string> = { add: "Add", delete: "Delete" };
+
+/** Ends the output of a command whose end the session does not show. */
+export const UNSEEN_END = "\n[the end of the output was not recorded]";
+
+/** A call of the `exec` tool, and what was heard of it. */
+export interface Script {
+  call: Call & { at: number };
+  source: string;
+  turn: number;
+  printed: string;
+  /** Undefined until it has ended. */
+  tookMs?: number;
+  hasFailed?: boolean;
+  /** It outlasted its call, and was waited for. */
+  hasYielded?: boolean;
+  /** Events tell what it did, so its source need not be read for that. */
+  hasCommandEvent?: boolean;
+  hasPatchEvent?: boolean;
+}
 
 /**
  * The commands and edits of a Codex rollout that are not one call with one result: those that a script made through
- * the `exec` tool, which show only as events, and commands that outlast their call and are polled to their end.
+ * the `exec` tool, and commands that outlast their call and are polled to their end.
  */
 export class CodexWork {
-  /** Scripts that run commands or edit, in a release that did not record what they did. */
-  unreadScripts = 0;
   readonly #entries: Entry[];
   readonly #calls = new Set<string>();
   /** By call id, the process that it polls. */
   readonly #polls = new Map<string, string>();
   /** By process, what it has printed so far. */
   readonly #running = new Map<string, string>();
-  /** The latest script, until an event shows what it did. */
-  #unaccounted: (Call & { at: number }) | undefined;
+  readonly #scripts: Script[] = [];
+  /** The scripts that have not ended, by the id of the call that waits for each, or by the cell that it runs in. */
+  readonly #awaited = new Map<string, Script>();
+  readonly #cells = new Map<string, Script>();
+  #turn = 0;
 
   constructor(entries: Entry[]) {
     this.#entries = entries;
@@ -29,6 +51,7 @@ export class CodexWork {
 
   /** Hears each entry once it has been added. */
   follow(entry: Entry): void {
+    if (entry.type === "prompt") this.#turn += 1;
     if (entry.type === "call") this.#call(entry);
     if (entry.type === "result") this.#result(entry);
     if (entry.type !== "note" || !entry.text.startsWith("<user_shell_command>")) return;
@@ -44,7 +67,7 @@ export class CodexWork {
       this.#settle(asString(item.process_id), output, exitCode, at);
       return;
     }
-    this.#unaccounted = undefined;
+    Object.assign(this.#scripts.at(-1) ?? {}, { hasCommandEvent: true });
     if (item.status === "declined") return;
     // It speaks for the code as it was when it began.
     const start = this.#entries.findLastIndex((entry) => entry.at <= startedAt || entry.type === "turn-end");
@@ -56,7 +79,7 @@ export class CodexWork {
 
   filesChanged(item: JsonObject, at: number): void {
     if (this.#calls.has(asString(item.call_id ?? item.id))) return;
-    this.#unaccounted = undefined;
+    Object.assign(this.#scripts.at(-1) ?? {}, { hasPatchEvent: true });
     if (item.success === false || item.status === "failed" || item.status === "declined") return;
     const files = Object.entries(asObject(item.changes)).map(([path, value]) => {
       const { type, content, unified_diff, move_path } = asObject(value);
@@ -67,25 +90,51 @@ export class CodexWork {
     this.#entries.push({ type: "patched", at, patch: files.join("\n") });
   }
 
-  endScript(): void {
-    if (!this.#unaccounted) return;
-    this.unreadScripts += 1;
-    const script = this.#entries.lastIndexOf(this.#unaccounted);
-    const { at } = this.#unaccounted;
-    this.#entries.splice(script + 1, 0, { type: "unread", at, what: "a script whose commands were not recorded" });
-    this.#unaccounted = undefined;
+  /** Adds the work that only the scripts' own text shows. Returns a warning if some of it could not be read. */
+  async readScripts(): Promise<string[]> {
+    if (this.#scripts.length === 0) return [];
+    // It needs a JavaScript parser, which no other session should have to load.
+    const reader = new (await import("./scripts.ts")).ScriptReader();
+    const work = new Map<Entry, Entry[]>(this.#scripts.map((script) => [script.call, reader.workOf(script)]));
+    for (const entry of this.#entries.splice(0)) this.#entries.push(entry, ...(work.get(entry) ?? []));
+    const unread = [...work.values()].filter((entries) => entries.some(({ type }) => type === "unread"));
+    if (unread.length === 0) return [];
+    const scripts = count(unread.length, "script");
+    return [`the commands of ${scripts} were not recorded, so what they checked or changed is unknown`];
   }
 
   #call(call: Call & { at: number }): void {
     const { id, name, input } = call;
-    if (name === "exec") {
-      this.endScript();
-      if (SCRIPT_THAT_WORKS.test(input)) this.#unaccounted = call;
-    } else this.#calls.add(id);
-    if (name === "write_stdin") this.#polls.set(id, `${asObject(parseJson(input)).session_id}`);
+    const fields = asObject(input.startsWith("{") && /^(?:exec|wait|write_stdin)$/.test(name) && parseJson(input));
+    if (name !== "exec") this.#calls.add(id);
+    if (name === "write_stdin") this.#polls.set(id, `${fields.session_id}`);
+    const resumed = name === "wait" && this.#cells.get(`${fields.cell_id}`);
+    if (resumed) this.#awaited.set(id, resumed);
+    // In a trajectory the script is a field of the call's arguments.
+    const source = asString(fields.input) || input;
+    if (name !== "exec" || !SCRIPT_THAT_WORKS.test(source)) return;
+    const script = { call, source, turn: this.#turn, printed: "" };
+    this.#scripts.push(script);
+    this.#awaited.set(id, script);
+  }
+
+  #scriptResult(script: Script, { output, at }: Result & { at: number }): void {
+    const { cell, ending = "completed", seconds = 0 } = SCRIPT_STATUS.exec(output)?.groups ?? {};
+    script.printed += output.replace(HEADER, "").replace(/^\n/, "");
+    if (cell) {
+      this.#cells.set(cell, script);
+      script.hasYielded = true;
+    } else {
+      script.hasFailed = ending !== "completed";
+      // The time that a result gives is only that of its own wait.
+      script.tookMs = script.hasYielded ? at - script.call.at : Number(seconds) * 1000;
+    }
   }
 
   #result(result: Result & { at: number }): void {
+    const script = this.#awaited.get(result.id);
+    this.#awaited.delete(result.id);
+    if (script) this.#scriptResult(script, result);
     const polled = this.#polls.get(result.id);
     this.#polls.delete(result.id);
     const task = polled ?? STILL_RUNNING.exec(result.output.slice(0, 300))?.[1];

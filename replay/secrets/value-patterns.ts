@@ -1,0 +1,30 @@
+// The pieces of regular expression with which the tables of places describe a secret's value.
+// The group `secret` is what gets masked. Every length is bounded, so that no text makes a pattern slow.
+
+/** A quotation mark, which may be escaped as it is inside JSON. */
+export const QUOTE = String.raw`\\?["'\x60]`;
+
+export const QUOTED = String.raw`(?<quote>${QUOTE})(?<secret>(?:(?!\k<quote>).\\?){3,2000})\k<quote>`;
+
+/** A value without quotes. It ends with its word, less the punctuation of the code around it. */
+export const BARE = String.raw`(?!${QUOTE})(?<secret>\S{3,2000}?)(?=[,;)"'\x60]{0,3}(?:\s|$)|\\n|&&|"[,}]["\]])`;
+
+const HAS_DIGIT = String.raw`(?=[^\s"'\x60<]{0,80}\d)`;
+const HAS_LETTER = String.raw`(?=\S{0,80}[a-z])`;
+const IS_NO_PATH_OR_CALL = String.raw`[^\s"'\x60<>(\\/:]{8}(?![\w.-]{0,80}(?:: |:$|/))`;
+/** For a place that only hints at a secret: what comes next must look like a password. It consumes nothing. */
+export const LIKELY = `(?=(?:${QUOTE})?${HAS_DIGIT}${HAS_LETTER}${IS_NO_PATH_OR_CALL})`;
+
+/** The rest of one command, up to the next part of the pattern. */
+export const ARGUMENTS = String.raw`[^\n|]{0,200}?`;
+
+export function valueAfter(lead: string): string[] {
+  return [lead + QUOTED, lead + BARE];
+}
+
+/** A row of a table of places. A test runs each example, in which § stands for the secret. */
+export interface Place {
+  name: string;
+  example: string;
+  patterns: string[];
+}
