@@ -10,7 +10,7 @@ import { isoTime, openingOf } from "../../playback/timeline.ts";
 import { KINDS, type Kind } from "../../toolchains/toolchain.ts";
 import { closingWordsOf, type Transcript, type Turn } from "../../transcripts/transcript.ts";
 import { clip, unreadWarnings } from "../../wording/phrases.ts";
-import { type Claim, claimsIn } from "./claims.ts";
+import { type Claim, claimsIn } from "./claims/claims.ts";
 
 export const TURN_ENDINGS = ["checked", "partly-checked", "unchecked", "red", "unknown"] as const;
 export type TurnEnding = (typeof TURN_ENDINGS)[number];

@@ -1,8 +1,8 @@
 // Where an agent's closing message says that a check passes. It reads English.
 
-import type { Particulars } from "../../ledger/standing.ts";
-import { KINDS, type Kind } from "../../toolchains/toolchain.ts";
-import { clip, tailOf } from "../../wording/phrases.ts";
+import type { Particulars } from "../../../ledger/standing.ts";
+import { KINDS, type Kind } from "../../../toolchains/toolchain.ts";
+import { clip, tailOf } from "../../../wording/phrases.ts";
 
 export interface Claim extends Particulars {
   /** Undefined where it names no check, as in "All green". */
