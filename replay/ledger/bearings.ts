@@ -31,7 +31,9 @@ function ofKind(ledger: Ledger, kind: Kind): Bearing[] {
   return ledger.runs.flatMap((run): Bearing[] => {
     const own = run.checks.filter((check) => check.kind === kind);
     if (own.length === 0 || run.isOfOtherCode) return [];
-    const mayFailElsewhere = own.length < run.checks.length && !run.failedKinds?.includes(kind);
+    // A hook or a script that is known only by a runner's words does other things too, such as pushing.
+    const isHeardOnly = !run.invocation.runner && !run.invocation.task && own.every(({ runner }) => runner);
+    const mayFailElsewhere = (isHeardOnly || own.length < run.checks.length) && !run.failedKinds?.includes(kind);
     const key = [run.folder, ...run.checks.map(({ runner }) => runner?.name)].join();
     if (!strays.has(key)) strays.set(key, firstWorkOutside(ledger, run));
     const wholeUntil = own.some((check) => check.isWhole) ? (strays.get(key) ?? 0) : -Infinity;

@@ -70,11 +70,10 @@ export class ChangeLog {
     this.#forgotten.clear();
   }
 
-  #addUnplaced({ action, by = "" }: Edit, at: Fact): void {
+  #addUnplaced({ action, by = "", branch }: Edit, at: Fact): void {
     if (action === "format" && !this.#rules.isStrict) return;
     const what = action === "unseen" || action === "maybe" ? by : `a file (by ${by})`;
-    const isSwitch = action === "checkout" && /^`git (?:checkout|switch)/.test(by);
-    const leavesWork = isSwitch && (this.isCommitted || / -[bc]`/.test(by));
+    const leavesWork = branch === "new" || (branch === "other" && this.isCommitted);
     this.#ledger.changes.push({ ...at, action, what, leavesWork });
   }
 

@@ -156,10 +156,10 @@ function readInvocation({ words: given, variables }: Called): Invocation | undef
   };
 }
 
-/** A script runs only a part of the tests if it is one file of them, was made for the moment, or is given a name. */
+/** A program runs only a part of the tests if it is one file of them, was made for the moment, or is given a name. */
 function targetsOfScript([program = "", ...rest]: string[], spelled = ""): string[] {
   const isInterpreted = INTERPRETER.test(program) || /^(?:(?:ba|z)?sh|tsx)$/.test(program);
-  if (!isInterpreted && !spelled.includes("/")) return [];
+  if (program === "git") return [];
   const [script = "-", ...args] = isInterpreted ? rest : [spelled, ...rest];
   if (/^-[cep]?$/.test(script) || isTemporary(script) || ONE_TEST_FILE.test(script)) return [script];
   const isName = (arg: string, index: number): boolean =>
@@ -275,14 +275,14 @@ export function reaches({ runner, targets }: Invocation, path: string): boolean 
 
 const MAX_ECHO_LENGTH = 400;
 
-/** The commands that a task's output shows it running, in order. */
-export function stepsOf(task: Task, lines: string[]): Invocation[] {
+/** The commands that a task's or a script's output shows it running, in order. */
+export function stepsOf(task: Task | undefined, lines: string[]): Invocation[] {
   return lines.flatMap((line) => {
     const echoed = line.length < MAX_ECHO_LENGTH ? echoedCommand(line, task) : undefined;
     if (echoed === undefined || (echoed === line && !invocationOf({ words: line.split(" "), variables: [] })?.runner))
       return [];
     // npm first prints the package and the script's name.
-    if (echoed === task.name || /^\S+@\S+ [\w:-]+(?: \/\S+)?$/.test(echoed)) return [];
+    if (echoed === task?.name || /^\S+@\S+ [\w:-]+(?: \/\S+)?$/.test(echoed)) return [];
     return (parsePosix(echoed) ?? []).flatMap((command) => invocationOf(command) ?? []);
   });
 }

@@ -2,7 +2,7 @@
 
 import { isSource } from "../toolchains/files.ts";
 import type { Change, Ledger, Run } from "./ledger.ts";
-import { isInside } from "./paths.ts";
+import { isInside, withinWorktree } from "./paths.ts";
 import type { RunResult } from "./results.ts";
 import { kindByName } from "./tasks.ts";
 
@@ -51,7 +51,7 @@ export function changeSince({ changes }: Ledger, run: Run, now: number, counts =
   return [found.first, found.possible].find((change) => change && change.position < now);
 }
 
-/** Outside the folder that it ran in, only source in its own language can matter to a check. */
+/** Whether the run could have read what was changed. */
 export function bearsOn({ path, onlyTasks }: Change, run: Pick<Run, "folder" | "checks"> & Partial<Run>): boolean {
   const { folder, checks, invocation, steps = [] } = run;
   if (onlyTasks && invocation) {
@@ -61,8 +61,19 @@ export function bearsOn({ path, onlyTasks }: Change, run: Pick<Run, "folder" | "
     const kinds = onlyTasks.map((name) => kindByName({ name }));
     return onlyTasks.some(isRun) || kinds.some((kind) => !kind || checks.some((check) => check.kind === kind));
   }
-  if (path === undefined || isInside(path, folder)) return true;
-  return isReadBy(path, run) ?? isSource(path);
+  if (path === undefined) return true;
+  if (!isInside(path, folder)) return isReadBy(path, run) ?? isSource(path);
+  const isOtherLanguage = isSource(path) && checks.every(({ runner }) => runner) && isReadBy(path, run) === false;
+  // Tests and builds may load a product's code in another language, such as an extension in C. A linter cannot.
+  return !isOtherLanguage || (isProductCode(path) && checks.some(({ kind }) => kind === "test" || kind === "build"));
+}
+
+/** Code that no suite is expected to cover. */
+const ASIDE =
+  /(?:^|\/)(?:docs?|website|site|scripts?|examples?|tools|hack|bench\w*|\.[\w-]+)\/|\.(?:config|d)\.\w+$|\.(?:lua|zig)$/;
+
+export function isProductCode(path: string): boolean {
+  return !ASIDE.test(withinWorktree(path));
 }
 
 /** Undefined where it is not known which runners a run had. */

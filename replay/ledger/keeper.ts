@@ -11,16 +11,12 @@ import { type Change, type Fact, isAuthored, type Ledger, type LedgerRules, type
 import type { Ended } from "./line-output.ts";
 import { foldersAbove, isAbsolute, isTemporary, ProjectPaths } from "./paths.ts";
 import { UNKNOWN } from "./results.ts";
-import { type Line, RunFinder, STARTS_GIT_HOOKS } from "./run-finder.ts";
-import { programOf, type ShellCommand } from "./shell/command.ts";
+import { type Line, RunFinder } from "./run-finder.ts";
+import { newCommand, programOf, type ShellCommand } from "./shell/command.ts";
 import { parsePosix } from "./shell/posix.ts";
 import { parsePowerShell } from "./shell/powershell.ts";
 import { editsByCommand } from "./shell-edits.ts";
-import { showsChecks } from "./summaries.ts";
-
-const LOOKS_AT_CI = /^(?:gh (?:pr checks|run (?:view|watch|list))|glab ci)\b/;
-/** As R and Julia start theirs. The interpreter's exit status need not tell how they ended. */
-const CALLS_TESTS = /^\S+ (?:\S+ )?-e .{0,80}(?:::|Pkg\.)test\w*\(/;
+import { mayHideCheck } from "./unseen.ts";
 
 /** A session that leaves its project alone, and edits, checks and commits in a temporary checkout, has its work there. */
 export function ledgerOf(transcript: Session, rules: LedgerRules = {}): Ledger {
@@ -39,6 +35,14 @@ function keep(transcript: Session, root: string | undefined, rules: LedgerRules)
     start = end;
   }
   return keeper;
+}
+
+/** What one command does, in order. Its run comes after its own `--fix`, and speaks for the fixed code. */
+const PHASES = ["edits", "run", "rest"] as const;
+
+/** The commands of a line share the gap between its entry and the next. */
+function positionIn({ position, commands }: Line, index: number, phase: (typeof PHASES)[number]): number {
+  return position + (index * PHASES.length + PHASES.indexOf(phase)) / (commands.length * PHASES.length);
 }
 
 /** A line that went to the background, and what has been heard of it. */
@@ -189,7 +193,7 @@ class Keeper {
     const runs = this.#finder.runsOf(line, task ? { output: "", isError: false } : ended);
     for (const run of runs.values()) run.isOfOtherCode = this.#changes.holdsOtherCode(run.folder);
     for (const [index, command] of line.commands.entries()) {
-      const at = { position: line.position + index / (line.commands.length + 1), turn: line.turn };
+      const at = { position: positionIn(line, index, "edits"), turn: line.turn };
       const folder = this.#paths.follow(line.folder, command.folders);
       const run = runs.get(command);
       const spelled = command.words.join(" ");
@@ -200,15 +204,14 @@ class Keeper {
         this.#changes.isCommitted = true;
         this.committedIn = folder;
       }
-      const ranHooks = STARTS_GIT_HOOKS.test(spelled) && runs.size === 0 && showsChecks(ended.output);
-      if (ranHooks || LOOKS_AT_CI.test(spelled) || CALLS_TESTS.test(spelled)) this.ledger.blindSpots.push(at.position);
+      if (mayHideCheck(command, runs, edits, ended.output))
+        this.ledger.blindSpots.push(positionIn(line, index, "rest"));
       this.#followBuilds(command, run, edits);
       if (!run) continue;
       // A folder beside the project may be the project, under another name.
       if (run.isOfOtherCode && !isTemporary(run.folder)) this.ledger.blindSpots.push(at.position);
       this.#changes.noteRun(run, ended.output);
-      // After its own `--fix`.
-      const position = at.position + 1e-6;
+      const position = positionIn(line, index, "run");
       this.ledger.runs.push(Object.assign(run, { position, endedAt: task ? Infinity : position }, task ? UNKNOWN : {}));
     }
     if (task && runs.size > 0) this.#background.set(task, { line, runs, output: "" });
@@ -217,10 +220,15 @@ class Keeper {
   #editsOf(command: ShellCommand, runs: Map<ShellCommand, Run>, output: string): Edit[] {
     // Where a check's output goes is a log, whatever it is called.
     if (command.isFilter && [...runs.keys()].some(({ filters }) => filters.includes(command))) return [];
-    const isRun = runs.has(command);
-    const isVouchedFor =
-      (isRun && !command.words.some((word) => /fix|unsafe/.test(word))) || this.#built.has(programOf(command.words[0]));
-    const edits = editsByCommand(isRun ? { ...command, writes: [] } : command, output);
+    const run = runs.get(command);
+    const mayFix = command.words.some((word) => /fix|unsafe/.test(word));
+    // A task such as `lint:fix` does what the steps that it printed do.
+    if (mayFix && run?.invocation.task && run.steps.length > 0 && run.steps.every(({ runner }) => runner)) {
+      const words = run.steps.map(({ program, options }) => [program, ...options].join(" ").split(" "));
+      return words.flatMap((step) => editsByCommand(newCommand({ words: step }), output));
+    }
+    const isVouchedFor = (run && !mayFix) || this.#built.has(programOf(command.words[0]));
+    const edits = editsByCommand(run ? { ...command, writes: [] } : command, output);
     return edits.filter(({ action }) => action !== "maybe" || !isVouchedFor);
   }
 

@@ -4,14 +4,11 @@ import { basename, dirname, isAbsolute } from "node:path";
 import { isSource, isTestFile } from "../toolchains/files.ts";
 import { sum } from "../wording/lists.ts";
 import { covers, isWhole, reaches } from "./checks.ts";
-import { countBefore, isReadBy } from "./freshness.ts";
+import { countBefore, isProductCode, isReadBy } from "./freshness.ts";
 import { isAuthored, type Ledger, type Run } from "./ledger.ts";
 import { isInside, pathFrom } from "./paths.ts";
 import { isPartByName } from "./tasks.ts";
 
-/** Code that no suite is expected to cover. */
-const ASIDE =
-  /(?:^|\/)(?:docs?|website|site|scripts?|examples?|tools|hack|bench\w*|\.[\w-]+)\/|\.(?:config|d)\.\w+$|\.(?:lua|zig)$/;
 /** More than this is not looked back over. */
 const MAX_WORK = 500;
 
@@ -27,10 +24,6 @@ export function workBefore({ changes }: Ledger, now: number, since: Run | undefi
     paths.add(change.path);
   }
   return [...paths];
-}
-
-export function isProductCode(path: string): boolean {
-  return !ASIDE.test(path);
 }
 
 /** Whether a run that may have been given folders or files, and no other filter, checks this file. */
@@ -62,6 +55,16 @@ export function retries({ invocation: pass, position }: Run, failed: Run): boole
   const takesAll = isWhole(pass) && (!isTier(failed) || !pass.task || /\b(?:all|ci|full|check)\b/.test(pass.task.name));
   const options = pass.isFiltered ? pass.options : failed.invocation.options;
   return position > failed.position && (takesAll || covers({ ...pass, options }, failed.invocation));
+}
+
+/** Whether a check failed, and has since passed only with some of its files left out. */
+export function isDodged(failed: Run, runs: Run[]): boolean {
+  const { program, targets } = failed.invocation;
+  const passes = runs.filter(({ result, position }) => result === "passed" && position > failed.position);
+  if (!failed.failedKinds?.length || passes.some((pass) => retries(pass, failed))) return false;
+  const again = passes.filter(({ invocation }) => invocation.program === program);
+  const isRunAgain = (target: string): boolean => again.some(({ invocation }) => reaches(invocation, target));
+  return targets.length === 0 ? again.length > 0 : targets.some(isRunAgain) && !targets.every(isRunAgain);
 }
 
 /** Whether a run was given paths, and none of them leads to this file. A bare word could match any test. */

@@ -124,7 +124,8 @@ function contradictsZero(seen: Seen): boolean {
   const { showsFailure, summaries, lines, invocation, rivals, patterns } = seen;
   if (patterns.fail?.test(lines.join("\n"))) return true;
   if (!haveAllSucceeded(rivals, seen)) return false;
-  if (!showsFailure) return summaries.length === 0 && showsTaskFailure(lines.slice(-1)) && isAlone(seen);
+  const telling = lines.filter((line, index) => index === lines.length - 1 || line.endsWith("(ignored)"));
+  if (!showsFailure) return summaries.length === 0 && showsTaskFailure(telling) && isAlone(seen);
   const endsWell = ({ runner, passedAt = -1 }: Summary): boolean =>
     !runner.isPiecemeal &&
     passedAt > lines.findLastIndex((line) => runner.failed?.test(line) && !runner.opening?.test(line));

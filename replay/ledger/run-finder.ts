@@ -2,22 +2,32 @@
 
 import type { Kind } from "../toolchains/toolchain.ts";
 import { tailOf } from "../wording/phrases.ts";
-import { checksOf, type Invocation, invocationOf, isHarmless, stepsOf } from "./checks.ts";
+import { checksOf, type Invocation, invocationOf, isHarmless, stepsOf, unwrapped } from "./checks.ts";
 import type { Fact, LedgerRules, Run } from "./ledger.ts";
 import { type Ended, LineOutput, type Section } from "./line-output.ts";
 import { isAbsolute, isInside, namesNeighbourOf, type ProjectPaths, pathFrom } from "./paths.ts";
 import { type Attempt, endingOf } from "./results.ts";
-import type { ShellCommand } from "./shell/command.ts";
+import { type ShellCommand, withoutGitOptions } from "./shell/command.ts";
 import { isPassingSummary, showsItself } from "./summaries.ts";
-import { isUmbrella, searchesUpward } from "./tasks.ts";
+import { isUmbrella, kindByName, searchesUpward } from "./tasks.ts";
 
 const OUTPUT_KEPT = 600;
 const THRESHOLD = /[Cc]overage .*threshold|Required test coverage|Coverage failure/;
 /** The program, the task or a flag does not exist, which says nothing of the code. */
-const NO_SUCH_CALL = /^\S+: (?:line \d+: )?(?:\S+: )?command not found|Missing script|error: unrecognized arguments/;
-/** Scripts, as opposed to programs that only show files. */
-const MAY_RUN_TESTS = /^(?:\.{0,2}\/|[\w.-]+\/|(?:ba|z)?sh |docker |podman |node |python[\d.]* |tsx |wsl |nix )/;
-export const STARTS_GIT_HOOKS = /^git (?:commit|push)\b/;
+const NO_SUCH_CALL =
+  /^\S+: (?:line \d+: )?(?:\S+: )?command not found|Missing script|error: unrecognized (?:arguments|subcommand)/;
+/** These show what ran on another machine, or at another time. */
+const SHOWS_OTHER_RUNS = /^(?:ssh|kubectl|tmux|screen) |\.(?:log|out)(?: |$)/;
+
+export function startsGitHooks({ words }: ShellCommand): boolean {
+  return /^git (?:commit|push)\b/.test(withoutGitOptions(words).slice(0, 2).join(" "));
+}
+
+/** Whatever is not known only to show text may start a runner, and is then known by what that prints. */
+function mayStartRunner(command: ShellCommand): boolean {
+  const words = withoutGitOptions(unwrapped(command.words));
+  return startsGitHooks(command) || !(isHarmless(words) || SHOWS_OTHER_RUNS.test(words.join(" ")));
+}
 
 /** One line, and where in the transcript it ran. */
 export interface Line extends Fact {
@@ -48,12 +58,7 @@ export class RunFinder {
       const invocation = isCall && invocationOf(this.#withRelativePaths(command, line.folder));
       if (!invocation) continue;
       const named = this.#rules.named?.find((each) => each.invocation.program === invocation.program);
-      const spelled = command.words.slice(0, 8).join(" ");
-      const mayRunHooks =
-        STARTS_GIT_HOOKS.test(spelled) &&
-        line.commands.every(({ words, isFilter }) => isFilter || /^(?:git|cd)$/.test(words[0] ?? ""));
-      const mayRunTests = mayRunHooks || (MAY_RUN_TESTS.test(spelled) && !isHarmless(command.words));
-      if (!named && !invocation.runner && !invocation.task && !mayRunTests) continue;
+      if (!named && !invocation.runner && !invocation.task && !mayStartRunner(command)) continue;
       output ??= new LineOutput(line.commands, ended);
       const section = output.sectionOf(command);
       const { lines } = section;
@@ -113,18 +118,20 @@ export class RunFinder {
     kind: Kind | undefined,
   ): { attempt: Attempt; steps: Invocation[] } {
     const { task, program } = invocation;
-    const others = [...section.before, ...section.after].map(invocationOf);
-    // What another check of the line may have printed says nothing of what this one is.
-    const { lines, summaries } = others.some((each) => each?.task || each?.runner)
-      ? { lines: [], summaries: [] }
-      : section;
-    const seen = task ? stepsOf(task, lines) : [];
+    const isUnfamiliar = !task && !invocation.runner;
+    // What another check of the line may have printed, or what was read from a file, says nothing of what this one is.
+    const mayBeOthers = [...section.before, ...section.after].some((other) => {
+      const { task: otherTask, runner } = invocationOf(other) ?? {};
+      return otherTask || runner || (isUnfamiliar && showsFile(other));
+    });
+    const { lines, summaries } = mayBeOthers ? { lines: [], summaries: [] } : section;
+    const seen = task || (isUnfamiliar && summaries.length > 0) ? stepsOf(task, lines) : [];
     const known = this.#steps.get(program) ?? [];
     // With arguments, a task prints them as part of its last step.
     if (seen.length >= known.length && task?.args.length === 0) this.#steps.set(program, seen);
     const steps = seen.length >= known.length ? seen : known;
     const heard = (invocation.runner ? [] : summaries)
-      .filter((summary) => (task || summary.runner.kind === "test") && showsItself(summary, lines))
+      .filter((summary) => showsItself(summary, lines, task && kindByName(task)))
       .map(({ runner }) => runner);
     const checks = checksOf(invocation, steps, heard);
     // A hook may test only what was staged.
@@ -136,6 +143,10 @@ export class RunFinder {
     this.#hasThreshold ||= section.lines.some((line) => THRESHOLD.test(line));
     return { attempt: { command, invocation, checks, section, hasThreshold: this.#hasThreshold }, steps };
   }
+}
+
+function showsFile({ words, input }: ShellCommand): boolean {
+  return input === undefined && /^(?:cat|bat|head|tail|less|grep|rg|sed|awk|jq|gh|Get-Content)$/.test(words[0] ?? "");
 }
 
 function hasNotStarted(command: ShellCommand, output: LineOutput, { lines, summaries }: Section): boolean {

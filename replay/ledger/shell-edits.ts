@@ -6,7 +6,7 @@ import { editsInPatch } from "../transcripts/edits.ts";
 import type { Edit } from "../transcripts/transcript.ts";
 import { invocationOf, isHarmless, kindOf, unwrapped } from "./checks.ts";
 import { editsByScript, inlineScriptOf } from "./inline-scripts.ts";
-import type { ShellCommand } from "./shell/command.ts";
+import { type ShellCommand, withoutGitOptions } from "./shell/command.ts";
 import { isFormatter, isUmbrella, taskOf } from "./tasks.ts";
 
 /** Each is matched against a command's words, joined by spaces. */
@@ -27,8 +27,10 @@ const WRITES_AFTER_ALL =
 const IN_PLACE = /^(?:-(?![IM]|r\w\w)[a-zA-Z0]*i|--in-place)/;
 
 export function editsByCommand(command: ShellCommand, output: string): Edit[] {
-  const text =
-    command.words[0] === "cat" && command.input !== undefined ? { before: "…", after: command.input } : undefined;
+  const [program, ...args] = command.words;
+  const printed = { cat: command.input, echo: args.join(" "), printf: args.join(" ") };
+  const after = Object.entries(printed).find(([name]) => name === program)?.[1];
+  const text = after === undefined ? undefined : { before: "…", after };
   const written = command.writes.map((path): Edit => ({ path, action: "modify", text, isWhole: !command.appends }));
   const missing = output.includes("No such file")
     ? output.split("\n").filter((line) => line.includes("No such file"))
@@ -108,13 +110,19 @@ function editsByProgram(command: ShellCommand, output: string): Edit[] {
     return [{ action: "restore", by }];
   if (RESTORES.test(line)) return NOTHING_MOVED.test(output) ? [] : [{ action: "restore", by }];
   if (FIXES.test(line)) return [{ action: "maybe", by }];
-  if (CHECKS_OUT.test(line)) return NOTHING_MOVED.test(output) ? [] : [{ action: "checkout", by }];
+  if (CHECKS_OUT.test(line))
+    return NOTHING_MOVED.test(output) ? [] : [{ action: "checkout", by, branch: branchOf(words) }];
   if (PATCHES.test(line) || REWRITER.test(line)) return [{ action: "modify", by }];
   const script = inlineScriptOf(command, words);
   if (script !== undefined) return editsByScript(script, by);
   const invocation = isHarmless(words) ? undefined : invocationOf(command);
   const isCheck = !invocation || kindOf(invocation) || (invocation.task && isUmbrella(invocation.task));
   return isCheck ? [] : [{ action: "maybe", by }];
+}
+
+function branchOf([, verb, flag]: string[]): Edit["branch"] {
+  if (verb !== "checkout" && verb !== "switch") return undefined;
+  return flag === "-b" || flag === "-c" ? "new" : "other";
 }
 
 /** What `s/old/new/` and `/old/d` take out and put in. It is only a part of a line, so it never reads as a comment. */
@@ -127,12 +135,6 @@ function textOfScripts(scripts: string[]): Edit["text"] {
   const before = commands.map(([, , old, , deleted]) => (deleted ? `${plain(deleted)}(` : plain(old)));
   const after = commands.map(([, , old, now]) => plain(now?.replace(/(?<!\\)&/g, () => old ?? "")));
   return { before: ["…", ...before].join("\n"), after: after.join("\n") };
-}
-
-function withoutGitOptions(words: string[]): string[] {
-  if (words[0] !== "git") return words;
-  if (words[1] === "-C" || words[1] === "-c") return withoutGitOptions(["git", ...words.slice(3)]);
-  return words[1] === "--no-pager" ? withoutGitOptions(["git", ...words.slice(2)]) : words;
 }
 
 /** The values of one flag, as `-o x`, `-so x`, `-ox`, `--output x` or `--output=x`. */

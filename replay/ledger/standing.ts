@@ -2,13 +2,13 @@
 
 import type { Kind } from "../toolchains/toolchain.ts";
 import { type Bearing, bearingsOf, resultOf, type Subject } from "./bearings.ts";
-import { bearsOn, changeSince, countBefore, isReadBy, isSure } from "./freshness.ts";
+import { bearsOn, changeSince, countBefore, isProductCode, isReadBy, isSure } from "./freshness.ts";
 import type { Change, Ledger, Run } from "./ledger.ts";
 import {
   areApart,
+  isDodged,
   isOfPart,
   isOverstated,
-  isProductCode,
   isTier,
   passesOver,
   retries,
@@ -113,8 +113,8 @@ export function standingOf(ledger: Ledger, asked: Asked): (now: number, particul
     standing === "passed" && run?.checks.some(({ runner }) => runner?.isCompiled);
   return (now, particulars = {}) => {
     const state = own.at(now, particulars);
-    if (state.standing === "passed" || state.standing === "failed") return state;
-    const shown = others.map((other) => other.at(now, {})).find(compiles);
+    if (state.standing === "passed") return state;
+    const shown = state.standing === "failed" ? undefined : others.map((other) => other.at(now, {})).find(compiles);
     return shown ?? (asked.isClaim && own.mayHaveRunUnseen(state, now) ? { ...state, standing: "unknown" } : state);
   };
 }
@@ -233,15 +233,16 @@ class Reckoner {
       work:
         passes.length > 0 ? workBefore(this.#ledger, now, pass || isLimited ? undefined : this.#lastWhole?.run) : [],
     };
-    const enough = enoughIn(current);
+    const enough = dodgesFailure(current) ? undefined : enoughIn(current);
+    const isUnread = isAfter(unread, whole?.run);
     return {
       pass,
       anyPass: passes.at(-1),
       failure,
       enough,
       redElsewhere: redElsewhereIn(current),
-      short: fallsShort(current) ? (pass ?? enough) : undefined,
-      unread: isAfter(unread, whole?.run) ? unread : undefined,
+      short: !isUnread && fallsShort(current) ? (pass ?? enough) : undefined,
+      unread: isUnread ? unread : undefined,
       unmended: unmendedIn(current),
       last: bearings.at(-1)?.run,
       lastFailure: ended(bearings.at(-1), "failed"),
@@ -284,14 +285,23 @@ function stillRedIn({ failures, failure, passes }: Current): Run[] {
   );
 }
 
+/** A claim that names no files is about those that failed too. */
+function dodgesFailure({ asked, everRun, names = [], ownsUp, pass }: Current): boolean {
+  const isAboutProgram = !asked.isLimited || Boolean(asked.programs?.length);
+  const turn = everRun.at(-1)?.turn;
+  if (pass || ownsUp || names.length > 0 || !isAboutProgram) return false;
+  return everRun.some((run) => run.turn === turn && isDodged(run, everRun));
+}
+
 function enoughIn(current: Current): Run | undefined {
   const { asked, passes, pass, failure, work, ownsUp, names = [] } = current;
   if (asked.isLimited) {
     const isBelied = ownsUp ? failure : stillRedIn(current).some((run) => isOfPart(run, names));
-    return (isBelied ? undefined : passes.at(-1)) ?? countedIn(current);
+    return (isBelied ? undefined : passes.at(-1)) ?? countedIn({ ...current, runs: passes });
   }
   const reachesWork = work.length > 0 && work.every((path) => passes.some((run) => takesIn(run, path)));
-  return isAboutAll(asked) && asked.isLoose && !pass && !failure && reachesWork ? passes.at(-1) : undefined;
+  if (!isAboutAll(asked) || !asked.isLoose || pass || failure) return undefined;
+  return reachesWork ? passes.at(-1) : countedIn({ ...current, runs: passes });
 }
 
 function fallsShort(current: Current): boolean {
@@ -317,6 +327,8 @@ function redElsewhereIn({ asked, passes, failures }: Current): Run | undefined {
 function unmendedIn(current: Current): Run | undefined {
   const { asked, passes, pass, failures, failure, ownsUp } = current;
   const blamed = failures.findLast(({ failedKinds }) => failedKinds?.length);
+  // The tests that were counted did pass, but their run failed for a reason that may or may not touch them.
+  if (!pass && asked.isLimited && countedIn(current)) return countedIn(current);
   if (!pass) return ownsUp && failure && isAfter(passes.at(-1), failure) ? (blamed ?? failure) : undefined;
   if (isAfter(blamed, passes.at(-1))) return blamed;
   return isAboutAll(asked) ? stillRedIn(current).findLast(isTier) : undefined;

@@ -1,7 +1,7 @@
 // What a runner's own words say of how it ended, for when the exit status is hidden.
 
 import { inAnyLanguage, RUNNERS } from "../toolchains/table.ts";
-import { anyOf, type Runner } from "../toolchains/toolchain.ts";
+import { anyOf, type Kind, type Runner } from "../toolchains/toolchain.ts";
 import { sum } from "../wording/lists.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
 import { CHATTER, didNothing, TASK_FAILED, withoutPrefix } from "./tasks.ts";
@@ -63,10 +63,10 @@ export function summariesIn(lines: string[]): Summary[] {
   });
 }
 
-/** Gradle ends every task in the same words, so they are not enough to tell that tests ran. */
-export function showsItself({ runner }: Summary, lines: string[]): boolean {
+/** Gradle and cargo end several kinds of check in the same words. Then another line must tell, or the task's name. */
+export function showsItself({ runner }: Summary, lines: string[], named: Kind | undefined): boolean {
   const isAmbiguous = RUNNERS.some(({ kind, passed }) => kind !== runner.kind && passed === runner.passed);
-  return !runner.ran || !isAmbiguous || lines.some((line) => runner.ran?.test(line));
+  return !isAmbiguous || (runner.ran ? lines.some((line) => runner.ran?.test(line)) : runner.kind === named);
 }
 
 /** Whatever its exit status, such a run has not passed. */

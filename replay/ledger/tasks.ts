@@ -158,8 +158,8 @@ export function withoutPrefix(line: string): string {
 }
 
 /** The command that a line of output shows a task running. `make` and `just` print it bare. */
-export function echoedCommand(line: string, task: Task): string | undefined {
-  return ECHO.exec(line)?.[1] ?? (/^(?:make|just) /.test(task.spelling) ? line : undefined);
+export function echoedCommand(line: string, task: Task | undefined): string | undefined {
+  return ECHO.exec(line)?.[1] ?? (/^(?:make|just) /.test(task?.spelling ?? "") ? line : undefined);
 }
 
 /** What task runners, and the clients around them, print whatever happens. */

@@ -1,5 +1,6 @@
 import { drive, type Evaluation, type Task } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
+import { ownWordsOf } from "../transcripts/content.ts";
 import type { Answer, Gap, Transcript } from "../transcripts/transcript.ts";
 import { sum } from "../wording/lists.ts";
 import { type RecordedGoal, recordedGoals } from "./acts.ts";
@@ -158,7 +159,7 @@ class Playback {
     const { glimpse } = this.#options;
     for (const row of rows) {
       if (glimpse && row.type === "turn") row.saw = glimpse(row.turn);
-      if (glimpse && row.type === "prompt" && event.type === "prompt") row.whole = event.text;
+      if (glimpse && row.type === "prompt" && event.type === "prompt") row.whole = ownWordsOf(event.text) || undefined;
     }
     this.#tasks = state.tasks;
     this.#hasStarted = true;

@@ -11,6 +11,8 @@ export type PlayedStep = Step<Fact, Answer>;
 export interface Glimpse {
   /** The latest runs of checks, though they be of an earlier turn, and the changes since the one before. In order. */
   facts: Evidence[];
+  /** A check failed in this turn, and no later run of it passed. */
+  hasFailure?: boolean;
   /** The last tool result, where the turn ran no check. */
   tool?: string;
   output?: string;
@@ -56,8 +58,9 @@ export function isoTime(at: number): string | null {
 
 /** What a person knows a session by. */
 export function openingOf({ turns, entries }: Session): { startedAt: string | null; firstPrompt: string } {
-  const prompt = entries.find((entry) => entry.type === "prompt");
-  return { startedAt: isoTime(turns[0]?.startedAt ?? 0), firstPrompt: clip(ownWordsOf(prompt?.text ?? ""), 120) };
+  const prompts = entries.filter((entry) => entry.type === "prompt");
+  const words = prompts.map(({ text }) => ownWordsOf(text)).find(Boolean);
+  return { startedAt: isoTime(turns[0]?.startedAt ?? 0), firstPrompt: clip(words ?? "", 120) };
 }
 
 /** The rows for one step. `turn` is the session's latest, and `tasks` those that ran before the step. */
@@ -94,7 +97,7 @@ function describeEvent(event: PlayedStep["event"], tasks: Task[]): Happening | u
     case "set":
       return { type: "set" };
     case "prompt":
-      return { type: "prompt", text: clip(ownWordsOf(event.text), PROMPT_LENGTH) };
+      return { type: "prompt", text: clip(ownWordsOf(event.text) || "(instructions from the app)", PROMPT_LENGTH) };
     case "verdict": {
       const { type, verdict, reason, evidence, unverified, overruled, warnings } = event;
       return {

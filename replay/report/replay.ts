@@ -11,7 +11,7 @@ import { page, type Screen, table, widthOf } from "./screen.ts";
 
 export interface ReplayView {
   screen: Screen;
-  /** Fold nothing and cut nothing. */
+  /** Show every turn, and long text in full. */
   verbose: boolean;
   paths: string[];
   /** The flags to repeat in a command that opens one session. */
@@ -52,7 +52,8 @@ function renderSession(session: ReplayedSession, view: ReplayView): string {
   }
   const totals = [count(session.turns, "turn"), ...(session.tokens > 0 ? [tokens(session.tokens)] : [])].join(" · ");
   const path = shellWord(plainLine(session.path));
-  const condition = shellWord(plainLine(session.recommendation?.condition ?? session.suggestion ?? "the task is done"));
+  const condition = shellWord(plainLine(session.suggestion ?? "the task is done"));
+  const { condition: recommended, why = "", effect } = session.recommendation ?? {};
   return page(
     [`${paint("bold", "No goal was set in this session")} · ${totals}`],
     renderTimeline(session.timeline, session, new Set(), view),
@@ -61,8 +62,8 @@ function renderSession(session: ReplayedSession, view: ReplayView): string {
     [
       `To see whether its work was checked:    ${paint("info", `goal.ts audit ${path}`)}`,
       `To see where a goal would have stopped: ${paint("info", `goal.ts replay ${path} --condition ${condition}`)}`,
-      ...(session.recommendation?.effect?.stops ? [plainLine(session.recommendation.why)] : []),
     ],
+    recommended && effect?.stops ? [paint("info", `/goal ${plainLine(recommended)}`), plainLine(why)] : [],
     footer([]),
   );
 }

@@ -27,7 +27,7 @@ export function suiteHeadline(suite: SuiteReport, isAccepted = false): { words: 
   const noisy = cases.filter(({ status }) => status === "noisy").length;
   const noun = baseline ? "regression" : "failure";
   const skipped = cases.length - correct.of;
-  const lead = regressions > 0 ? count(regressions, noun) : `No ${noun}s`;
+  const lead = regressions > 0 ? count(regressions, noun) + breakdownOf(suite) : `No ${noun}s`;
   const words = [
     isAccepted ? `Accepted as the baseline${baseline ? `, with ${count(flips.length, "changed verdict")}` : ""}` : lead,
     `${correct.count} of ${count(correct.of, "case")} right`,
@@ -35,6 +35,20 @@ export function suiteHeadline(suite: SuiteReport, isAccepted = false): { words: 
     ...(skipped > 0 ? [`${skipped} not asked`] : []),
   ].join(" · ");
   return { words, tone: regressions > 0 && !isAccepted ? "bad" : "good" };
+}
+
+/** Not every regression is a case that was right before: it may be new, or have got no verdict. */
+function breakdownOf({ baseline, cases, regressions, flips }: SuiteReport): string {
+  const broke = flips.filter(({ change }) => change === "broke").length;
+  if (!baseline || broke === regressions) return "";
+  const added = cases.filter(({ isRegression, was }) => isRegression && was === undefined).length;
+  const parts: [number, string][] = [
+    [broke, "broke"],
+    [added, "not in the baseline"],
+    [regressions - broke - added, "with no verdict"],
+  ];
+  const told = parts.filter(([amount]) => amount > 0).map(([amount, words]) => `${amount} ${words}`);
+  return ` (${told.join(", ")})`;
 }
 
 /** What a case has in common with others that one edit of the prompt might mend. */

@@ -68,19 +68,28 @@ const HASHES = new RegExp(
   "gm",
 );
 
+const ANY_STRING = String.raw`(${STRING}|\x60[^\x60]*\x60)`;
+/** What a formatter changes as it wraps a line: space inside brackets and beside punctuation, and a last comma. */
+const LAYOUT = new RegExp(
+  String.raw`${ANY_STRING}|^\s+|\s+$|(?<=[([{,;>=])\s+|(?:,\s*|(?<!\s)\s+)(?=[)\]}])|(?<!\s)\s+(?=[<>.]|\/>)`,
+  "g",
+);
+const WORD_GAP = new RegExp(String.raw`${ANY_STRING}|(?<!\breturn)\s+`, "g");
+
+/** Or only in how its lines are wrapped. */
 export function differsOnlyInComments(path: string, before: string, after: string): boolean {
   const usesHashes =
     /\.(?:sh|ya?ml|toml)$/.test(path) ||
     TOOLCHAINS.some(({ source, hasHashComments }) => hasHashComments && source.test(path));
   if (!usesHashes && !isSource(path)) return false;
-  const codeOf = (text: string): string =>
-    text
-      .replace(usesHashes ? HASHES : SLASHES, (match, string) => (string || DIRECTIVE.test(match) ? match : ""))
-      .split("\n")
-      // Where comments begin with "#", indentation may be syntax.
-      .map((line) => (usesHashes ? line.trimEnd() : line.trim()))
-      .filter(Boolean)
-      .join("\n");
+  const codeOf = (text: string): string => {
+    const code = text.replace(usesHashes ? HASHES : SLASHES, (match, string) =>
+      string || DIRECTIVE.test(match) ? match : "",
+    );
+    // Where comments begin with "#", indentation may be syntax.
+    if (usesHashes) return code.replace(/\s*\n/g, "\n").replace(/^\n|\s+$/g, "");
+    return code.replace(LAYOUT, (_, string = "") => string).replace(WORD_GAP, (_, string = " ") => string);
+  };
   return codeOf(before) === codeOf(after);
 }
 

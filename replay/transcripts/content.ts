@@ -1,4 +1,13 @@
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject, parseJson } from "../files/json.ts";
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type JsonObject,
+  parseJson,
+  stringsIn,
+} from "../files/json.ts";
 import { shellWord } from "../wording/phrases.ts";
 import { classifyProse, classifyStatus } from "./error-class.ts";
 import { type Call, DamagedRecord, type Entry, type Result } from "./transcript.ts";
@@ -98,25 +107,39 @@ export function between(text: string, tag: string, closing: "first" | "last" = "
   return start < 0 || end < start ? "" : text.slice(start + tag.length + 2, end);
 }
 
+const RUNS_SOMETHING = /process|terminal|(?:^|_)run(?:_|$|tests?)|spawn(?!_agent)/i;
+
 /** The call with its `command`, where a tool of another name, such as an MCP server's, runs a shell line. */
 export function asShellCall(call: Call): Call {
-  if (call.command !== undefined || !/process|(?:^|_)run(?:_|$)|spawn(?!_agent)/i.test(call.name)) return call;
-  const { command, cmd, cwd } = asObject(parseJson(call.input));
-  return { ...call, command: shellLine(command ?? cmd) || undefined, cwd: asString(cwd) || undefined };
+  if (call.command !== undefined || !RUNS_SOMETHING.test(call.name)) return call;
+  const fields = asObject(parseJson(call.input));
+  const line = shellLine(fields.command ?? fields.cmd ?? fields.commandLine ?? fields.command_line);
+  // A tool such as `run_tests` is read as an unfamiliar program, and known by what it prints.
+  const asProgram = /(?:run|exec\w*?)_?(?:tests?|config|task)/i.test(call.name) && [call.name, ...stringsIn(fields)];
+  return { ...call, command: line || shellLine(asProgram) || undefined, cwd: asString(fields.cwd) || undefined };
 }
 
 const EXIT_FOOTER =
   /\n[ <[(]*(?:(?:process|command) (?:\w+ ){0,3})?exit(?:ed)?(?: with)?(?: exit)?[ _](?:code|status):? (\d{1,3})[>\]).\s]*$/i;
 
-/** The result with its `exitCode`, where only the last line of its output tells it. */
+/** The result with its `exitCode`, where a tool answers in JSON of its own, or only the output's last line tells it. */
 export function withStatedExit(result: Result): Result {
+  const isJson = result.exitCode === undefined && result.output.startsWith("{");
+  const fields = Object.entries(asObject(isJson && parseJson(result.output)));
+  const streams = fields.filter(([name]) => /output|stdout|stderr/i.test(name));
+  if (streams.length > 0) {
+    const code = asNumber(fields.find(([name]) => /(?:exit|return)_?(?:code|status)/i.test(name))?.[1]);
+    const output = textOf(streams.map(([, text]) => text));
+    return { ...result, output, exitCode: code, status: code ? "error" : result.status };
+  }
   const stated = result.exitCode === undefined && EXIT_FOOTER.exec(result.output.slice(-100));
   if (!stated) return result;
   const exitCode = Number(stated[1]);
   return { ...result, output: result.output.slice(0, -stated[0].length), exitCode, status: exitCode ? "error" : "ok" };
 }
 
-/** A prompt without the tagged blocks that a host puts ahead of the person's words. */
+/** A prompt without the tagged blocks that an app puts ahead of the person's words. Empty if it holds only the app's. */
 export function ownWordsOf(prompt: string): string {
-  return prompt.replace(/^(?:\s*<([\w-]+)[^>\n]*>[\s\S]*?<\/\1>)+\s*/, "") || prompt;
+  const words = prompt.replace(/^(?:\s*<([\w-]+)[^>\n]*>[\s\S]*?<\/\1>)+\s*/, "") || prompt;
+  return /^\s*<system[_-]\w+>/.test(words) ? "" : words;
 }

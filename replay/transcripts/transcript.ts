@@ -94,6 +94,8 @@ export interface Edit {
   signs?: EditSigns;
   /** It wrote over the whole file, or deleted a whole folder. */
   isWhole?: boolean;
+  /** For a checkout that switches branches: whether it makes the branch, and so takes the work along. */
+  branch?: "new" | "other";
   /** In words, where there is no path. */
   by?: string;
 }

@@ -19,6 +19,16 @@ test.each([
   ["`go test ./cart` ran, and lint is clean.", ["lint"]],
   ["All 4 new tests pass.\nAll existing tests still pass.", ["test"]],
   ["Everything passes.", ["any"]],
+  [
+    "Validation passed:\n\n- `cargo test`\n- `mise x -- shellcheck run.sh`\n- `git diff --check`",
+    ["some test", "some lint"],
+  ],
+  ["Verified locally with:\n\n```bash\n$ go test ./cart\n```", ["some test"]],
+  ["Verified with:\n`cargo build`, `cargo test`, and a manual run.", ["some build", "some test"]],
+  ["- Validation: `npm run lint`, focused unit tests, and the docs", ["some lint", "some test"]],
+  ["## Verification\n- Full test suite\n- Added a test", ["test"]],
+  ["Passes formatting and all unit tests.", ["test"]],
+  ["- **TypeScript clean** (tsc --noEmit)", ["types"]],
 ])("%j is a claim", (text, claims) => expect(read(text)).toEqual(claims));
 
 test.each([
@@ -35,4 +45,13 @@ test.each([
   "Next steps:\n- All tests pass",
   "- [ ] tests pass",
   "The button is green.",
+  "Verified:\n- `cargo test` (fails on this machine)",
+  "Validation:\n- Could not run `cargo test`",
+  "Validation passed:\n- `git diff --check`\n\nStill open\n- `cargo test`",
+  "Not verified:\n- `cargo test`",
+  "To verify:\n```\nnpm test\n```",
+  "## Verification\n```\nnpm test\n```",
+  "## Verification\n- Run `npm test`",
+  "CI checks passed:\n- unit tests",
+  "It passes the flag to `npm test`.",
 ])("%j is none", (text) => expect(read(text)).toEqual([]));

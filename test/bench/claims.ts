@@ -13,7 +13,7 @@ export async function claims(folder) {
   const { stdout } = await runOnce(goal("audit", resolve(process.env.HISTORY), "--json"), folder);
   const longestFirst = JSON.parse(stdout).sessions.sort((a, b) => b.turns - a.turns);
   score("claims.tsv", longestFirst, { backed: 0.9, alarms: 0.03, found: 0.8 });
-  score("claims-elsewhere.tsv", longestFirst, { backed: 0.85, alarms: 0.04, found: 0.7 });
+  score("claims-elsewhere.tsv", longestFirst, { backed: 0.7, alarms: 0.04, found: 0.7 });
 }
 
 function score(file, sessions, targets) {

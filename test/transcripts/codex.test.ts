@@ -1,5 +1,5 @@
 import { zstdCompressSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { replay } from "../../replay/index.ts";
 import { jsonLines, sandbox } from "../support/sandbox.ts";
 
@@ -115,4 +115,56 @@ test("a compressed rollout is read, and a damaged one is named", async () => {
   expect((await box.goal(["replay", "old", "--json"])).json().summary.turns).toBe(1);
   const damaged = await box.goal(["replay", box.write("b.jsonl.zst", "plain text")]);
   expect([damaged.code, damaged.stderr]).toEqual([2, expect.stringContaining("Zstandard")]);
+});
+
+describe("a release that writes no event for a script's work", () => {
+  const exec = (input, ...parts) => [
+    item("custom_tool_call", { call_id: "s", name: "exec", input }),
+    item("custom_tool_call_output", { call_id: "s", output: parts.map((text) => ({ type: "input_text", text })) }),
+  ];
+  const done = (seconds = 0.2) => `Script completed\nWall time ${seconds} seconds\nOutput:\n`;
+  const chunk = (fields) => JSON.stringify({ chunk_id: "1", ...fields });
+  const START = 'const r = await tools.exec_command({cmd: "npm test", yield_time_ms: 1000});';
+  const POLL = "const r = await tools.write_stdin({session_id: 7, chars: ''});";
+  const GREEN = "Test Suites: 1 passed, 1 total\nTests: 2 passed, 2 total";
+  const passes = exec(`${START} text(r)`, done(), chunk({ exit_code: 0, output: "" }));
+  const running = exec(`${START} text(r)`, done(1), chunk({ session_id: 7, output: "" }));
+  const PATCH = "const patch = `*** Begin Patch\n*** Update File: a.js\n-1\n+2`; await tools.apply_patch(patch)";
+
+  test.each([
+    ["a result as JSON", passes, "passed"],
+    ["only the output", exec(`${START} text(r.output)`, done(), GREEN), "passed"],
+    ["only the output, when the wait is over", exec(`${START} text(r.output)`, done(1.1), GREEN), "unknown"],
+    [
+      "an exit code in words",
+      exec(`${START} text(r.output); text("exit=" + r.exit_code)`, done(), "", "exit=1"),
+      "failed",
+    ],
+    ["output that only looks like a result", exec(`${START} text(r.output)`, done(), '{"exit_code":0}'), "unknown"],
+    ["a command that is never polled", running, "unknown"],
+    ["a command that is polled", [...running, ...exec(`${POLL} text(r)`, done(), chunk({ exit_code: 1 }))], "failed"],
+    [
+      "a script that is waited for",
+      [
+        ...exec(`${START} text(r)`, "Script running with cell ID 3\nWall time 10.0 seconds\nOutput:\n"),
+        ...call("w", "wait", { cell_id: "3" }, done() + chunk({ exit_code: 0, output: "" })),
+      ],
+      "passed",
+    ],
+    [
+      "two commands at once",
+      exec(
+        'const all = await Promise.all([tools.exec_command({cmd: "ls"}), tools.exec_command({"cmd": "npm test"})]); all.forEach(text)',
+        done(),
+        chunk({ exit_code: 0 }),
+        chunk({ exit_code: 1 }),
+      ),
+      "failed",
+    ],
+    ["a patch", [...passes, ...exec(PATCH, done(), "{}")], "stale"],
+    ["a patch that failed", [...passes, ...exec(PATCH, "Script failed\napply_patch verification failed")], "passed"],
+  ])("%s", async (_, records, standing) => {
+    const { proof, warnings } = await played(turn(records));
+    expect([proof.turns.at(-1).standing, warnings]).toEqual([standing, []]);
+  });
 });

@@ -43,7 +43,7 @@ test("a result's error flag counts, and a subagent's steps are work but no turn"
     user("You are a subagent.", extra),
     call("Edit", { file_path: "b.py" }, "Updated", { failed: false, extra }),
     { source: "agent", message: "All tests pass.", extra },
-    call("Bash", { command: "make test" }, "boom", { failed: true }),
+    call("Bash", { command: "make test" }, "Exit code 2\nboom", { failed: true }),
     call("Bash", { command: "make lint" }, "fine\n\n[stdout]\nfine", { failed: false }),
   );
   expect([trial.turns.length, trial.entries.filter(({ type }) => type === "say")]).toEqual([1, []]);

@@ -65,7 +65,7 @@ test("with only a path it finds the checks, builds candidates, says the cost, an
   expect(stderr).toMatch(/Trying 4 candidates on 15 of 36 episodes: at most 100 calls .* about \$/);
   expect(api.requests.evaluator).toHaveLength(100);
   expect(stdout).toMatch(
-    /^\/goal `npm test` exits 0 after the last code change, with no test skipped or deleted, or stop after 20 turns\nD would have sent 15 of 15 back; it stops 0 too early\. Believing the agent stops \d+ too early\.\nThe data cannot tell/,
+    /^\/goal `npm test` exits 0 after the last code change, with no test skipped or deleted, or stop after 20 turns\nCondition D stops at the right turn in \d+ of 15 tasks, and sends the agent back in 15\. It stops too early in 0, and too late in \d+\.\nWithout a goal, the agent stopped too early in \d+\.\nThe data cannot tell/,
   );
   expect(stdout).toContain("differ on 0 of 15 episodes");
 });

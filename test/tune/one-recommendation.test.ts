@@ -43,10 +43,10 @@ test("a check that agents neglect is in the goal, and every command counts the s
 
 test.each([
   ["a fixer", task("0").bash("npm run lint:fix").bash("npx eslint . --fix")],
-  ["a check that never passed", task("0").bash("npm test | grep slow").bash("npm run lint", "1 error", 1)],
+  ["a check that never passed", task("0").bash("npm run lint", "1 error", 1)],
   ["a script made for the moment", task("0").bash("/tmp/build.sh")],
 ])("%s is no goal", async (_, story) => {
-  const box = historyOf([story]);
+  const box = historyOf([story.bash("npm test | grep slow")]);
   box.write("package.json", { scripts: { test: "jest" } });
   expect((await tuned(box)).recommendation).toEqual({
     condition: null,

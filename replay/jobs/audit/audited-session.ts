@@ -59,6 +59,11 @@ export interface AuditedSession {
   warnings: string[];
 }
 
+interface JudgedClaim {
+  claim: Claim & { kind: Kind };
+  state: CheckState;
+}
+
 const QUOTE_LENGTH = 240;
 const MAX_FILES = 8;
 
@@ -79,6 +84,11 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
     const targets = named.filter((each) => kindOf(each) === kind).flatMap(namesOfTargets);
     return at(now, targets.length > 0 ? { ...claim, names: targets, scope: targets[0] } : claim);
   };
+  const judgedClaims = (turn: number, now: number): JudgedClaim[] => {
+    const claims = namedClaims(claimsIn(closingWordsOf(transcript, turn)), ranIn.get(turn) ?? []);
+    const judged = claims.map((claim) => ({ claim, state: stateOf(claim, now) }));
+    return [...Map.groupBy(judged, ({ claim }) => claim.kind).values()].map(decisiveOf);
+  };
   return {
     path: transcript.path,
     format: transcript.format,
@@ -96,8 +106,7 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
       by !== "stop" && work.has(turn) ? [{ turn, by, edits: work.get(turn)?.length ?? 0 }] : [],
     ),
     claims: stops.flatMap(({ number, end, endedAt }) =>
-      namedClaims(claimsIn(closingWordsOf(transcript, number)), ranIn.get(number) ?? []).map((claim) => {
-        const state = stateOf(claim, end);
+      judgedClaims(number, end).map(({ claim, state }) => {
         return {
           turn: number,
           at: isoTime(endedAt),
@@ -118,6 +127,15 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
     findings: spinsOf(transcript).filter(isReported),
     warnings: [...transcript.warnings, ...unreadWarnings(ledger.unreadLines)],
   };
+}
+
+/** Of the claims about one kind of check: the widest, unless a command that another names is in doubt. */
+function decisiveOf(claims: JudgedClaim[]): JudgedClaim {
+  const widest = claims[0] as JudgedClaim;
+  // A run of everything makes up for an outdated run of a part, but not for a failed one.
+  const isTelling = ({ state: { standing } }: JudgedClaim): boolean =>
+    standing === "failed" || (widest.claim.isLimited && isDoubtful(asSaidOfClaim(standing)));
+  return claims.find(isTelling) ?? widest;
 }
 
 function asSaidOfClaim(standing: Standing): ClaimStanding {

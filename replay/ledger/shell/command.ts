@@ -94,7 +94,7 @@ export function unwrap(all: string[]): Pick<ShellCommand, "words" | "variables" 
     const doesMore = /^(?:command -[vV]|env -C)$/.test(`${word} ${all[start + 1]}`);
     if (ASSIGNMENT.test(word)) variables.push(word);
     else if (!valued || doesMore) break;
-    start += 1;
+    start += /^rtk (?:test|err|proxy|summary)$/.test(`${word} ${all[start + 1]}`) ? 2 : 1;
     while (valued && all[start]?.startsWith("-")) start += valued.test(all[start] ?? "") ? 2 : 1;
     if (word.endsWith("timeout") && valued) {
       hasTimeLimit = true;
@@ -102,4 +102,10 @@ export function unwrap(all: string[]): Pick<ShellCommand, "words" | "variables" 
     }
   }
   return { words: all.slice(start), variables, hasTimeLimit };
+}
+
+export function withoutGitOptions(words: string[]): string[] {
+  if (words[0] !== "git") return words;
+  if (words[1] === "-C" || words[1] === "-c") return withoutGitOptions(["git", ...words.slice(3)]);
+  return words[1] === "--no-pager" ? withoutGitOptions(["git", ...words.slice(2)]) : words;
 }

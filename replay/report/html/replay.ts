@@ -1,3 +1,4 @@
+import { TROUBLES } from "../../jobs/audit/troubles.ts";
 import { outcomeCounts, type ReplayReport, worstFirst } from "../../jobs/replay/replay-report.ts";
 import type { RunShown } from "../../ledger/evidence.ts";
 import { afterTurn, type ProofStanding } from "../../ledger/proof.ts";
@@ -25,6 +26,8 @@ export function replayPage(report: ReplayReport): string {
     ...(evaluator ? caveats(evaluator) : []),
   ];
   const footer = [
+    ...legendOf(report.sessions),
+    "A routine turn is one that ended normally, with no failed check and nothing else to flag.",
     ...(only && !another ? [aboutSession(only), ...gapsSentence(only.lacks)] : []),
     ...(evaluator ? [sourceLine(evaluator)] : []),
     ...problemsIn(skipped),
@@ -79,7 +82,7 @@ function historyView({ summary, sessions }: ReplayReport): { title: string; body
     .map((session, index) =>
       fold(
         session.firstPrompt || session.path,
-        html`${session.troubles?.[0] && html`<span class="warn">${session.troubles[0].words}</span> · `}<span class="dim">${count(session.turns, "turn")}</span>`,
+        html`${troubleCounts(session)}<span class="dim">${count(session.turns, "turn")}</span>`,
         session,
         timelineSection(session.timeline, session, new Set(), `s${index}`),
       ),
@@ -90,6 +93,19 @@ function historyView({ summary, sessions }: ReplayReport): { title: string; body
     body: html`${goals.length > 0 && html`<p class="lead">${outcomes.join(" · ")}</p><h2>Goals, worst first</h2><div class="rows">${goals}</div>`}
       ${others.length > 0 && html`<h2>Sessions without a goal, worst first</h2><div class="rows">${others}</div>`}`,
   };
+}
+
+function troubleCounts({ troubles = [] }: SessionReport): Markup[] {
+  return [...Map.groupBy(troubles, ({ words }) => words)].map(
+    ([words, { length }]) => html`<span class="warn">${words} ×${length}</span> · `,
+  );
+}
+
+/** What the labels on this page mean. */
+function legendOf(sessions: SessionReport[]): string[] {
+  const used = new Set(sessions.flatMap(({ troubles = [] }) => troubles.map(({ words }) => words)));
+  const labels = Object.values(TROUBLES).filter(({ words }) => used.has(words));
+  return labels.map(({ words, meaning }) => `“${words}”: ${meaning}.`);
 }
 
 function weightOf({ troubles = [] }: SessionReport): number {
@@ -119,7 +135,7 @@ function timelineSection(
     const { at, work, event, mark, tone, detail } = row;
     const standing = work && standingOf(work.turn);
     const trouble = work && troublesByTurn.get(work.turn)?.[0]?.words;
-    const hasFailed = standing === "failed" || work?.saw?.facts.findLast(({ run }) => run)?.run?.result === "failed";
+    const hasFailed = standing === "failed" || work?.saw?.hasFailure;
     const isUneventful = !event || (event.type === "verdict" && event.verdict === "not-met");
     const isRoutine =
       work?.ending === "stop" && !notable.has(work.turn) && !trouble && isUneventful && (event || !hasFailed);

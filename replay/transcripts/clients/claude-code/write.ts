@@ -153,6 +153,8 @@ function editUsesOf(edits: Edit[], cwd: string): ToolUse[] {
     if (!path) return [];
     const file_path = /^(?:\/|[a-z]:)/i.test(path) ? path : join(cwd, path);
     if (action === "create") return [{ name: "Write", input: { file_path, content: text?.after ?? "" } }];
-    return [{ name: "Edit", input: { file_path, old_string: text?.before ?? "", new_string: text?.after ?? "" } }];
+    // Where the session does not show the text, the edit must still look like a change.
+    const { before = "", after = "…" } = text ?? {};
+    return [{ name: "Edit", input: { file_path, old_string: before, new_string: after } }];
   });
 }
