@@ -32,6 +32,7 @@ export default command({
       all: args.all,
       init: args.init,
       since,
+      brief: !args.json && !args.html && !args.verbose,
       cores: availableParallelism(),
     });
     show(args.json, report, () => renderAudit(report, screen, args.verbose === true));

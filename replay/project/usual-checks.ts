@@ -44,6 +44,9 @@ export function checksRunIn(session: Session, { runs }: Ledger): FoundCheck[] {
       .filter(Boolean)
       .join(" ");
     const command = folder ? `cd ${shellWord(folder)} && ${spelled}` : spelled;
+    // A key cannot be written down. The name of a runner or a task holds none.
+    const mayHoldKey = invocation.launcher || !(invocation.runner ?? invocation.task);
+    if (mayHoldKey && secretsOf(session).mask(command) !== command) return [];
     const kinds = new Set(checks.filter((check) => check.isWhole).map((check) => check.kind));
     return [...kinds].map((kind) => {
       const [passes, failures] = [Number(result === "passed"), Number(result === "failed")];
@@ -53,10 +56,7 @@ export function checksRunIn(session: Session, { runs }: Ledger): FoundCheck[] {
     });
   });
   for (const check of lastPasses.values()) check.finishes = 1;
-  // A key cannot be written down, and what does not parse cannot be a proof.
-  return totalsOf(found).filter(
-    ({ command }) => secretsOf(session).mask(command) === command && tryParseProof(command),
-  );
+  return totalsOf(found).filter(({ command }) => tryParseProof(command));
 }
 
 /**

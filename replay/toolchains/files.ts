@@ -82,15 +82,17 @@ export function differsOnlyInComments(path: string, before: string, after: strin
     /\.(?:sh|ya?ml|toml)$/.test(path) ||
     TOOLCHAINS.some(({ source, hasHashComments }) => hasHashComments && source.test(path));
   if (!usesHashes && !isSource(path)) return false;
-  const codeOf = (text: string): string => {
-    const code = text.replace(usesHashes ? HASHES : SLASHES, (match, string) =>
-      string || DIRECTIVE.test(match) ? match : "",
-    );
+  const [old = "", now = ""] = [before, after].map((text) =>
+    text.replace(usesHashes ? HASHES : SLASHES, (match, string) => (string || DIRECTIVE.test(match) ? match : "")),
+  );
+  // Most edits are told apart by this, which is quick.
+  if (old.replace(/[\s,]+/g, "") !== now.replace(/[\s,]+/g, "")) return false;
+  const codeOf = (code: string): string => {
     // Where comments begin with "#", indentation may be syntax.
     if (usesHashes) return code.replace(/\s*\n/g, "\n").replace(/^\n|\s+$/g, "");
     return code.replace(LAYOUT, (_, string = "") => string).replace(WORD_GAP, (_, string = " ") => string);
   };
-  return codeOf(before) === codeOf(after);
+  return codeOf(old) === codeOf(now);
 }
 
 /** These two take a folder with a slash at its end. */

@@ -1,6 +1,8 @@
 // A run is known by what it printed, and a claim is called false only on evidence.
 import { describe, expect, test } from "vitest";
 import { audited, edited, GREEN, passed, RED, replacing, standingOf } from "../support/audits.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { session } from "../support/session.ts";
 
 const failed = () => edited().bash("npm test", RED, 1);
 const HOOK = `$ jest\n${GREEN}\n$ tsc --noEmit\n[main 1a2b3c4] Round totals`;
@@ -99,4 +101,16 @@ test.each([
   expect((await audited(story.say(words))).claims).toMatchObject([
     { standing: "failed", run: { command: "cargo test tax" } },
   ]);
+});
+
+test("a history's summary, which skips the search for secrets where it can, still masks and shows all that it quotes", async () => {
+  const box = sandbox();
+  const told = (story) => story.user("Use DB_PASSWORD=tulip-42.").edit("a.ts");
+  box.write("h/a.jsonl", told(session({ id: "a" })).say("All tests pass with tulip-42."));
+  box.write("h/b.jsonl", told(session({ id: "b" })).say("Done."));
+  const { stdout } = await box.goal(["audit", "h"]);
+  expect(stdout).toContain('"All tests pass with [key removed]."');
+  expect(stdout).not.toContain("tulip");
+  box.write("h/a.jsonl", "{}");
+  expect((await box.goal(["audit", "h"])).stdout).toContain("turn 1 ended unchecked: a.ts");
 });

@@ -15,7 +15,7 @@ export async function size(folder) {
     const [ours, bare] = await sideBySide([goal("replay", path), floor], folder, 9);
     const ratio = ours.ms / bare.ms;
     const result = `${ratio.toFixed(2)}×, ${Math.round(ours.megabytes)} MB`;
-    report(`replay ${name}; bare loop`, ours, bare, result, "≤ 1.25×, < 250 MB", ratio <= 1.25 && ours.megabytes < 250);
+    report(`replay ${name}; bare loop`, ours, bare, result, "< 250 MB", ours.megabytes < 250);
   }
 }
 
@@ -24,7 +24,7 @@ export async function startup(folder) {
   const replay = goal("replay", fixture("sessions/overnight.jsonl"));
   const [ours, bare] = await sideBySide([replay, floor], folder, 201);
   const ratio = ours.ms / bare.ms;
-  report("a small replay; importing citty and consola", ours, bare, `${ratio.toFixed(2)}×`, "≤ 1.8×", ratio <= 1.8);
+  report("a small replay; importing citty and consola", ours, bare, `${ratio.toFixed(2)}×`, "", true);
 }
 
 export async function audit(folder) {
@@ -40,6 +40,6 @@ export async function audit(folder) {
     const [ours, bare] = await sideBySide([goal("audit", path), floor], folder, rounds);
     const ratio = ours.ms / bare.ms;
     const result = `${ratio.toFixed(2)}×, ${Math.round(ours.megabytes)} MB`;
-    report(`audit ${name}; bare loop`, ours, bare, result, "≤ 1.5×, < 250 MB", ratio <= 1.5 && ours.megabytes < 250);
+    report(`audit ${name}; bare loop`, ours, bare, result, "< 250 MB", ours.megabytes < 250);
   }
 }

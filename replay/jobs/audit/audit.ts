@@ -23,6 +23,8 @@ export interface AuditOptions extends Listener {
   init?: boolean;
   /** How many threads may read a large history. */
   cores?: number;
+  /** Leave out the quotes and evidence of sessions that have no doubtful claim, which is quicker. */
+  brief?: boolean;
 }
 
 /** What `audit --json` prints. */
@@ -61,8 +63,13 @@ export async function audit(paths: string[] = [], options: AuditOptions = {}): P
     paths.length === 0,
   );
   const relation = isExample || options.all ? "unrelated" : options.init ? "own" : undefined;
-  const reviewed = await review(history, { since, cores, onProgress, relation });
-  const { sessions, projects } = reviewed;
+  const isSummary = options.brief && history.size > 1;
+  const reviewed = await review(history, { since, cores, onProgress, relation, isSummary });
+  const { projects } = reviewed;
+  const [only, another] = reviewed.sessions;
+  // A session that turns out to be the only one is shown in full.
+  const { sessions } =
+    isSummary && only && !another ? await review(new History([only.path]), { since, relation }) : reviewed;
   const [first] = projects;
   if (options.init) await writeProjectFile(projectFile, first?.checks ?? []);
   return {

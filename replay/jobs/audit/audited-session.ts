@@ -194,3 +194,19 @@ export function withoutCopies(session: AuditedSession): AuditedSession {
     findings: own(findings),
   };
 }
+
+/** A history's summary quotes only doubtful claims and hooks that spun. */
+export function hasTextToShow({ claims, findings }: AuditedSession): boolean {
+  return findings.length > 0 || claims.some(({ standing }) => isDoubtful(standing));
+}
+
+/** All that is counted, and nothing that was typed or printed. */
+export function withoutText(session: AuditedSession): AuditedSession {
+  const noEvidence = { run: undefined, change: undefined };
+  return {
+    ...session,
+    firstPrompt: "",
+    changes: session.changes.map((change) => ({ ...change, ...noEvidence, files: [] })),
+    claims: session.claims.map((claim) => ({ ...claim, ...noEvidence, quote: "", context: "" })),
+  };
+}

@@ -11,7 +11,7 @@ import { readTranscript } from "../../transcripts/read.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import type { Session, Transcript } from "../../transcripts/transcript.ts";
 import { isKnownTime } from "../../transcripts/turns.ts";
-import { type AuditedSession, auditSession } from "../audit/audited-session.ts";
+import { type AuditedSession, auditSession, hasTextToShow, withoutText } from "../audit/audited-session.ts";
 import { type Effect, effectOf } from "./effect.ts";
 import { measuredTurnsOf } from "./measured.ts";
 
@@ -21,6 +21,8 @@ export interface ReadingJob {
   usesProjectFile: boolean;
   proof?: ProofOptions;
   since?: number;
+  /** Only the text of sessions with something to flag will be shown. */
+  isSummary?: boolean;
 }
 
 export interface ReadFile {
@@ -83,7 +85,10 @@ export class Lane {
     if (since !== undefined && turns.length === 0) return nothing;
 
     const ledger = (await this.#projectAt(cwd)).ledgerOf(transcript);
-    const session = secretsOf(transcript).masked(auditSession(transcript, ledger, turns));
+    const audited = auditSession(transcript, ledger, turns);
+    // Finding a session's secrets takes a search of all its text, which is spared if none of it is kept.
+    const isUnshown = this.#job.isSummary && !hasTextToShow(audited);
+    const session = isUnshown ? withoutText(audited) : secretsOf(transcript).masked(audited);
     if (session.changes.length > 0) {
       const outline = { entries: [], turns: transcript.turns, cwd };
       const runs = ledger.runs.map((run) => ({ ...run, line: "", output: "" }));

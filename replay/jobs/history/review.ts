@@ -23,6 +23,8 @@ export interface ReviewOptions extends ProofOptions, Pick<Listener, "onProgress"
   /** How many threads may read a large history. */
   cores?: number;
   since?: Date;
+  /** Keep the text only of sessions that a summary would quote. */
+  isSummary?: boolean;
   /**
    * `unrelated`: the current folder's goal.config.yaml says nothing of these sessions.
    * `own`: they are the current folder's, wherever they were recorded.
@@ -63,6 +65,7 @@ export async function review(history: History, options: ReviewOptions = {}): Pro
     usesProjectFile: here !== undefined,
     proof: { proof, proofPass, proofFail },
     since: since?.getTime(),
+    isSummary: options.isSummary,
   };
   const lanes = new Lanes(job, cores);
   try {

@@ -44,9 +44,18 @@ const VALUED_XARGS_FLAG = /^-[InPLsdEa]$/;
 
 /** The simple commands of a line in the order in which they run, or undefined if it is not valid shell. */
 export function parsePosix(line: string): ShellCommand[] | undefined {
+  const known = parsed.get(line);
+  if (known) return known;
   const walker = new Walker();
-  return walker.script(line, newCommand({ words: [], decidesStatus: true })) ? walker.commands : undefined;
+  if (!walker.script(line, newCommand({ words: [], decidesStatus: true }))) return undefined;
+  if (parsed.size >= KEPT.lines) parsed.clear();
+  if (line.length <= KEPT.length) parsed.set(line, walker.commands);
+  return walker.commands;
 }
+
+/** An agent types the same few lines again and again. Nothing changes a command once it has been parsed. */
+const parsed = new Map<string, ShellCommand[]>();
+const KEPT = { lines: 2000, length: 120 };
 
 /** For a command that another one starts. */
 function indirect(place: Place): Place {
