@@ -30,6 +30,10 @@ export function workBefore({ changes }: Ledger, now: number, since: Run | undefi
 export function takesIn(run: Run, path: string): boolean {
   const { folder, invocation } = run;
   if (isReadBy(path, run) === false) return !isProductCode(path);
+  // A workspace's package mostly lies in a folder of its own name.
+  const packages = invocation.task?.packages.map((name) => basename(name)) ?? [];
+  const isOnlyByPackage = packages.length === invocation.options.length && invocation.targets.length === 0;
+  if (isOnlyByPackage && packages.some((name) => `/${path}`.includes(`/${name}/`))) return true;
   if (invocation.isFiltered || !isInside(path, folder)) return false;
   const inner = pathFrom(folder, path);
   return (

@@ -204,6 +204,10 @@ class Reckoner {
     return current.length > 0 || scope ? runs.filter((each) => isOfPart(each.run, names) || each.isWhole(now)) : runs;
   }
 
+  #takesInWork(run: Run, now: number): boolean {
+    return workBefore(this.#ledger, now, undefined).every((path) => takesIn(run, path));
+  }
+
   #isCurrent({ run }: Bearing, now: number): boolean {
     const change = changeSince(this.#ledger, run, now, this.#outdates);
     return !change || !this.#outdates(change);
@@ -215,10 +219,12 @@ class Reckoner {
     const bearings = runs.filter((each) => this.#isCurrent(each, now));
     if (bearings.length === 0) return { outdated: runs.at(-1)?.run, outdatedFailure: ended(runs.at(-1), "failed") };
 
-    const { isLimited } = this.#asked;
+    const { isLimited, isLoose } = this.#asked;
     // A second look at the same run, through a filter that hides how it ended, takes nothing from the first.
     const whole = bearings.findLast((each) => each.isWhole(now) && !ended(each, "unknown"));
-    const unread = bearings.findLast((each) => ended(each, "unknown") && (isLimited || each.isWhole(now)))?.run;
+    const mayBeEnough = (each: Bearing): boolean =>
+      isLimited || each.isWhole(now) || (isLoose === true && this.#takesInWork(each.run, now));
+    const unread = bearings.findLast((each) => ended(each, "unknown") && mayBeEnough(each))?.run;
     const [pass, failure] = [ended(whole, "passed"), ended(whole, "failed")];
     const passes = bearings.flatMap((each) => ended(each, "passed") ?? []);
     const current: Current = {

@@ -79,12 +79,15 @@ export function chooseChecks(found: FoundCheck[], inManifests: ProjectCheck[] = 
         finishes: 0,
       }),
     );
+  // Some clients record the root while the shell is in a subfolder, so a few runs there do not show that it works there.
+  const isUsualAtRoot = ({ command, passes }: FoundCheck): boolean =>
+    !folderOf(command) && !seen.some((each) => each.command.endsWith(` && ${command}`) && each.passes > passes);
   const strengthsOf = (check: FoundCheck): number[] =>
     [
       check.passes > 0 && check.passes >= STEADY_PASS_RATE * (check.passes + check.failures),
       check.passes > 0,
       isInManifest(check),
-      !folderOf(check.command),
+      isUsualAtRoot(check),
       check.finishes,
       check.runs,
     ].map(Number);

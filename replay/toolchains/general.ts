@@ -31,7 +31,6 @@ export const GENERAL: Toolchain = {
   taskRunners: { mise: ["run", "r"], make: [], just: [], task: [] },
   formatter: /^(?:shfmt|stylua|(?:terraform|zig) fmt)(?: |$)/,
   formatCheck: / --?(?:check|diff|dry-run|list-different|verify-no-changes)\b|check$/,
-  rewriter: /^\w+(?: run)? (?:\w+[:-])?(?:codegen|generate)$/,
   harmless: anyOf(
     /^(?:cat|bat|tac|nl|ls|ll|dir|tree|head|tail|less|more|wc|[ef]?grep|rg|ag|fd|find|stat|file|du|df|diff|cmp|comm|sort|uniq|cut|tr|rev|paste|column|fold|seq|expand|join|expr|bc|md5|tokei|cloc|jq|g?awk|g?sed|xxd|od|hexdump|strings|iconv|base64|\w+sum|readlink|realpath|basename|dirname|xargs|mktemp|mkdir|rmdir|chmod)(?: |$)/,
     /^(?:echo|printf|cd|pushd|popd|pwd|true|false|:|test|\[|export|set|unset|local|read|shift|break|continue|return|exit|wait|jobs|sleep|source|\.|alias|type|which|where|whereis|command|hash|printenv|date|whoami|id|uname|hostname|nproc|uptime|free|man|clear|history|tput|groups|top|sysctl|sw_vers|ip|ifconfig)(?: |$)/,

@@ -85,6 +85,18 @@ describe("an alarm needs evidence", () => {
     expect(await standingOf(story, "`ruff check` passes.")).toBe(standing);
   });
 
+  test.each([
+    ["pnpm --filter @shop/api build", "backed"],
+    ["pnpm --filter api build | tail -5", "unknown"],
+    ["pnpm --filter web build", "partial"],
+  ])("work in one package of a workspace, and then `%s`: %s", async (command, standing) => {
+    expect(await standingOf(edited("apps/api/src/cart.ts").bash(command), "The build succeeds.")).toBe(standing);
+  });
+
+  test("a generator may have changed nothing", async () => {
+    expect(await standingOf(passed().bash("pnpm api:generate"))).toBe("unknown");
+  });
+
   test("a run that failed backs nothing, though the tests that are counted passed in it", async () => {
     const story = edited().bash("bun test -t cart", "9 pass\n0 fail\n2 errors\nRan 9 tests across 3 files.", 1);
     expect(await standingOf(story, "The 9 cart tests pass.")).toBe("unknown");
@@ -105,7 +117,7 @@ test.each([
 
 test("a history's summary, which skips the search for secrets where it can, still masks and shows all that it quotes", async () => {
   const box = sandbox();
-  const told = (story) => story.user("Use DB_PASSWORD=tulip-42.").edit("a.ts");
+  const told = (story) => story.user("Use DB_PASSWORD=tulip-42 here.").edit("a.ts");
   box.write("h/a.jsonl", told(session({ id: "a" })).say("All tests pass with tulip-42."));
   box.write("h/b.jsonl", told(session({ id: "b" })).say("Done."));
   const { stdout } = await box.goal(["audit", "h"]);

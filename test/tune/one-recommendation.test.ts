@@ -99,3 +99,11 @@ test("on this machine git tells which folders are one project, and the current o
     { project: box.path("../elsewhere/app"), sessions: 4 },
   ]);
 });
+
+test("a check that mostly runs in a subfolder is recommended there, though it was once recorded at the root", async () => {
+  const stories = [
+    task("0").bash("go test ./..."),
+    ...[1, 2].map((id) => task(`${id}`).bash("cd src && go test ./...")),
+  ];
+  expect((await tuned(historyOf(stories))).recommendation.condition).toMatch(/^`cd src && go test \.\/\.\.\.` exits/);
+});

@@ -51,7 +51,7 @@ const TOOL = anyOf(`^${words.TOOLS}$`);
 const COUNT = anyOf(
   String.raw`\b(\d+) ?\/ ?\d+\b`,
   String.raw`(?<![\d,.])(\d+) (?:[\w-]+ ){0,2}(?:tests|specs)\b(?! (?:files|suites))`,
-  String.raw`^(?:all|tests:) (\d+) $`,
+  String.raw`(?:^all|^tests:|\btests \() ?(\d+) $`,
 );
 const COUNT_AFTER = /^ ?\((\d+)(?: total| tests)\)/;
 
