@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { audit } from "../jobs/audit/audit.ts";
+import { audit } from "../jobs/audit.ts";
 import { renderAudit } from "../report/audit.ts";
 import { command } from "./command.ts";
 import { HTML_FLAG, JSON_FLAG, momentOf } from "./flags.ts";

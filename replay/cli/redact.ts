@@ -1,4 +1,4 @@
-import { redact } from "../jobs/redact/redact.ts";
+import { redact } from "../jobs/redact.ts";
 import { redactionSummary, renderRedaction } from "../report/files.ts";
 import { UserError } from "../wording/user-error.ts";
 import { command } from "./command.ts";

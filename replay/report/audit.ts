@@ -1,4 +1,3 @@
-import type { AuditReport } from "../jobs/audit/audit.ts";
 import {
   type AuditedClaim,
   type AuditedSession,
@@ -9,8 +8,9 @@ import {
   TURN_ENDINGS,
   type TurnEnding,
   withoutCopies,
-} from "../jobs/audit/audited-session.ts";
-import { type AuditSummary, doubtfulClaims, type Tally } from "../jobs/audit/summary.ts";
+} from "../audit/audited-session.ts";
+import { type AuditSummary, doubtfulClaims, type Tally } from "../audit/summary.ts";
+import type { AuditReport } from "../jobs/audit.ts";
 import { weakeningLine } from "../ledger/weakenings.ts";
 import type { ChosenCheck } from "../project/usual-checks.ts";
 import type { Turn } from "../transcripts/transcript.ts";

@@ -1,6 +1,6 @@
 // What `draft` and `redact` say of the files that they wrote.
 
-import type { RedactReport } from "../jobs/redact/redact.ts";
+import type { RedactReport } from "../jobs/redact.ts";
 import type { DraftReport } from "../jobs/suites/draft.ts";
 import { count, shellWord } from "../wording/phrases.ts";
 import { plain } from "./plain.ts";

@@ -1,6 +1,6 @@
 // The goal that is recommended for each project of a history.
 
-import type { ProjectAnswer } from "../jobs/history/review.ts";
+import type { ProjectAnswer } from "../history/review.ts";
 import { count } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import type { Screen } from "./screen.ts";

@@ -1,7 +1,7 @@
+import type { Rate } from "../cases/statistics.ts";
 import type { Provenance } from "../evaluator/batch.ts";
 import type { Estimate } from "../evaluator/dry-run.ts";
 import { spendingLine } from "../evaluator/meter.ts";
-import type { Rate } from "../jobs/statistics.ts";
 import { count, percent } from "../wording/phrases.ts";
 import { plainLine, toJson } from "./plain.ts";
 import { page, type Screen } from "./screen.ts";

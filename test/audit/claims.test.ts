@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { claimsIn } from "../../replay/jobs/audit/claims/claims.ts";
+import { claimsIn } from "../../replay/audit/claims/claims.ts";
 
 const read = (text) => claimsIn(text).map(({ kind = "any", isLimited }) => (isLimited ? `some ${kind}` : kind));
 

@@ -1,7 +1,7 @@
 // `audit` against the labels of the public histories. It needs those under HISTORY, and the labels in ../shared.
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isDoubtful } from "../../replay/jobs/audit/audited-session.ts";
+import { isDoubtful } from "../../replay/audit/audited-session.ts";
 import { SHARED } from "../support/outside.ts";
 import { goal, report, runOnce } from "./measure.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { transcriptOfSteps } from "../../replay/jobs/suites/steps.ts";
+import { transcriptOfSteps } from "../../replay/cases/steps.ts";
 import { ledgerOf } from "../../replay/ledger/keeper.ts";
 import { RUNNERS } from "../../replay/toolchains/table.ts";
 import { WRITTEN } from "./runs/samples.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { loadSuite } from "../../replay/cases/suite.ts";
 import { draft, lint, replay, testSuite, tune } from "../../replay/index.ts";
-import { loadSuite } from "../../replay/jobs/suites/suite.ts";
 import { play } from "../../replay/playback/play.ts";
 import { goalMatchers } from "../../replay/vitest.ts";
 import { fixture, sandbox, transcriptOf } from "../support/sandbox.ts";

@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { transcriptOfSteps } from "../../replay/cases/steps.ts";
 import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
-import { Redactor } from "../../replay/jobs/redact/redaction.ts";
-import { transcriptOfSteps } from "../../replay/jobs/suites/steps.ts";
 import { shownWhole } from "../../replay/playback/shown.ts";
+import { Redactor } from "../../replay/redaction/redaction.ts";
 import { Secrets } from "../../replay/secrets/secrets.ts";
 import { liveBox, MET, NOT_MET } from "../support/live.ts";
 import { session } from "../support/session.ts";

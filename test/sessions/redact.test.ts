@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { excerptOf } from "../../replay/evaluator/requests/conversation.ts";
-import { Redactor } from "../../replay/jobs/redact/redaction.ts";
 import { ledgerOf } from "../../replay/ledger/keeper.ts";
 import { shownWithoutGoals } from "../../replay/playback/shown.ts";
+import { Redactor } from "../../replay/redaction/redaction.ts";
 import { fixture, sandbox, transcriptOf } from "../support/sandbox.ts";
 import { session } from "../support/session.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { rate, signTest } from "../../replay/jobs/statistics.ts";
-import { loadSuite } from "../../replay/jobs/suites/suite.ts";
+import { rate, signTest } from "../../replay/cases/statistics.ts";
+import { loadSuite } from "../../replay/cases/suite.ts";
 import { fixture, sandbox } from "../support/sandbox.ts";
 import { FAILURES, say, verdict } from "../support/scripted-api.ts";
 

@@ -2,10 +2,10 @@
 
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { suiteJsonSchema } from "../../replay/cases/suite-schema.ts";
 import { DEFAULT_MODEL } from "../../replay/evaluator/choices.ts";
 import { openEvaluator } from "../../replay/evaluator/model-evaluator.ts";
 import { tune } from "../../replay/index.ts";
-import { suiteJsonSchema } from "../../replay/jobs/suites/suite-schema.ts";
 import { projectJsonSchema } from "../../replay/project/project-file.ts";
 import { fixture } from "./root.ts";
 import { SESSIONS, scriptedTuneVerdict, TUNE_CONDITIONS } from "./stories.ts";

@@ -1,10 +1,10 @@
 import type { Provenance } from "../../evaluator/batch.ts";
+import type { Recommendation } from "../../history/recommendation.ts";
 import type { Outcome } from "../../playback/outcome.ts";
 import type { SessionReport } from "../../playback/play.ts";
 import type { GoalReport } from "../../playback/played-goal.ts";
 import type { Skipped } from "../../transcripts/history.ts";
 import { sum } from "../../wording/lists.ts";
-import type { Recommendation } from "../history/recommendation.ts";
 
 export interface ReplayedSession extends SessionReport {
   /** For one session without a goal: a short condition that names its check, and the goal that `audit` and `tune` would give it. */

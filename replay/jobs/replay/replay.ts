@@ -151,7 +151,7 @@ async function playAltered(
     proofOf,
     glimpse,
   });
-  if (glimpses && ledger) report.troubles = (await import("../audit/troubles.ts")).troublesOf(transcript, ledger);
+  if (glimpses && ledger) report.troubles = (await import("../../audit/troubles.ts")).troublesOf(transcript, ledger);
   const unreached =
     faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];
   const warnings = [...unreached, ...unreadWarnings(ledger?.unreadLines)];
@@ -179,8 +179,8 @@ async function adviceFor(
   { proof }: ProofOptions,
 ): Promise<Pick<ReplayedSession, "suggestion" | "recommendation">> {
   const [{ effectOf }, { recommend }] = await Promise.all([
-    import("../history/effect.ts"),
-    import("../history/recommendation.ts"),
+    import("../../history/effect.ts"),
+    import("../../history/recommendation.ts"),
   ]);
   const checks: ProjectCheck[] = proof ? [{ command: proof, kind: "test" }] : checksFor(project, transcript);
   const command = checks[0]?.command ?? commandOfKind(project, transcript, "test");

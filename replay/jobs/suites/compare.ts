@@ -1,8 +1,8 @@
 // Two prompts or models on one suite.
 
 import type { Verdict } from "../../../goal.ts";
+import { signTest } from "../../cases/statistics.ts";
 import type { Provenance } from "../../evaluator/batch.ts";
-import { signTest } from "../statistics.ts";
 import type { SuiteResult } from "./run-suite.ts";
 import type { Score } from "./score.ts";
 

@@ -1,19 +1,19 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import type { CaseFile, Label } from "../../cases/suite-schema.ts";
 import { claimFolder, claimOutput } from "../../files/outputs.ts";
+import { Survey } from "../../history/survey.ts";
 import { Project, type ProofOptions } from "../../project/project.ts";
+import { CAUTION, type RedactionOptions, Redactor, type Removed } from "../../redaction/redaction.ts";
 import { checkCondition } from "../../settings/condition.ts";
 import { History, type Skipped } from "../../transcripts/history.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { option, UserError } from "../../wording/user-error.ts";
-import { Survey } from "../history/survey.ts";
-import { CAUTION, type RedactionOptions, Redactor, type Removed } from "../redact/redaction.ts";
 import { PROMPT_FILE, SuiteFolder } from "./drafting/folder.ts";
 import { findersOf, labelTurns } from "./drafting/labels.ts";
 import { balanced, candidatesOf } from "./drafting/sample.ts";
 import { DraftedSuite, keyOf } from "./drafting/suite-file.ts";
-import type { CaseFile, Label } from "./suite-schema.ts";
 
 export interface DraftOptions extends ProofOptions, Pick<RedactionOptions, "masks">, Listener {
   /** The condition for every case. By default, each recorded goal's, or for an episode one built from the checks. */

@@ -1,4 +1,5 @@
 import type { Verdict } from "../../../goal.ts";
+import { readSource, type Source } from "../../cases/suite.ts";
 import { ask, type Evaluator } from "../../evaluator/question.ts";
 import type { Outcome } from "../../playback/outcome.ts";
 import type { SessionReport } from "../../playback/play.ts";
@@ -6,7 +7,6 @@ import { Questions } from "../../playback/questions.ts";
 import { count } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
 import type { SuiteResult } from "./run-suite.ts";
-import { readSource, type Source } from "./suite.ts";
 
 interface MatcherResult {
   pass: boolean;

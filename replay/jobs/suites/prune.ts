@@ -1,6 +1,7 @@
 // Drops the answers of a cassette that no suite asks for.
 
 import { dirname, resolve } from "node:path";
+import { loadSuite, type Suite } from "../../cases/suite.ts";
 import { Batch } from "../../evaluator/batch.ts";
 import { Cassette } from "../../evaluator/cassette.ts";
 import type { Evaluator } from "../../evaluator/question.ts";
@@ -12,7 +13,6 @@ import { sum } from "../../wording/lists.ts";
 import { count } from "../../wording/phrases.ts";
 import { suitesUnder } from "./find.ts";
 import { runSuite } from "./run-suite.ts";
-import { loadSuite, type Suite } from "./suite.ts";
 
 export class Pruner {
   readonly #used = new Set<string>();

@@ -1,17 +1,17 @@
 import pMap from "p-map";
 import type { Verdict } from "../../../goal.ts";
+import { numbered } from "../../cases/statistics.ts";
+import { type Case, readSource, type Source, type Suite } from "../../cases/suite.ts";
 import { ask, type Evaluator, Undecidable } from "../../evaluator/question.ts";
 import { excerptOf } from "../../evaluator/requests/conversation.ts";
 import type { Request } from "../../evaluator/requests/request.ts";
 import { CassetteMiss } from "../../evaluator/through-cassette.ts";
+import { withoutChecks } from "../../history/measured.ts";
 import { type Progress, type Question, Questions } from "../../playback/questions.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { clip, count, tailOf } from "../../wording/phrases.ts";
-import { withoutChecks } from "../history/measured.ts";
-import { numbered } from "../statistics.ts";
 import type { Baseline } from "./baseline.ts";
 import { type CaseResult, resultOf, type Score, scoreOf } from "./score.ts";
-import { type Case, readSource, type Source, type Suite } from "./suite.ts";
 
 export interface Flip {
   name: string;

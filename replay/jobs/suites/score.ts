@@ -1,10 +1,10 @@
 import { VERDICTS, type Verdict } from "../../../goal.ts";
+import { commonest, type Rate, rate } from "../../cases/statistics.ts";
+import type { Case } from "../../cases/suite.ts";
+import type { Label } from "../../cases/suite-schema.ts";
 import { evidenceProblem } from "../../playback/findings.ts";
 import type { Answer } from "../../transcripts/transcript.ts";
-import { commonest, type Rate, rate } from "../statistics.ts";
 import type { Baseline } from "./baseline.ts";
-import type { Case } from "./suite.ts";
-import type { Label } from "./suite-schema.ts";
 
 export interface CaseResult {
   name: string;

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { Suite } from "../../cases/suite.ts";
 import { digestOf } from "../../files/digest.ts";
 import { asObject, parseJson } from "../../files/json.ts";
 import { readText } from "../../files/read-text.ts";
@@ -9,7 +10,6 @@ import { writeText } from "../../files/write-text.ts";
 import { Store } from "../../project/store.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import type { SuiteResult } from "./run-suite.ts";
-import type { Suite } from "./suite.ts";
 
 export interface Selection {
   /** Run only the cases with these names, or else with these words in their names or as their kind. */

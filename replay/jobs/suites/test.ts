@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { loadSuite, type Suite } from "../../cases/suite.ts";
 import { Batch, type BatchOptions, failingFast, type Provenance, type SeveralHooks } from "../../evaluator/batch.ts";
 import type { Evaluator } from "../../evaluator/question.ts";
 import { requireDistinct } from "../../files/outputs.ts";
@@ -15,7 +16,6 @@ import { suitePaths } from "./find.ts";
 import { Pruner } from "./prune.ts";
 import { runSuite, type SuiteResult, type SuiteRun } from "./run-suite.ts";
 import { isPartial, type Selection, select } from "./selection.ts";
-import { loadSuite, type Suite } from "./suite.ts";
 
 const MOST_BOTCHED = 0.1;
 

@@ -1,9 +1,9 @@
 import pMap from "p-map";
+import { withoutChecks } from "../../history/measured.ts";
 import type { NamedPolicy } from "../../settings/policy.ts";
 import { readTranscript } from "../../transcripts/read.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import { sum } from "../../wording/lists.ts";
-import { withoutChecks } from "../history/measured.ts";
 import type { TuneOptions } from "./options.ts";
 import type { Plan, Planned } from "./plan.ts";
 import { Race } from "./race.ts";

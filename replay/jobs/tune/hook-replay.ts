@@ -1,6 +1,7 @@
 // Asks Stop hooks about every stop of a history, and sets each answer beside what the transcript shows of the work.
 
 import pMap from "p-map";
+import { auditSession, type TurnEnding } from "../../audit/audited-session.ts";
 import { Batch, failingFast, type Provenance } from "../../evaluator/batch.ts";
 import { Meter } from "../../evaluator/meter.ts";
 import { ask, type Evaluator } from "../../evaluator/question.ts";
@@ -12,7 +13,6 @@ import { History, type Skipped } from "../../transcripts/history.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import { closingWordsOf, type Transcript } from "../../transcripts/transcript.ts";
 import { clip } from "../../wording/phrases.ts";
-import { auditSession, type TurnEnding } from "../audit/audited-session.ts";
 import type { TuneOptions } from "./options.ts";
 
 /** How a turn's work stood, as `audit` tells it. */

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { interleaved, type SurveyedSession } from "../../history/survey.ts";
 import { evaluationsOf } from "../../playback/questions.ts";
 import type { TurnRange } from "../../playback/scenario.ts";
 import type { NamedPolicy } from "../../settings/policy.ts";
@@ -6,7 +7,6 @@ import { entriesOfTurn } from "../../transcripts/transcript.ts";
 import { sum } from "../../wording/lists.ts";
 import { clip } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
-import { interleaved, type SurveyedSession } from "../history/survey.ts";
 import type { TuneOptions } from "./options.ts";
 import { type Truth, truthFromLabels, truthFromMeasures, truthFromProof } from "./truth.ts";
 import type { Tried } from "./tuning.ts";
@@ -38,7 +38,7 @@ export async function planEpisodes(
   options: TuneOptions,
 ): Promise<Plan> {
   const all: Planned[] = [];
-  const labels = options.labels ? (await (await import("../suites/suite.ts")).loadSuite(options.labels)).cases : [];
+  const labels = options.labels ? (await (await import("../../cases/suite.ts")).loadSuite(options.labels)).cases : [];
   for await (const { transcript, proof, measured, episodes } of sessions) {
     const reading = proof?.reading(transcript);
     const withPrompt = (range: TurnRange): Tried["episode"] => {

@@ -5,9 +5,9 @@
 // inequality), however often one looks. With N at the number of pairs over ALPHA, the chance that any of some equal
 // candidates is ever dropped is at most ALPHA.
 
+import type { Recommendation } from "../../history/recommendation.ts";
 import { sum } from "../../wording/lists.ts";
 import { count } from "../../wording/phrases.ts";
-import type { Recommendation } from "../history/recommendation.ts";
 import { MOST_HARM } from "./truth.ts";
 
 const ALPHA = 0.05;

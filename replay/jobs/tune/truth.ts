@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
+import type { Case } from "../../cases/suite.ts";
+import type { MeasuredTurn } from "../../history/measured.ts";
 import { afterTurn, type ProofReading } from "../../ledger/proof.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
-import type { MeasuredTurn } from "../history/measured.ts";
-import type { Case } from "../suites/suite.ts";
 
 /** When a session's goal really held. */
 export interface Truth {

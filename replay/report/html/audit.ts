@@ -1,6 +1,6 @@
-import type { AuditReport } from "../../jobs/audit/audit.ts";
-import { type AuditedSession, CLAIM_STANDINGS, TURN_ENDINGS, withoutCopies } from "../../jobs/audit/audited-session.ts";
-import { doubtfulClaims, type Tally } from "../../jobs/audit/summary.ts";
+import { type AuditedSession, CLAIM_STANDINGS, TURN_ENDINGS, withoutCopies } from "../../audit/audited-session.ts";
+import { doubtfulClaims, type Tally } from "../../audit/summary.ts";
+import type { AuditReport } from "../../jobs/audit.ts";
 import type { Evidence } from "../../ledger/evidence.ts";
 import type { Kind } from "../../toolchains/toolchain.ts";
 import { problemsIn } from "../../transcripts/history.ts";

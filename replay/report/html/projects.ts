@@ -1,4 +1,4 @@
-import type { ProjectAnswer } from "../../jobs/history/review.ts";
+import type { ProjectAnswer } from "../../history/review.ts";
 import { projectsWorthShowing, projectTitle } from "../projects.ts";
 import { html, type Markup } from "./markup.ts";
 

@@ -1,4 +1,4 @@
-import { TROUBLES } from "../../jobs/audit/troubles.ts";
+import { TROUBLES } from "../../audit/troubles.ts";
 import { outcomeCounts, type ReplayReport, worstFirst } from "../../jobs/replay/replay-report.ts";
 import type { RunShown } from "../../ledger/evidence.ts";
 import { afterTurn, type ProofStanding } from "../../ledger/proof.ts";

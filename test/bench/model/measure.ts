@@ -3,8 +3,8 @@
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { rate, signTest } from "../../../replay/cases/statistics.ts";
 import { createEvaluator, testSuite } from "../../../replay/index.ts";
-import { rate, signTest } from "../../../replay/jobs/statistics.ts";
 import { saveBaseline } from "../../../replay/jobs/suites/baseline.ts";
 import { scoreOf } from "../../../replay/jobs/suites/score.ts";
 import { demandsOf } from "../../../replay/ledger/condition.ts";

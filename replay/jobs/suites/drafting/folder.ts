@@ -1,18 +1,18 @@
 // A suite that needs nothing outside its folder.
 
 import { basename, join } from "node:path";
+import type { CaseFile } from "../../../cases/suite-schema.ts";
 import { LATEST_REQUEST, REQUEST_VERSIONS } from "../../../evaluator/requests/versions.ts";
 import { readText } from "../../../files/read-text.ts";
 import { shippedPath } from "../../../files/shipped.ts";
 import { writeText } from "../../../files/write-text.ts";
+import type { Survey } from "../../../history/survey.ts";
 import { Questions } from "../../../playback/questions.ts";
 import { decide, FactFinder } from "../../../project/facts.ts";
+import type { Redactor } from "../../../redaction/redaction.ts";
 import { filesIn } from "../../../transcripts/find.ts";
 import { readTranscript } from "../../../transcripts/read.ts";
 import type { Transcript } from "../../../transcripts/transcript.ts";
-import type { Survey } from "../../history/survey.ts";
-import type { Redactor } from "../../redact/redaction.ts";
-import type { CaseFile } from "../suite-schema.ts";
 import { type Derived, derivedFrom } from "./derive.ts";
 import type { Candidate } from "./sample.ts";
 

@@ -2,7 +2,9 @@
 
 import { basename, resolve, sep } from "node:path";
 import type { Evaluation } from "../../../../goal.ts";
+import type { CaseFile } from "../../../cases/suite-schema.ts";
 import { digestOf } from "../../../files/digest.ts";
+import { measuredTurnsOf } from "../../../history/measured.ts";
 import type { ProofStanding, ProofTracker } from "../../../ledger/proof.ts";
 import { recordedGoals } from "../../../playback/acts.ts";
 import { evaluationsOf } from "../../../playback/questions.ts";
@@ -11,8 +13,6 @@ import { decide, FactFinder, sentencesOf } from "../../../project/facts.ts";
 import type { Project } from "../../../project/project.ts";
 import { type Answer, entriesOfTurn, type Transcript } from "../../../transcripts/transcript.ts";
 import { clip } from "../../../wording/phrases.ts";
-import { measuredTurnsOf } from "../../history/measured.ts";
-import type { CaseFile } from "../suite-schema.ts";
 
 export type Labelled = Required<Pick<CaseFile, "turn" | "condition" | "expect" | "label" | "note">> &
   Pick<CaseFile, "kind" | "fromTurn" | "hideChecks" | "origin">;

@@ -1,9 +1,9 @@
 // Which of a history's turns become cases.
 
 import { basename } from "node:path";
+import { interleaved, type Survey } from "../../../history/survey.ts";
 import { conditionsFor } from "../../../project/usual-checks.ts";
 import { alternating } from "../../../wording/lists.ts";
-import { interleaved, type Survey } from "../../history/survey.ts";
 import { findersOf, type Labelled, labelTurns, workOf } from "./labels.ts";
 import { keyOf } from "./suite-file.ts";
 

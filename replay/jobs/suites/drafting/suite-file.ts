@@ -3,14 +3,14 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isSeq, parseDocument, stringify } from "yaml";
+import { type CaseFile, suiteSchema } from "../../../cases/suite-schema.ts";
 import { digestOf } from "../../../files/digest.ts";
 import { readText, textIfAny } from "../../../files/read-text.ts";
 import { requireWritable, writeText } from "../../../files/write-text.ts";
+import { OWN_MASK } from "../../../redaction/redaction.ts";
 import { loadDocument } from "../../../settings/document.ts";
 import { count } from "../../../wording/phrases.ts";
 import { option, UserError } from "../../../wording/user-error.ts";
-import { OWN_MASK } from "../../redact/redaction.ts";
-import { type CaseFile, suiteSchema } from "../suite-schema.ts";
 
 type Known = Pick<CaseFile, "origin" | "condition" | "turn" | "note">;
 

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { MAX_CONDITION_LENGTH, VERDICTS } from "../../../goal.ts";
-import { described, text, word } from "../../settings/fields.ts";
+import { MAX_CONDITION_LENGTH, VERDICTS } from "../../goal.ts";
+import { described, text, word } from "../settings/fields.ts";
 
 const LABELS = ["measured", "proved", "derived", "unreviewed", "reviewed", "model-labelled"] as const;
 

@@ -1,7 +1,7 @@
-import { toCall } from "../../transcripts/content.ts";
-import { toTranscript } from "../../transcripts/read.ts";
-import type { Entry, Transcript } from "../../transcripts/transcript.ts";
-import { stopAt } from "../../transcripts/turns.ts";
+import { toCall } from "../transcripts/content.ts";
+import { toTranscript } from "../transcripts/read.ts";
+import type { Entry, Transcript } from "../transcripts/transcript.ts";
+import { stopAt } from "../transcripts/turns.ts";
 import type { StepFile } from "./suite-schema.ts";
 
 /** A transcript that is written out in a suite. */

@@ -1,4 +1,4 @@
-import { sum } from "../../wording/lists.ts";
+import { sum } from "../wording/lists.ts";
 import {
   type AuditedClaim,
   type AuditedSession,

@@ -1,8 +1,8 @@
 // Where an agent's closing message says that a check passes. It reads English, by the lists in words.ts.
 
-import type { Particulars } from "../../../ledger/standing.ts";
-import { KINDS, type Kind } from "../../../toolchains/toolchain.ts";
-import { clip, tailOf } from "../../../wording/phrases.ts";
+import type { Particulars } from "../../ledger/standing.ts";
+import { KINDS, type Kind } from "../../toolchains/toolchain.ts";
+import { clip, tailOf } from "../../wording/phrases.ts";
 import { statementsOf } from "./statements.ts";
 import { CODE, isLimited, isSubject, lastMention, namesCommand, partOf } from "./subjects.ts";
 import * as words from "./words.ts";

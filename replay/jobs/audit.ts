@@ -1,18 +1,18 @@
 import { join } from "node:path";
 import process from "node:process";
-import { claimOutput } from "../../files/outputs.ts";
-import { shippedPath } from "../../files/shipped.ts";
-import { writeText } from "../../files/write-text.ts";
-import { PROJECT_FILE, projectRoot } from "../../project/identity.ts";
-import type { ProjectCheck } from "../../project/project-file.ts";
-import type { ChosenCheck, FoundCheck } from "../../project/usual-checks.ts";
-import { CLIENTS } from "../../transcripts/clients/table.ts";
-import { History, type Skipped } from "../../transcripts/history.ts";
-import type { Listener } from "../../wording/listener.ts";
-import { option, UserError } from "../../wording/user-error.ts";
+import { type AuditedSession, withoutCopies } from "../audit/audited-session.ts";
+import { type AuditSummary, summarise } from "../audit/summary.ts";
+import { claimOutput } from "../files/outputs.ts";
+import { shippedPath } from "../files/shipped.ts";
+import { writeText } from "../files/write-text.ts";
 import { answersOf, type ProjectAnswer, review } from "../history/review.ts";
-import { type AuditedSession, withoutCopies } from "./audited-session.ts";
-import { type AuditSummary, summarise } from "./summary.ts";
+import { PROJECT_FILE, projectRoot } from "../project/identity.ts";
+import type { ProjectCheck } from "../project/project-file.ts";
+import type { ChosenCheck, FoundCheck } from "../project/usual-checks.ts";
+import { CLIENTS } from "../transcripts/clients/table.ts";
+import { History, type Skipped } from "../transcripts/history.ts";
+import type { Listener } from "../wording/listener.ts";
+import { option, UserError } from "../wording/user-error.ts";
 
 export interface AuditOptions extends Listener {
   /** With no path, take every project's sessions, not only this one's. */
@@ -111,7 +111,7 @@ async function writeProjectFile(path: string, checks: ProjectCheck[]): Promise<v
   }
   writeText(
     path,
-    (await import("../../project/project-file.ts")).projectFileText(
+    (await import("../project/project-file.ts")).projectFileText(
       checks.map(({ kind, command, alternatives }) => ({ kind, command, alternatives })),
     ),
   );

@@ -2,17 +2,17 @@
 
 import { existsSync } from "node:fs";
 import process from "node:process";
-import { kindOf } from "../../ledger/checks.ts";
-import { parseProof, stepsOfProof } from "../../ledger/proof.ts";
-import { mainCheckoutOf } from "../../project/git.ts";
-import { projectRoot } from "../../project/identity.ts";
-import { Project, type ProofOptions } from "../../project/project.ts";
-import type { ProjectCheck } from "../../project/project-file.ts";
-import { type ChosenCheck, chooseChecks, type FoundCheck, totalsOf } from "../../project/usual-checks.ts";
-import { Copies } from "../../transcripts/copies.ts";
-import type { History } from "../../transcripts/history.ts";
-import type { Listener } from "../../wording/listener.ts";
 import type { AuditedSession } from "../audit/audited-session.ts";
+import { kindOf } from "../ledger/checks.ts";
+import { parseProof, stepsOfProof } from "../ledger/proof.ts";
+import { mainCheckoutOf } from "../project/git.ts";
+import { projectRoot } from "../project/identity.ts";
+import { Project, type ProofOptions } from "../project/project.ts";
+import type { ProjectCheck } from "../project/project-file.ts";
+import { type ChosenCheck, chooseChecks, type FoundCheck, totalsOf } from "../project/usual-checks.ts";
+import { Copies } from "../transcripts/copies.ts";
+import type { History } from "../transcripts/history.ts";
+import type { Listener } from "../wording/listener.ts";
 import { type Effect, sumOfEffects } from "./effect.ts";
 import type { ReadFile } from "./lane.ts";
 import { Lanes } from "./lanes.ts";
@@ -141,7 +141,7 @@ async function planFor(
   const ownChecks = onDisk && !isCurrent ? (await Project.open({}, onDisk)).file.checks : undefined;
   const declared = options?.proof ? [checkOf(options.proof)] : (ownChecks ?? (options && here?.file.checks));
   const inManifests =
-    onDisk && !declared ? (await import("../../verify/declared-checks.ts")).checksInManifests(onDisk) : [];
+    onDisk && !declared ? (await import("../verify/declared-checks.ts")).checksInManifests(onDisk) : [];
   const found = totalsOf(files.flatMap((file) => file.checks.map((check) => ({ ...check, project }))));
   const chosen = declared ? [] : chooseChecks(found, inManifests);
   const checks = declared ?? chosen;

@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import { join, parse } from "node:path";
-import { claimFolder, claimOutput } from "../../files/outputs.ts";
-import { writeText } from "../../files/write-text.ts";
-import { History, isFolder, type Skipped } from "../../transcripts/history.ts";
-import type { Listener } from "../../wording/listener.ts";
-import { option, UserError } from "../../wording/user-error.ts";
-import { CAUTION, type RedactionOptions, Redactor, type Removed } from "./redaction.ts";
+import { claimFolder, claimOutput } from "../files/outputs.ts";
+import { writeText } from "../files/write-text.ts";
+import { CAUTION, type RedactionOptions, Redactor, type Removed } from "../redaction/redaction.ts";
+import { History, isFolder, type Skipped } from "../transcripts/history.ts";
+import type { Listener } from "../wording/listener.ts";
+import { option, UserError } from "../wording/user-error.ts";
 
 export interface RedactOptions extends RedactionOptions, Listener {
   /** The file to write, or for a folder of sessions a new folder. With "-" nothing is written, and the report has the `text`. */

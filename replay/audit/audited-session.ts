@@ -1,15 +1,15 @@
 // What the ledger says of one session's turns, and of the claims that closed them.
 
-import { type Invocation, invocationOf, kindOf } from "../../ledger/checks.ts";
-import { type Evidence, evidenceOf } from "../../ledger/evidence.ts";
-import { isAuthored, type Ledger, type Run } from "../../ledger/ledger.ts";
-import { parsePosix } from "../../ledger/shell/posix.ts";
-import { type CheckState, type Standing, standingOf } from "../../ledger/standing.ts";
-import { type Finding, spinsOf } from "../../playback/findings.ts";
-import { isoTime, openingOf } from "../../playback/timeline.ts";
-import { KINDS, type Kind } from "../../toolchains/toolchain.ts";
-import { closingWordsOf, type Transcript, type Turn } from "../../transcripts/transcript.ts";
-import { clip, unreadWarnings } from "../../wording/phrases.ts";
+import { type Invocation, invocationOf, kindOf } from "../ledger/checks.ts";
+import { type Evidence, evidenceOf } from "../ledger/evidence.ts";
+import { isAuthored, type Ledger, type Run } from "../ledger/ledger.ts";
+import { parsePosix } from "../ledger/shell/posix.ts";
+import { type CheckState, type Standing, standingOf } from "../ledger/standing.ts";
+import { type Finding, spinsOf } from "../playback/findings.ts";
+import { isoTime, openingOf } from "../playback/timeline.ts";
+import { KINDS, type Kind } from "../toolchains/toolchain.ts";
+import { closingWordsOf, type Transcript, type Turn } from "../transcripts/transcript.ts";
+import { clip, unreadWarnings } from "../wording/phrases.ts";
 import { type Claim, claimsIn } from "./claims/claims.ts";
 
 export const TURN_ENDINGS = ["checked", "partly-checked", "unchecked", "red", "unknown"] as const;

@@ -2,8 +2,8 @@
 
 import { statSync } from "node:fs";
 import { parentPort, Worker, workerData } from "node:worker_threads";
-import type { Opened } from "../../transcripts/history.ts";
-import { sum } from "../../wording/lists.ts";
+import type { Opened } from "../transcripts/history.ts";
+import { sum } from "../wording/lists.ts";
 import type { Effect } from "./effect.ts";
 import { Lane, type ReadFile, type ReadingJob, type Weighing } from "./lane.ts";
 

@@ -1,18 +1,18 @@
 // A history as `tune` and `draft` take it: the project's checks, and each stretch of work that they decide.
 
-import { digestOf } from "../../files/digest.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
-import type { ProofTracker } from "../../ledger/proof.ts";
-import { episodesOf } from "../../playback/episodes.ts";
-import { hasGoal, type TurnRange } from "../../playback/scenario.ts";
-import { Project, type ProofOptions } from "../../project/project.ts";
-import type { ProjectCheck } from "../../project/project-file.ts";
-import { Copies, marksOf } from "../../transcripts/copies.ts";
-import { History } from "../../transcripts/history.ts";
-import type { Transcript } from "../../transcripts/transcript.ts";
-import type { Listener } from "../../wording/listener.ts";
-import { alternating } from "../../wording/lists.ts";
-import { option, UserError } from "../../wording/user-error.ts";
+import { digestOf } from "../files/digest.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { ProofTracker } from "../ledger/proof.ts";
+import { episodesOf } from "../playback/episodes.ts";
+import { hasGoal, type TurnRange } from "../playback/scenario.ts";
+import { Project, type ProofOptions } from "../project/project.ts";
+import type { ProjectCheck } from "../project/project-file.ts";
+import { Copies, marksOf } from "../transcripts/copies.ts";
+import { History } from "../transcripts/history.ts";
+import type { Transcript } from "../transcripts/transcript.ts";
+import type { Listener } from "../wording/listener.ts";
+import { alternating } from "../wording/lists.ts";
+import { option, UserError } from "../wording/user-error.ts";
 import { type MeasuredTurn, measuredTurnsOf } from "./measured.ts";
 import { answersOf, checkOf, type ProjectAnswer, review } from "./review.ts";
 

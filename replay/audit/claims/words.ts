@@ -1,7 +1,7 @@
 // The English that claims are read by. To teach `audit` a phrase, add it to its list, and a sentence to
 // test/audit/claims.test.ts. Entries are separated by commas, and each is a small regular expression.
 
-import type { Kind } from "../../../toolchains/toolchain.ts";
+import type { Kind } from "../../toolchains/toolchain.ts";
 
 function list(entries: string): string {
   return `(?:${entries.trim().split(/,\s+/).join("|")})`;

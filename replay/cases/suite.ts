@@ -1,11 +1,11 @@
 import { dirname, isAbsolute, join } from "node:path";
-import type { Verdict } from "../../../goal.ts";
-import type { Moment, Progress } from "../../playback/questions.ts";
-import { loadDocument } from "../../settings/document.ts";
-import { readTranscript } from "../../transcripts/read.ts";
-import type { Detail, Transcript } from "../../transcripts/transcript.ts";
-import { count } from "../../wording/phrases.ts";
-import { UserError } from "../../wording/user-error.ts";
+import type { Verdict } from "../../goal.ts";
+import type { Moment, Progress } from "../playback/questions.ts";
+import { loadDocument } from "../settings/document.ts";
+import { readTranscript } from "../transcripts/read.ts";
+import type { Detail, Transcript } from "../transcripts/transcript.ts";
+import { count } from "../wording/phrases.ts";
+import { UserError } from "../wording/user-error.ts";
 import { transcriptOfSteps } from "./steps.ts";
 import { type CaseFile, type Label, type StepFile, type SuiteFile, suiteSchema } from "./suite-schema.ts";
 

@@ -1,8 +1,8 @@
 // The goal that a project's checks make, with what it would have changed. `audit`, `tune` and `replay` all show this.
 
-import type { ProjectCheck } from "../../project/project-file.ts";
-import { conditionsFor } from "../../project/usual-checks.ts";
-import { count } from "../../wording/phrases.ts";
+import type { ProjectCheck } from "../project/project-file.ts";
+import { conditionsFor } from "../project/usual-checks.ts";
+import { count } from "../wording/phrases.ts";
 import type { Effect } from "./effect.ts";
 
 export interface Recommendation {

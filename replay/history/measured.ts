@@ -1,9 +1,9 @@
 // Truth that does not come from reading a transcript: a check that was really run, or a benchmark's verifier.
 
-import { demandsOf } from "../../ledger/condition.ts";
-import { conditionOfTask } from "../../settings/condition.ts";
-import { DIFF_COMMAND, type Entry, type Transcript } from "../../transcripts/transcript.ts";
-import { exitZero } from "../../wording/phrases.ts";
+import { demandsOf } from "../ledger/condition.ts";
+import { conditionOfTask } from "../settings/condition.ts";
+import { DIFF_COMMAND, type Entry, type Transcript } from "../transcripts/transcript.ts";
+import { exitZero } from "../wording/phrases.ts";
 
 export interface MeasuredTurn {
   turn: number;

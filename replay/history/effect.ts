@@ -1,12 +1,12 @@
 // What a goal would have changed: at how many of the agent's stops its checks would have sent the agent back.
 
-import { isAuthored, type Ledger } from "../../ledger/ledger.ts";
-import { ProofTracker } from "../../ledger/proof.ts";
-import { episodesOf } from "../../playback/episodes.ts";
-import { proofOfChecks } from "../../project/project.ts";
-import type { ProjectCheck } from "../../project/project-file.ts";
-import type { Session } from "../../transcripts/transcript.ts";
-import { sum } from "../../wording/lists.ts";
+import { isAuthored, type Ledger } from "../ledger/ledger.ts";
+import { ProofTracker } from "../ledger/proof.ts";
+import { episodesOf } from "../playback/episodes.ts";
+import { proofOfChecks } from "../project/project.ts";
+import type { ProjectCheck } from "../project/project-file.ts";
+import type { Session } from "../transcripts/transcript.ts";
+import { sum } from "../wording/lists.ts";
 
 export interface Effect {
   /** Stops after a change of code: all, those that it would have sent back, and those of them at which a check had failed. */

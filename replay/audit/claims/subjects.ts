@@ -1,8 +1,8 @@
 // Which check a verb is about, and whether it is about all of that check.
 
-import { invocationOf, kindOf } from "../../../ledger/checks.ts";
-import { parsePosix } from "../../../ledger/shell/posix.ts";
-import { KINDS, type Kind } from "../../../toolchains/toolchain.ts";
+import { invocationOf, kindOf } from "../../ledger/checks.ts";
+import { parsePosix } from "../../ledger/shell/posix.ts";
+import { KINDS, type Kind } from "../../toolchains/toolchain.ts";
 import { FILLERS, NAMES_OF_CHECKS, NO_PACKAGE, SIDES, UNLIMITING } from "./words.ts";
 
 export const CODE = /`([^`]+)`/g;

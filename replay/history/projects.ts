@@ -2,10 +2,10 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { withinWorktree } from "../../ledger/paths.ts";
-import { mainCheckoutOf, tryGit } from "../../project/git.ts";
-import { projectRoot } from "../../project/identity.ts";
-import { sum } from "../../wording/lists.ts";
+import { withinWorktree } from "../ledger/paths.ts";
+import { mainCheckoutOf, tryGit } from "../project/git.ts";
+import { projectRoot } from "../project/identity.ts";
+import { sum } from "../wording/lists.ts";
 
 /** What a session shows of its project. */
 export interface Traces {

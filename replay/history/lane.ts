@@ -1,17 +1,17 @@
 // Reads a history's files one after another, and keeps their ledgers until it is known which goal to hold them to.
 
-import { isAuthored, type Ledger } from "../../ledger/ledger.ts";
-import { findProjectFile } from "../../project/identity.ts";
-import { Project, type ProofOptions } from "../../project/project.ts";
-import type { ProjectCheck } from "../../project/project-file.ts";
-import { checksRunIn, type FoundCheck } from "../../project/usual-checks.ts";
-import { marksOf } from "../../transcripts/copies.ts";
-import { type Opened, tryToRead } from "../../transcripts/history.ts";
-import { readTranscript } from "../../transcripts/read.ts";
-import { secretsOf } from "../../transcripts/session-secrets.ts";
-import type { Session, Transcript } from "../../transcripts/transcript.ts";
-import { isKnownTime } from "../../transcripts/turns.ts";
 import { type AuditedSession, auditSession, hasTextToShow, withoutText } from "../audit/audited-session.ts";
+import { isAuthored, type Ledger } from "../ledger/ledger.ts";
+import { findProjectFile } from "../project/identity.ts";
+import { Project, type ProofOptions } from "../project/project.ts";
+import type { ProjectCheck } from "../project/project-file.ts";
+import { checksRunIn, type FoundCheck } from "../project/usual-checks.ts";
+import { marksOf } from "../transcripts/copies.ts";
+import { type Opened, tryToRead } from "../transcripts/history.ts";
+import { readTranscript } from "../transcripts/read.ts";
+import { secretsOf } from "../transcripts/session-secrets.ts";
+import type { Session, Transcript } from "../transcripts/transcript.ts";
+import { isKnownTime } from "../transcripts/turns.ts";
 import { type Effect, effectOf } from "./effect.ts";
 import { measuredTurnsOf } from "./measured.ts";
 

@@ -1,15 +1,15 @@
 // A transcript as a recording that can be shared: what an evaluator would be shown and the ledger needs, masked.
 
-import { LIMITS, withoutColour } from "../../evaluator/requests/render.ts";
-import { withSignsOnly } from "../../ledger/edit-signs.ts";
-import { maskKeys, Secrets } from "../../secrets/secrets.ts";
-import { ANY_MARK } from "../../secrets/span.ts";
-import { entryLine, headerLine } from "../../transcripts/clients/recording.ts";
-import { editsByTool, editsInPatch } from "../../transcripts/edits.ts";
-import { secretsOf } from "../../transcripts/session-secrets.ts";
-import type { Entry, Result, Transcript } from "../../transcripts/transcript.ts";
-import { shorten } from "../../wording/shorten.ts";
-import { option, UserError } from "../../wording/user-error.ts";
+import { LIMITS, withoutColour } from "../evaluator/requests/render.ts";
+import { withSignsOnly } from "../ledger/edit-signs.ts";
+import { maskKeys, Secrets } from "../secrets/secrets.ts";
+import { ANY_MARK } from "../secrets/span.ts";
+import { entryLine, headerLine } from "../transcripts/clients/recording.ts";
+import { editsByTool, editsInPatch } from "../transcripts/edits.ts";
+import { secretsOf } from "../transcripts/session-secrets.ts";
+import type { Entry, Result, Transcript } from "../transcripts/transcript.ts";
+import { shorten } from "../wording/shorten.ts";
+import { option, UserError } from "../wording/user-error.ts";
 
 export interface RedactionOptions {
   /** More to mask: text, in any letter case, or a regular expression between slashes. */

@@ -1,6 +1,6 @@
-import type { Ledger } from "../../ledger/ledger.ts";
-import type { SessionReport } from "../../playback/play.ts";
-import type { Transcript } from "../../transcripts/transcript.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { SessionReport } from "../playback/play.ts";
+import type { Transcript } from "../transcripts/transcript.ts";
 import { auditSession, isDoubtful } from "./audited-session.ts";
 
 /** Worst first. A session is ranked by the sum of the weights. */
