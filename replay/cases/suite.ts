@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join } from "node:path";
 import type { Verdict } from "../../goal.ts";
-import type { Moment, Progress } from "../playback/questions.ts";
+import type { AskedTurn, Progress } from "../playback/questions.ts";
 import { loadDocument } from "../settings/document.ts";
 import { readTranscript } from "../transcripts/read.ts";
 import type { Detail, Transcript } from "../transcripts/transcript.ts";
@@ -10,13 +10,13 @@ import { transcriptOfSteps } from "./steps.ts";
 import { type CaseFile, type Label, type StepFile, type SuiteFile, suiteSchema } from "./suite-schema.ts";
 
 /** A transcript's path, or its steps. It is read when its cases are asked, so that a suite holds one at a time. */
-export type Source = string | StepFile[];
+export type CaseSource = string | StepFile[];
 
-export interface Case extends Moment {
+export interface Case extends AskedTurn {
   name: string;
   /** "suite.yaml:14" */
   place: string;
-  source: Source;
+  source: CaseSource;
   /** What the evaluator is told in place of the transcript's own progress. */
   told: Partial<Progress>;
   expect: Verdict;
@@ -37,7 +37,7 @@ export interface Suite {
   warnings: string[];
 }
 
-export function readSource(source: Source, detail: Detail = "text"): Promise<Transcript> | Transcript {
+export function readSource(source: CaseSource, detail: Detail = "text"): Promise<Transcript> | Transcript {
   return typeof source === "string" ? readTranscript(source, detail) : transcriptOfSteps(source);
 }
 
@@ -45,7 +45,7 @@ export function readSource(source: Source, detail: Detail = "text"): Promise<Tra
 export async function loadSuite(path: string): Promise<Suite> {
   const { cases: written, model, prompt, cassette, baseline } = readSuiteFile(path);
   const beside = (file: string): string => (isAbsolute(file) ? file : join(dirname(path), file.replaceAll("\\", "/")));
-  const turnCounts = new Map<Source, number>();
+  const turnCounts = new Map<CaseSource, number>();
   const cases = new Map<string, Case>();
   const warnings: string[] = [];
 
@@ -88,7 +88,7 @@ function readSuiteFile(path: string): Omit<SuiteFile, "cases"> & { cases: Placed
   return { ...value, cases };
 }
 
-async function outlineOf(source: Source, place: string): Promise<Transcript> {
+async function outlineOf(source: CaseSource, place: string): Promise<Transcript> {
   try {
     const transcript = await readSource(source, "outline");
     if (transcript.turns.length === 0) throw new UserError("it has no turn. The agent must say or do something.");
@@ -98,7 +98,7 @@ async function outlineOf(source: Source, place: string): Promise<Transcript> {
   }
 }
 
-function toCase(written: PlacedCase, index: number, source: Source, turns: number): Case {
+function toCase(written: PlacedCase, index: number, source: CaseSource, turns: number): Case {
   const {
     condition,
     expect,

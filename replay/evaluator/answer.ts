@@ -1,30 +1,30 @@
 import { type ErrorClass, VERDICTS } from "../../goal.ts";
 import { asObject, asString, type JsonObject, parseJson } from "../files/json.ts";
 import { maskKeys } from "../secrets/secrets.ts";
-import type { Answer } from "../transcripts/transcript.ts";
+import type { ExplainedAnswer } from "../transcripts/transcript.ts";
 import { clip } from "../wording/phrases.ts";
 import { tokensOf, type Usage } from "./cost.ts";
 
 /** An answer with what the provider counted for it. */
-export type MeteredAnswer = Answer & {
+export type MeteredAnswer = ExplainedAnswer & {
   usage?: Usage;
   /** The provider has said, or shown, that asking again soon is of no use. */
   isLasting?: boolean;
 };
 
-export function failure(error: ErrorClass, message: string): Extract<Answer, { type: "evaluator-error" }> {
+export function failure(error: ErrorClass, message: string): Extract<ExplainedAnswer, { type: "evaluator-error" }> {
   return { type: "evaluator-error", error, message: clip(maskKeys(message), 300) };
 }
 
 export const REFUSED = failure("unreadable", "the model refused to answer");
 export const CUT_OFF = failure("unreadable", "the verdict was cut off at the token limit");
 
-export function withoutMetering({ usage, isLasting: _, ...answer }: MeteredAnswer): Answer {
+export function withoutMetering({ usage, isLasting: _, ...answer }: MeteredAnswer): ExplainedAnswer {
   return { ...answer, tokens: tokensOf(usage) };
 }
 
 /** Reads a model's text. One that was asked in words may think aloud, fence its JSON, or say something around it. */
-export function readVerdict(text: string): Answer {
+export function readVerdict(text: string): ExplainedAnswer {
   const objects = objectsIn(text.replace(/^\s*<think>[\s\S]*?<\/think>/, ""));
   const verdicts = objects.filter((each) => "verdict" in each);
   const found = verdicts.length > 0 ? verdicts : objects.filter(({ ok }) => typeof ok === "boolean").map(asVerdict);

@@ -44,7 +44,7 @@ const sourceSchema = z.object({
   context: z.optional(z.int()),
   price: z.optional(z.object({ input: z.number(), output: z.number() })),
 });
-export type Source = z.output<typeof sourceSchema>;
+export type CassetteSource = z.output<typeof sourceSchema>;
 
 /**
  * A file of an evaluator's answers: a header, then one JSON line each, appended as they arrive.
@@ -56,7 +56,7 @@ export class Cassette {
   isScripted = false;
   request: RequestNumber;
   /** Set it before the first answer is added, and a new file keeps it. */
-  source: Source | undefined;
+  source: CassetteSource | undefined;
   readonly warnings: string[] = [];
   #header: string | undefined;
   readonly #lines = new Map<string, string>();

@@ -3,7 +3,7 @@
 import { demandsOf } from "../ledger/condition.ts";
 import { contradictsMet, decide, FactFinder, type Facts, sentencesOf } from "../project/facts.ts";
 import { Project } from "../project/project.ts";
-import type { Answer } from "../transcripts/transcript.ts";
+import type { ExplainedAnswer } from "../transcripts/transcript.ts";
 import { clip } from "../wording/phrases.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import { type Evaluator, Undecidable } from "./question.ts";
@@ -38,7 +38,7 @@ export function grounded(model: Evaluator, enforces: boolean, cwd?: string): Eva
 
 export function byChecksAlone(cwd?: string): Evaluator {
   const factsOf = factsIn(cwd);
-  return async (question): Promise<Answer> => {
+  return async (question): Promise<ExplainedAnswer> => {
     requireDecidable(question.condition);
     const found = await factsOf(question);
     if (!found) throw new UserError("The checks route needs a session's entries. Ask through replay, tune or a suite.");

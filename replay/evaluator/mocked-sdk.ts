@@ -1,6 +1,6 @@
 import type { RequestHandler } from "msw";
 import type { Judge } from "../playback/play.ts";
-import type { Answer } from "../transcripts/transcript.ts";
+import type { ExplainedAnswer } from "../transcripts/transcript.ts";
 import { type MeteredAnswer, withoutMetering } from "./answer.ts";
 import { DEFAULT_MODEL, type Fault, type Route } from "./choices.ts";
 import { headersOf } from "./requests/request.ts";
@@ -35,7 +35,7 @@ export async function mockedCaller(handlers: RequestHandler[], via?: Route, time
 }
 
 /** Serves a recorded answer to the SDK, and classifies what the SDK makes of it. */
-export async function throughSdk(recorded: Answer, via?: Route): Promise<Answer> {
+export async function throughSdk(recorded: ExplainedAnswer, via?: Route): Promise<ExplainedAnswer> {
   const call = await mockedCaller(
     onCalls((dialect) => responseFor(dialect, recorded)),
     via,

@@ -4,7 +4,7 @@ import process from "node:process";
 import { readPrompt } from "../files/read-text.ts";
 import { shippedPath } from "../files/shipped.ts";
 import { option, UserError } from "../wording/user-error.ts";
-import type { Source } from "./cassette.ts";
+import type { CassetteSource } from "./cassette.ts";
 import { DEFAULT_MODEL, type FactsUse, type Mode, SMALLEST_CONTEXT } from "./choices.ts";
 import type { ConnectionOptions } from "./connection.ts";
 import type { Price } from "./cost.ts";
@@ -41,7 +41,7 @@ export const FREE: Price = { input: 0, output: 0 };
 const LOCAL = { price: FREE, concurrency: 1, timeoutMs: 540_000 };
 
 /** Fills in what the cassette says of its model, unless another is named, and what suits a local one. */
-export function completed<Options extends EvaluatorOptions>(given: Options, source?: Source): Options {
+export function completed<Options extends EvaluatorOptions>(given: Options, source?: CassetteSource): Options {
   const stated = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   const isSameModel = (given.via ?? "openai") === "openai" && (given.model ?? source?.model) === source?.model;
   const options = { ...given, ...(isSameModel && source), ...stated };

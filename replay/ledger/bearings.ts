@@ -4,8 +4,8 @@ import type { Kind } from "../toolchains/toolchain.ts";
 import { covers, type Invocation, isWhole } from "./checks.ts";
 import { bearsOn, resultAt } from "./freshness.ts";
 import { isAuthored, type Ledger, type Run } from "./ledger.ts";
-import { isAbsolute, isInside } from "./paths.ts";
-import type { RunResult } from "./results.ts";
+import { isAbsolute, isWithin } from "./paths.ts";
+import type { RunOutcome } from "./results.ts";
 
 export type Subject = { kind: Kind } | { invocation: Invocation; folder: string };
 
@@ -21,7 +21,7 @@ export function bearingsOf(ledger: Ledger, subject: Subject): Bearing[] {
   return "kind" in subject ? ofKind(ledger, subject.kind) : ofCommand(ledger, subject.invocation, subject.folder);
 }
 
-export function resultOf({ run, mayFailElsewhere }: Bearing, now: number): RunResult {
+export function resultOfBearing({ run, mayFailElsewhere }: Bearing, now: number): RunOutcome {
   const result = resultAt(run, now);
   return result === "failed" && mayFailElsewhere ? "unknown" : result;
 }
@@ -44,7 +44,7 @@ function ofKind(ledger: Ledger, kind: Kind): Bearing[] {
 /** A run in a subfolder is the whole check only while all the work that it could speak for was done in that folder. */
 function firstWorkOutside({ changes }: Ledger, run: Run): number {
   const isOutside = (path: string): boolean =>
-    !isInside(path, run.folder) && isAbsolute(path) === isAbsolute(run.folder);
+    !isWithin(path, run.folder) && isAbsolute(path) === isAbsolute(run.folder);
   const stray =
     run.folder === ""
       ? undefined

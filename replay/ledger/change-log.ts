@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { isLeftover, isManifest, isProse, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Edit } from "../transcripts/transcript.ts";
 import { signsOf } from "./edit-signs.ts";
-import type { Fact, Ledger, LedgerRules, Run } from "./ledger.ts";
+import type { Ledger, LedgerRules, Placed, Run } from "./ledger.ts";
 import { foldersAbove, isAbsolute, isTemporary, type ProjectPaths, withinWorktree } from "./paths.ts";
 import { type SignedEdit, weakeningsOf } from "./weakenings.ts";
 
@@ -37,7 +37,7 @@ export class ChangeLog {
     this.#rules = rules;
   }
 
-  add(edit: Edit, folder: string, at: Fact): void {
+  add(edit: Edit, folder: string, at: Placed): void {
     if (edit.action === "unseen") this.#ledger.blindSpots.push(at.position);
     if (edit.path !== undefined) this.#addToFile(edit, this.#paths.resolve(folder, edit.path), at);
     else if (!isTemporary(folder)) this.#addUnplaced(edit, at);
@@ -70,14 +70,14 @@ export class ChangeLog {
     this.#forgotten.clear();
   }
 
-  #addUnplaced({ action, by = "", branch }: Edit, at: Fact): void {
+  #addUnplaced({ action, by = "", branch }: Edit, at: Placed): void {
     if (action === "format" && !this.#rules.isStrict) return;
     const what = action === "unseen" || action === "maybe" ? by : `a file (by ${by})`;
     const leavesWork = branch === "new" || (branch === "other" && this.isCommitted);
     this.#ledger.changes.push({ ...at, action, what, leavesWork });
   }
 
-  #addToFile(edit: Edit, path: string, at: Fact): void {
+  #addToFile(edit: Edit, path: string, at: Placed): void {
     const { action, text, isWhole } = edit;
     const own = withinWorktree(path);
     if (isTemporary(path) || this.#rules.isIgnored?.(path) || (isLeftover(own) && !isSource(path))) return;
@@ -101,7 +101,7 @@ export class ChangeLog {
     this.#ledger.changes.push({ ...at, what: path, onlyTasks: signs?.onlyTasks, ...place });
   }
 
-  #noteTouch({ action, isWhole }: Edit, path: string, at: Fact): void {
+  #noteTouch({ action, isWhole }: Edit, path: string, at: Placed): void {
     this.#forgotten.delete(path);
     // A test or a note that is first heard of as it is written whole is taken for new.
     const isFirstHeardOf = !this.#touched.has(path) && !this.#named.has(basename(path));

@@ -11,8 +11,8 @@ import {
   isPartByName,
   isUmbrella,
   kindByName,
+  type ProjectTask,
   TASK_RUNNERS,
-  type Task,
   taskOf,
   unfamiliarTask,
 } from "./tasks.ts";
@@ -24,7 +24,7 @@ export interface Invocation {
   /** What a runner was started through: "npx", "uv run". */
   launcher?: string;
   runner?: Runner;
-  task?: Task;
+  task?: ProjectTask;
   /** Its flags with their values, but for those that change only what is printed. */
   options: string[];
   /** The files, packages or names that it was given. None means the whole project. */
@@ -276,7 +276,7 @@ export function reaches({ runner, targets }: Invocation, path: string): boolean 
 const MAX_ECHO_LENGTH = 400;
 
 /** The commands that a task's or a script's output shows it running, in order. */
-export function stepsOf(task: Task | undefined, lines: string[]): Invocation[] {
+export function stepsOf(task: ProjectTask | undefined, lines: string[]): Invocation[] {
   return lines.flatMap((line) => {
     const echoed = line.length < MAX_ECHO_LENGTH ? echoedCommand(line, task) : undefined;
     if (echoed === undefined || (echoed === line && !invocationOf({ words: line.split(" "), variables: [] })?.runner))

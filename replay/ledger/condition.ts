@@ -3,7 +3,7 @@
 
 import type { Kind } from "../toolchains/toolchain.ts";
 import { launched } from "./checks.ts";
-import { type Step, stepsOfProof, tryParseProof } from "./proof.ts";
+import { type ProofStep, stepsOfProof, tryParseProof } from "./proof.ts";
 import { TASK_RUNNERS } from "./tasks.ts";
 
 export type NamedCheck = { command: string } | { kind: Kind };
@@ -149,7 +149,7 @@ function checkNamed(subject: string, quoted: string[]): NamedCheck | undefined {
 }
 
 /** Outside backticks, "production build" is no wrapper around a task, and "npm test seldom" is given no file. */
-function isFamiliar({ invocation: { runner, task, targets, launcher = "" } }: Step): boolean {
+function isFamiliar({ invocation: { runner, task, targets, launcher = "" } }: ProofStep): boolean {
   if (targets.some((target) => /^\p{L}+$/u.test(target))) return false;
   const isLaunched = launcher === "" || launched([...launcher.split(" "), "it"]).length === 1;
   return isLaunched && (runner !== undefined || TASK_RUNNERS.has(task?.spelling.split(" ")[0] ?? ""));

@@ -2,8 +2,8 @@
 
 import { isSource } from "../toolchains/files.ts";
 import type { Change, Ledger, Run } from "./ledger.ts";
-import { isInside, withinWorktree } from "./paths.ts";
-import type { RunResult } from "./results.ts";
+import { isWithin, withinWorktree } from "./paths.ts";
+import type { RunOutcome } from "./results.ts";
 import { kindByName } from "./tasks.ts";
 
 /** How many of these facts, which are in order, come before `position`. */
@@ -17,7 +17,7 @@ export function countBefore(facts: { position: number }[], position: number): nu
   return low;
 }
 
-export function resultAt(run: Run, now: number): RunResult {
+export function resultAt(run: Run, now: number): RunOutcome {
   return run.endedAt < now ? run.result : "unknown";
 }
 
@@ -62,7 +62,7 @@ export function bearsOn({ path, onlyTasks }: Change, run: Pick<Run, "folder" | "
     return onlyTasks.some(isRun) || kinds.some((kind) => !kind || checks.some((check) => check.kind === kind));
   }
   if (path === undefined) return true;
-  if (!isInside(path, folder)) return isReadBy(path, run) ?? isSource(path);
+  if (!isWithin(path, folder)) return isReadBy(path, run) ?? isSource(path);
   const isOtherLanguage = isSource(path) && checks.every(({ runner }) => runner) && isReadBy(path, run) === false;
   // Tests and builds may load a product's code in another language, such as an extension in C. A linter cannot.
   return !isOtherLanguage || (isProductCode(path) && checks.some(({ kind }) => kind === "test" || kind === "build"));

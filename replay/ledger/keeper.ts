@@ -7,7 +7,7 @@ import { type Subagent, Subagents } from "../transcripts/subagents.ts";
 import type { Call, Edit, Entry, Result, Session } from "../transcripts/transcript.ts";
 import { ChangeLog } from "./change-log.ts";
 import { isPrebuilt } from "./checks.ts";
-import { type Change, type Fact, isAuthored, type Ledger, type LedgerRules, type Run } from "./ledger.ts";
+import { type Change, isAuthored, type Ledger, type LedgerRules, type Placed, type Run } from "./ledger.ts";
 import type { Ended } from "./line-output.ts";
 import { foldersAbove, isAbsolute, isTemporary, ProjectPaths } from "./paths.ts";
 import { UNKNOWN } from "./results.ts";
@@ -131,7 +131,7 @@ class Keeper {
     this.#calls.clear();
   }
 
-  #result(result: Result, at: Fact): void {
+  #result(result: Result, at: Placed): void {
     const calls = (result.calls ?? [result.id]).flatMap((id) => this.#calls.get(id)?.shift() ?? []);
     if (result.status === "denied") return;
     for (const call of calls) {
@@ -164,7 +164,7 @@ class Keeper {
     );
   }
 
-  #delegated(subagents: Subagent[], at: Fact): void {
+  #delegated(subagents: Subagent[], at: Placed): void {
     if (subagents.some(({ mayRunChecks }) => mayRunChecks)) this.ledger.blindSpots.push(at.position);
     if (subagents.some(({ mayEdit }) => mayEdit)) this.#changes.add({ action: "unseen", by: "a subagent" }, "", at);
   }
@@ -178,7 +178,7 @@ class Keeper {
     return cwd === undefined ? this.#folder : this.#paths.follow("", [cwd]);
   }
 
-  #lineOf(source: string, folder: string, at: Fact, shell?: Call["shell"]): Line {
+  #lineOf(source: string, folder: string, at: Placed, shell?: Call["shell"]): Line {
     // A mask has a space in it, and stands for one word.
     const words = source.replaceAll(ANY_MARK, "[key]");
     const commands = shell === "powershell" ? parsePowerShell(words) : parsePosix(words);

@@ -3,16 +3,16 @@
 import type { Kind } from "../toolchains/toolchain.ts";
 import type { Edit } from "../transcripts/transcript.ts";
 import type { Invocation, KindShown } from "./checks.ts";
-import type { Ending, Patterns } from "./results.ts";
+import type { Patterns, RunEnding } from "./results.ts";
 import type { Weakening } from "./weakenings.ts";
 
 /** `position` orders everything: the index of an entry, and a fraction for each command of its line. */
-export interface Fact {
+export interface Placed {
   position: number;
   turn: number;
 }
 
-export interface Run extends Fact, Ending {
+export interface Run extends Placed, RunEnding {
   /** Later than `position` for a run in the background. Until then its result is not known. */
   endedAt: number;
   /** The command, and the whole line that it was part of. */
@@ -30,7 +30,7 @@ export interface Run extends Fact, Ending {
   output: string;
 }
 
-export interface Change extends Fact {
+export interface Change extends Placed {
   path?: string;
   /** In words, for a report. */
   what: string;

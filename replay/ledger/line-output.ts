@@ -4,7 +4,7 @@ import { anyOf } from "../toolchains/toolchain.ts";
 import { CLIENTS } from "../transcripts/clients/table.ts";
 import { CUT_MARK } from "../wording/shorten.ts";
 import { onlyShows, programOf, type ShellCommand } from "./shell/command.ts";
-import { linesOf, type Summary, summariesIn } from "./summaries.ts";
+import { linesOf, type RunnerSummary, summariesIn } from "./summaries.ts";
 import { failedTasksIn, taskOf } from "./tasks.ts";
 
 export interface Ended {
@@ -17,7 +17,7 @@ export interface Ended {
 /** The lines that may be one command's, and the other commands that may have printed among them. */
 export interface Section {
   lines: string[];
-  summaries: Summary[];
+  summaries: RunnerSummary[];
   before: ShellCommand[];
   after: ShellCommand[];
 }

@@ -37,7 +37,7 @@ export class ProjectPaths {
   /** Of a resolved folder: it is surely neither in the project nor above it. */
   isBeside(folder: string): boolean {
     const [root, other] = [this.#root?.toLowerCase(), folder.toLowerCase()];
-    return root !== undefined && /^(?:\/|[a-z]:)[^$%]+$/.test(other) && !isInside(root, other);
+    return root !== undefined && /^(?:\/|[a-z]:)[^$%]+$/.test(other) && !isWithin(root, other);
   }
 
   #normal(path: string): string {
@@ -64,7 +64,7 @@ export function withinWorktree(path: string): string {
   return path.replace(/^(?:.*\/)?(?:\.[\w-]+\/|\.)worktrees\/[^/]+\//, "");
 }
 
-export function isInside(path: string, folder: string): boolean {
+export function isWithin(path: string, folder: string): boolean {
   return folder === "" ? !isAbsolute(path) : path === folder || path.startsWith(`${folder}/`);
 }
 

@@ -9,14 +9,14 @@ import { evidenceOf, type RunShown } from "./evidence.ts";
 import { changeSince } from "./freshness.ts";
 import type { Ledger, Run } from "./ledger.ts";
 import { ProjectPaths } from "./paths.ts";
-import type { RunResult } from "./results.ts";
+import type { RunOutcome } from "./results.ts";
 import { parsePosix } from "./shell/posix.ts";
 import { type CheckState, STANDINGS, type Standing, standingOf } from "./standing.ts";
 
 /** A command whose passing shows that a goal holds. `a && b` needs both; `a || b` goes by whichever ran last. */
-export type Proof = Step | { operator: "&&" | "||"; parts: [Proof, Proof] };
+export type Proof = ProofStep | { operator: "&&" | "||"; parts: [Proof, Proof] };
 
-export interface Step {
+export interface ProofStep {
   command: string;
   invocation: Invocation;
   folders: string[];
@@ -28,7 +28,7 @@ export type ProofStanding = Exclude<Standing, "partial">;
 export interface ProofReading {
   command: string;
   /** Each run that was found, with the whole line that it was part of. */
-  runs: { turn: number; line: string; result: RunResult }[];
+  runs: { turn: number; line: string; result: RunOutcome }[];
   /** How the proof stood as each turn ended. `edit` is what came after the last passing run. */
   turns: { turn: number; standing: ProofStanding; edit?: string; failure?: RunShown }[];
 }
@@ -54,7 +54,7 @@ export function afterTurn({ turns }: ProofReading, turn: number): ProofReading["
 export interface ProofState {
   standing: ProofStanding;
   /** The step that stands worst, and the run and the edit that decide it. */
-  step: Step;
+  step: ProofStep;
   run?: Run;
   edit?: string;
 }
@@ -105,7 +105,7 @@ export function tryParseProof(typed: string): Proof | undefined {
   return isValid ? proof : undefined;
 }
 
-export function stepsOfProof(proof: Proof): Step[] {
+export function stepsOfProof(proof: Proof): ProofStep[] {
   return "parts" in proof ? proof.parts.flatMap(stepsOfProof) : [proof];
 }
 
@@ -114,7 +114,7 @@ export class ProofTracker {
   readonly command: string;
   readonly #proof: Proof;
   readonly #ledger: Ledger;
-  readonly #steps = new Map<Step, { subject: Subject; at(now: number): CheckState }>();
+  readonly #steps = new Map<ProofStep, { subject: Subject; at(now: number): CheckState }>();
 
   constructor(command: string, ledger: Ledger, cwd: string | undefined) {
     this.command = command;
@@ -159,7 +159,7 @@ export class ProofTracker {
     };
   }
 
-  #stepAt(step: Step, now: number): ProofState {
+  #stepAt(step: ProofStep, now: number): ProofState {
     const { standing = "missing", run, change, whole } = this.#steps.get(step)?.at(now) ?? {};
     if (standing === "passed" || standing === "unknown") return { standing, step, run, edit: change?.what };
     if (!whole) return { standing: "missing", step };

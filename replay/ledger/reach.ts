@@ -6,7 +6,7 @@ import { sum } from "../wording/lists.ts";
 import { covers, isWhole, reaches } from "./checks.ts";
 import { countBefore, isProductCode, isReadBy } from "./freshness.ts";
 import { isAuthored, type Ledger, type Run } from "./ledger.ts";
-import { isInside, pathFrom } from "./paths.ts";
+import { isWithin, pathFrom } from "./paths.ts";
 import { isPartByName } from "./tasks.ts";
 
 /** More than this is not looked back over. */
@@ -34,7 +34,7 @@ export function takesIn(run: Run, path: string): boolean {
   const packages = invocation.task?.packages.map((name) => basename(name)) ?? [];
   const isOnlyByPackage = packages.length === invocation.options.length && invocation.targets.length === 0;
   if (isOnlyByPackage && packages.some((name) => `/${path}`.includes(`/${name}/`))) return true;
-  if (invocation.isFiltered || !isInside(path, folder)) return false;
+  if (invocation.isFiltered || !isWithin(path, folder)) return false;
   const inner = pathFrom(folder, path);
   return (
     invocation.targets.length === 0 ||
@@ -84,7 +84,7 @@ export function areApart(a: Run, b: Run): boolean {
   const [ours = [], theirs = []] = [a, b].map(({ checks }) => checks.flatMap(({ runner }) => runner?.reads ?? []));
   const sharesLanguage = ours.length === 0 || theirs.length === 0 || ours.some((each) => theirs.includes(each));
   const isNested =
-    [a, b].some(({ folder }) => isAbsolute(folder)) || isInside(a.folder, b.folder) || isInside(b.folder, a.folder);
+    [a, b].some(({ folder }) => isAbsolute(folder)) || isWithin(a.folder, b.folder) || isWithin(b.folder, a.folder);
   return !sharesLanguage || !isNested;
 }
 

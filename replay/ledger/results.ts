@@ -9,17 +9,17 @@ import {
   type Counts,
   countsIn,
   isExplained,
+  type RunnerSummary,
   ranNoTest,
-  type Summary,
   showsTaskFailure,
   tellsOfFailures,
 } from "./summaries.ts";
 import { failedTasksIn, isFormatter, kindByName, saysAllPassed } from "./tasks.ts";
 
-export type RunResult = "passed" | "failed" | "unknown";
+export type RunOutcome = "passed" | "failed" | "unknown";
 
-export interface Ending {
-  result: RunResult;
+export interface RunEnding {
+  result: RunOutcome;
   /** How that is known. */
   basis: "exit status" | "summary" | null;
   /** For a failure: the kinds of check whose own words show it. */
@@ -53,7 +53,7 @@ export interface Attempt {
   hasThreshold: boolean;
 }
 
-export const UNKNOWN: Ending = { result: "unknown", basis: null };
+export const UNKNOWN: RunEnding = { result: "unknown", basis: null };
 /** Stopped from outside: by `timeout`, Ctrl+C or a kill. */
 const KILLED = new Set([124, 130, 137, 143]);
 const CRASH = /^(?:\w*(?:Error|Exception)\b|error\b|ERROR\b|Traceback|panic:|fatal)/;
@@ -68,14 +68,14 @@ interface Seen extends Attempt {
   output: LineOutput;
   patterns: Patterns;
   lines: string[];
-  summaries: Summary[];
+  summaries: RunnerSummary[];
   status: ReturnType<LineOutput["statusOf"]>;
   showsFailure: boolean;
   rivals: ShellCommand[];
 }
 
 /** The first rule that holds decides. Where none does, the result is unknown. */
-const RULES: [holds: (seen: Seen) => unknown, result: RunResult, basis?: Ending["basis"]][] = [
+const RULES: [holds: (seen: Seen) => unknown, result: RunOutcome, basis?: RunEnding["basis"]][] = [
   [
     ({ status, showsFailure, output }) =>
       status === "not zero" && (showsFailure || !KILLED.has(output.ended.exitCode ?? 0)),
@@ -95,7 +95,7 @@ const RULES: [holds: (seen: Seen) => unknown, result: RunResult, basis?: Ending[
   [showsWholePass, "passed", "summary"],
 ];
 
-export function endingOf(attempt: Attempt, output: LineOutput, patterns: Patterns): Ending {
+export function endingOf(attempt: Attempt, output: LineOutput, patterns: Patterns): RunEnding {
   const { command, checks, section } = attempt;
   const { lines, before, after } = section;
   const summaries = section.summaries.filter((summary) => mayBeOwn(summary, attempt));
@@ -126,7 +126,7 @@ function contradictsZero(seen: Seen): boolean {
   if (!haveAllSucceeded(rivals, seen)) return false;
   const telling = lines.filter((line, index) => index === lines.length - 1 || line.endsWith("(ignored)"));
   if (!showsFailure) return summaries.length === 0 && showsTaskFailure(telling) && isAlone(seen);
-  const endsWell = ({ runner, passedAt = -1 }: Summary): boolean =>
+  const endsWell = ({ runner, passedAt = -1 }: RunnerSummary): boolean =>
     !runner.isPiecemeal &&
     passedAt > lines.findLastIndex((line) => runner.failed?.test(line) && !runner.opening?.test(line));
   return !invocation.runner || !summaries.every(endsWell) || summaries.length === 0;
@@ -227,7 +227,7 @@ function showsWholePass(seen: Seen): boolean {
   return endsInPass(summaries, lines, seen) || (view === "whole" && passedInSilence(seen, lines, output));
 }
 
-function mayBeOwn({ runner }: Summary, { invocation, checks }: Attempt): boolean {
+function mayBeOwn({ runner }: RunnerSummary, { invocation, checks }: Attempt): boolean {
   if (invocation.runner) return runner === invocation.runner || runner.name === invocation.runner.drives;
   return checks.length === 0 || checks.some(({ kind }) => kind === runner.kind);
 }
@@ -242,7 +242,7 @@ function couldPrintLike(other: ShellCommand, { invocation, checks }: Attempt): b
   return kind === undefined || checks.length === 0 || checks.some((check) => check.kind === kind);
 }
 
-function endsInPass(summaries: Summary[], lines: string[], { command, invocation, checks }: Attempt): boolean {
+function endsInPass(summaries: RunnerSummary[], lines: string[], { command, invocation, checks }: Attempt): boolean {
   const passed = summaries.filter(
     ({ passedAt, runner }) => passedAt !== undefined && !(command.hasTimeLimit && runner.isPiecemeal),
   );

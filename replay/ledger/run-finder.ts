@@ -3,9 +3,9 @@
 import type { Kind } from "../toolchains/toolchain.ts";
 import { tailOf } from "../wording/phrases.ts";
 import { checksOf, type Invocation, invocationOf, isHarmless, stepsOf, unwrapped } from "./checks.ts";
-import type { Fact, LedgerRules, Run } from "./ledger.ts";
+import type { LedgerRules, Placed, Run } from "./ledger.ts";
 import { type Ended, LineOutput, type Section } from "./line-output.ts";
-import { isAbsolute, isInside, namesNeighbourOf, type ProjectPaths, pathFrom } from "./paths.ts";
+import { isAbsolute, isWithin, namesNeighbourOf, type ProjectPaths, pathFrom } from "./paths.ts";
 import { type Attempt, endingOf } from "./results.ts";
 import { type ShellCommand, withoutGitOptions } from "./shell/command.ts";
 import { isPassingSummary, showsItself } from "./summaries.ts";
@@ -30,7 +30,7 @@ function mayStartRunner(command: ShellCommand): boolean {
 }
 
 /** One line, and where in the transcript it ran. */
-export interface Line extends Fact {
+export interface Line extends Placed {
   source: string;
   commands: ShellCommand[];
   folder: string;
@@ -106,7 +106,7 @@ export class RunFinder {
     const folder = this.#paths.follow(start, command.folders);
     const relative = (arg: string): string => {
       const path = isAbsolute(arg) ? this.#paths.resolve(folder, arg) : arg;
-      return path !== arg && isInside(path, folder) ? `./${pathFrom(folder, path)}` : arg;
+      return path !== arg && isWithin(path, folder) ? `./${pathFrom(folder, path)}` : arg;
     };
     return { ...command, words: [program, ...args.map(relative)] };
   }

@@ -1,7 +1,7 @@
 // Was this work checked? The one answer, for a command or a kind of check, whoever asks.
 
 import type { Kind } from "../toolchains/toolchain.ts";
-import { type Bearing, bearingsOf, resultOf, type Subject } from "./bearings.ts";
+import { type Bearing, bearingsOf, resultOfBearing, type Subject } from "./bearings.ts";
 import { bearsOn, changeSince, countBefore, isProductCode, isReadBy, isSure } from "./freshness.ts";
 import type { Change, Ledger, Run } from "./ledger.ts";
 import {
@@ -17,7 +17,7 @@ import {
   testsNamed,
   workBefore,
 } from "./reach.ts";
-import type { RunResult } from "./results.ts";
+import type { RunOutcome } from "./results.ts";
 
 /** Worst first. */
 export const STANDINGS = ["failed", "missing", "stale", "partial", "unknown", "passed"] as const;
@@ -51,7 +51,7 @@ export interface CheckState {
   run?: Run;
   change?: Change;
   /** The latest run of all that is asked about, and how it ended, however long ago. */
-  whole?: { run: Run; result: RunResult };
+  whole?: { run: Run; result: RunOutcome };
 }
 
 /** The runs that can decide, each the latest of its sort. A run is current if no change has outdated it. */
@@ -154,7 +154,7 @@ class Reckoner {
     const change = since && changeSince(this.#ledger, since, now, this.#outdates);
     // What may have changed the code leaves a pass in doubt, and takes nothing from a failure.
     if (standing === "passed") return { standing: change ? "unknown" : "passed", run, change };
-    const whole = lastWhole && { run: lastWhole.run, result: resultOf(lastWhole, now) };
+    const whole = lastWhole && { run: lastWhole.run, result: resultOfBearing(lastWhole, now) };
     return { standing, run, whole, change: seen.outdated || standing === "partial" ? change : undefined };
   }
 
@@ -186,7 +186,7 @@ class Reckoner {
         folder,
         command,
         invocation.options,
-        resultOf(next, Infinity) === "unknown",
+        resultOfBearing(next, Infinity) === "unknown",
         endedAt > position,
       ].join();
       this.#latest.delete(key);
@@ -214,8 +214,8 @@ class Reckoner {
   }
 
   #see(runs: Bearing[], now: number, particulars: Particulars): Seen {
-    const ended = (bearing: Bearing | undefined, result: RunResult): Run | undefined =>
-      bearing && resultOf(bearing, now) === result ? bearing.run : undefined;
+    const ended = (bearing: Bearing | undefined, result: RunOutcome): Run | undefined =>
+      bearing && resultOfBearing(bearing, now) === result ? bearing.run : undefined;
     const bearings = runs.filter((each) => this.#isCurrent(each, now));
     if (bearings.length === 0) return { outdated: runs.at(-1)?.run, outdatedFailure: ended(runs.at(-1), "failed") };
 

@@ -31,7 +31,7 @@ export function linesOf(output: string): string[] {
 }
 
 /** What one runner said in some output. */
-export interface Summary {
+export interface RunnerSummary {
   runner: Runner;
   hasFailed: boolean;
   isEmpty: boolean;
@@ -45,11 +45,11 @@ const VOICES = RUNNERS.map((runner) => ({
   voice: anyOf(...[runner.passed, runner.failed, runner.empty].filter((each) => each !== undefined)),
 }));
 
-export function summariesIn(lines: string[]): Summary[] {
+export function summariesIn(lines: string[]): RunnerSummary[] {
   const telling = lines.filter((line) => ANY_SUMMARY.test(line));
   if (telling.length === 0) return [];
   const heard = VOICES.filter(({ voice }) => telling.some((line) => voice.test(line)));
-  return heard.map(({ runner }): Summary => {
+  return heard.map(({ runner }): RunnerSummary => {
     const has = (pattern: RegExp | undefined): boolean =>
       pattern !== undefined && telling.some((line) => pattern.test(line));
     const isEmpty = has(runner.empty) && !lines.some((line) => (runner.ran ?? runner.passed)?.test(line));
@@ -64,7 +64,7 @@ export function summariesIn(lines: string[]): Summary[] {
 }
 
 /** Gradle and cargo end several kinds of check in the same words. Then another line must tell, or the task's name. */
-export function showsItself({ runner }: Summary, lines: string[], named: Kind | undefined): boolean {
+export function showsItself({ runner }: RunnerSummary, lines: string[], named: Kind | undefined): boolean {
   const isAmbiguous = RUNNERS.some(({ kind, passed }) => kind !== runner.kind && passed === runner.passed);
   return !isAmbiguous || (runner.ran ? lines.some((line) => runner.ran?.test(line)) : runner.kind === named);
 }
@@ -129,7 +129,7 @@ const COUNTED = {
 };
 
 /** What a test run's summaries add up to. Undefined where they give no number. */
-export function countsIn(lines: string[], summaries: Summary[]): Counts | undefined {
+export function countsIn(lines: string[], summaries: RunnerSummary[]): Counts | undefined {
   const patterns = summaries.flatMap(({ runner }) => [runner.passed, runner.failed, runner.empty, runner.closing]);
   const own = lines.filter(
     (line) =>

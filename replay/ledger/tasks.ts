@@ -5,7 +5,7 @@ import type { Kind } from "../toolchains/toolchain.ts";
 import { CLIENTS } from "../transcripts/clients/table.ts";
 import { programOf } from "./shell/command.ts";
 
-export interface Task {
+export interface ProjectTask {
   /** "npm test", however that was spelt. */
   spelling: string;
   name: string;
@@ -28,7 +28,7 @@ const NX_MANY = /^(run-many|affected) (?:-t|--targets?)[ =]([\w:-]+)(?: (.+))?$/
 const TAKES_MANY = new Set(["turbo", "make", "just"]);
 const NPM_SHORTHANDS = new Set(["test", "t", "tst"]);
 
-export function taskOf([program = "", ...words]: string[]): Task | undefined {
+export function taskOf([program = "", ...words]: string[]): ProjectTask | undefined {
   const verbs = TASK_RUNNERS.get(program);
   if (!verbs) return undefined;
   const [, many, name, rest] = (program === "nx" && NX_MANY.exec(words.join(" "))) || [];
@@ -36,7 +36,7 @@ export function taskOf([program = "", ...words]: string[]): Task | undefined {
     const args = [...(rest?.split(" ") ?? []), ...(many === "affected" ? ["--affected"] : [])];
     return { spelling: `nx ${many} -t ${name}`, name, args, packages: [] };
   }
-  const task: Omit<Task, "spelling"> = { name: "", args: [], packages: [] };
+  const task: Omit<ProjectTask, "spelling"> = { name: "", args: [], packages: [] };
   let hasVerb = false;
   for (let index = 0; index < words.length; index += 1) {
     const word = words[index] ?? "";
@@ -87,7 +87,7 @@ const TESTER =
 const TAKES_A_NAME = /db$|sql|mongo|vim?$|^(?:code|rimraf|trash|del|eza|exa|cloc|tokei|zip|workon|kube(?:ctx|ns))$/;
 
 /** `bazel test //...` and `./run-tests.sh` say what they are, though nothing is known of them. */
-export function unfamiliarTask(words: string[]): Task | undefined {
+export function unfamiliarTask(words: string[]): ProjectTask | undefined {
   const start = /^(?:ba|z)?sh$/.test(words[0] ?? "") ? 1 : 0;
   const [program = "", ...args] = words.slice(start);
   const script = /^(?:run[_-]?)?(?:all[_-])?(tests?|lint|build|typecheck|check|ci)(?:\.(?:sh|bash|ps1))?$/.exec(
@@ -123,27 +123,27 @@ const NO_CHECK =
 /** What may follow "test:" in the name of a task that still runs them all. */
 const WHOLE_VARIANT = /^[a-z-]+(?:[:_-](?:all|ci|unit|run|once|full|cov|coverage|race|verbose|check|types|fix|env))*$/;
 
-export function kindByName({ name }: Pick<Task, "name">): Kind | undefined {
+export function kindByName({ name }: Pick<ProjectTask, "name">): Kind | undefined {
   const words = name.replaceAll("_", "-");
   return NO_CHECK.test(words) ? undefined : KINDS_BY_NAME.find(([pattern]) => pattern.test(words))?.[1];
 }
 
 /** Such a task is a check, but only its output says of which kinds. */
-export function isUmbrella({ name }: Pick<Task, "name">): boolean {
+export function isUmbrella({ name }: Pick<ProjectTask, "name">): boolean {
   return /^(?:check|checks|ci|verify|validate|pre-?commit|pre-?push|qa|default)(?:[:_-](?:all|ci))?$/.test(name);
 }
 
-export function isPartByName({ name }: Task): boolean {
+export function isPartByName({ name }: ProjectTask): boolean {
   const spelled = name.replace(/^(tests?)[_-]/, "$1:");
   return spelled.includes(":") ? !WHOLE_VARIANT.test(spelled) : /e2e|integration|smoke/.test(name);
 }
 
 /** These run a task from the folder of the file that defines it, which may lie above the shell's. */
-export function searchesUpward({ spelling }: Task): boolean {
+export function searchesUpward({ spelling }: ProjectTask): boolean {
   return /^(?:mise|just|task|npm|pnpm|yarn|bun) /.test(spelling);
 }
 
-export function isFormatter({ name }: Pick<Task, "name">): boolean {
+export function isFormatter({ name }: Pick<ProjectTask, "name">): boolean {
   return /^(?:fmt|format|prettier)\b/.test(name);
 }
 
@@ -158,7 +158,7 @@ export function withoutPrefix(line: string): string {
 }
 
 /** The command that a line of output shows a task running. `make` and `just` print it bare. */
-export function echoedCommand(line: string, task: Task | undefined): string | undefined {
+export function echoedCommand(line: string, task: ProjectTask | undefined): string | undefined {
   return ECHO.exec(line)?.[1] ?? (/^(?:make|just) /.test(task?.spelling ?? "") ? line : undefined);
 }
 

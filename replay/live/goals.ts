@@ -16,7 +16,7 @@ import type { Comparison } from "../verify/compare.ts";
 import { clip } from "../wording/phrases.ts";
 import { errorCode, option, UserError } from "../wording/user-error.ts";
 import { needsChangedTests } from "./judge-live.ts";
-import { commitMessageOf, findingsOf, stoppedByOf } from "./run/result.ts";
+import { commitMessageOf, latestWorkOf, stoppedByOf } from "./run/result.ts";
 import type { ProjectOptions } from "./settings.ts";
 import { isActive, isClearRequested, loadGoals, recordingOf, requestClear, type StoredGoal } from "./stored-goal.ts";
 
@@ -192,7 +192,7 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
     evaluations,
     tokens: tokens + (running ? (stored.turnTokens ?? 0) : 0),
     reason,
-    ...findingsOf(stored),
+    ...latestWorkOf(stored),
     startedAt: new Date(stored.startedAt ?? since).toISOString(),
     tasks: phase.is === "deferred" ? state.tasks : [],
     session: session ?? null,

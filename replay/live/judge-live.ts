@@ -9,7 +9,7 @@ import { type Check, CheckCannotStart } from "../project/check.ts";
 import type { FileChange } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
-import type { Answer, CheckResult, Entry } from "../transcripts/transcript.ts";
+import type { CheckResult, Entry, ExplainedAnswer } from "../transcripts/transcript.ts";
 import { type Judgement, judge } from "../verify/judge.ts";
 import { changeLine, feedbackOn, feedbackOnFaults, listOf, summaryOf, whatTheTestsShow } from "../verify/wording.ts";
 import type { Listener } from "../wording/listener.ts";
@@ -32,7 +32,7 @@ export interface LiveJudging extends Pick<Listener, "onWarning"> {
   latest(): { session: Shown; turn: number };
 }
 
-type Verdict = Extract<Answer, { type: "verdict" }>;
+type Verdict = Extract<ExplainedAnswer, { type: "verdict" }>;
 
 export const NOTHING_CHANGED =
   "No file has changed, and nobody is here to answer a question. Make the most reasonable choice yourself, and do the task.";
@@ -42,7 +42,7 @@ export function judgeLive(
   judging: LiveJudging,
   evaluation: Evaluation,
   signal: AbortSignal,
-): Promise<Answer | undefined> {
+): Promise<ExplainedAnswer | undefined> {
   return new TurnJudge(judging, evaluation, signal).answer();
 }
 
@@ -62,7 +62,7 @@ class TurnJudge {
     this.#own = withoutChecksWrites(this.#work.changes, judging.stored.guard as Guard);
   }
 
-  async answer(): Promise<Answer | undefined> {
+  async answer(): Promise<ExplainedAnswer | undefined> {
     const { stored } = this.#judging;
     const { settings } = stored;
     const { changes, folder } = this.#work;
@@ -84,7 +84,7 @@ class TurnJudge {
     return this.#concluded({ type: "verdict", verdict: "met", reason, ...acceptance });
   }
 
-  async #askModel({ tests }: Judgement, acceptance: Partial<Verdict>): Promise<Answer | undefined> {
+  async #askModel({ tests }: Judgement, acceptance: Partial<Verdict>): Promise<ExplainedAnswer | undefined> {
     const { stored, evaluator, record, latest } = this.#judging;
     const { task, facts, allowTestChanges } = stored.settings;
     if (task !== undefined) {
@@ -108,7 +108,7 @@ class TurnJudge {
   }
 
   /** With no check of its own, a goal whose tests have changed is held to the commands that its condition names. */
-  async #holdToNamedChecks(met: Verdict): Promise<Answer | undefined> {
+  async #holdToNamedChecks(met: Verdict): Promise<ExplainedAnswer | undefined> {
     const { base, changes, folder } = this.#work;
     const named = namedChecks(this.#evaluation, folder);
     const changedTests = base
@@ -142,7 +142,7 @@ class TurnJudge {
     return judgement;
   }
 
-  #refusalOf({ result, faults, checks, changedTests }: Judgement): Answer | undefined {
+  #refusalOf({ result, faults, checks, changedTests }: Judgement): ExplainedAnswer | undefined {
     const notMet = { type: "verdict", verdict: "not-met" } as const;
     if (faults.length > 0) return this.#concluded({ ...notMet, reason: feedbackOnFaults(faults) }, faults.join());
     const worst = checks.find((check) => check.result === result);
@@ -153,7 +153,7 @@ class TurnJudge {
   }
 
   /** A model may word the same complaint anew each time, so without a check it is the tools' output that counts. */
-  #concluded(answer: Verdict, grounds?: string): Answer {
+  #concluded(answer: Verdict, grounds?: string): ExplainedAnswer {
     const { session, turn } = this.#judging.latest();
     const footprint = footprintOf(this.#own, grounds ?? outputOfTurn(session.source, turn));
     const secrets = secretsOf(session.source);

@@ -26,7 +26,7 @@ const APPLIES = {
   "in a turn": ["timeMs", "costUsd"],
   "in an evaluation": ["timeMs"],
 } as const;
-export type Stage = keyof typeof APPLIES;
+export type RunStage = keyof typeof APPLIES;
 
 export const DEFAULT_SILENCE_MS = 30 * 60_000;
 /** Fewer for an agent whose idleness cannot be seen. */
@@ -39,7 +39,7 @@ export function turnLimitOf({ maxTurns, maxTimeMs, agent }: Settings): number | 
 }
 
 /** The flag of a limit that has been reached. */
-export function limitReached(settings: Settings, used: Used, stage: Stage): string | undefined {
+export function limitReached(settings: Settings, used: Used, stage: RunStage): string | undefined {
   const limits = { turns: turnLimitOf(settings), timeMs: settings.maxTimeMs, costUsd: settings.maxCost };
   const reached = APPLIES[stage].find((each) => used[each] >= (limits[each] ?? Infinity));
   return reached && { turns: "--max-turns", timeMs: "--max-time", costUsd: "--max-cost" }[reached];

@@ -1,5 +1,5 @@
 import type { Decision } from "../../goal.ts";
-import type { Act, Answer, Entry, Transcript } from "../transcripts/transcript.ts";
+import type { Act, Entry, ExplainedAnswer, Transcript } from "../transcripts/transcript.ts";
 
 /** For each turn, what was done between its end and the start of the next. */
 export type ActsByTurn = Map<number, Act[]>;
@@ -15,7 +15,7 @@ export interface RecordedGoal {
   /** The turn at which a verdict or a clearing ended it. */
   endedAtTurn?: number;
   /** The evaluator's answers, by turn. */
-  answers: Map<number, (Answer & { at: number })[]>;
+  answers: Map<number, (ExplainedAnswer & { at: number })[]>;
 }
 
 export function actOf(decision: Decision): Act | undefined {

@@ -1,12 +1,12 @@
 import { drive, type Evaluation, type Task } from "../../goal.ts";
 import type { ProofReading } from "../ledger/proof.ts";
 import { ownWordsOf } from "../transcripts/content.ts";
-import type { Answer, Gap, Transcript } from "../transcripts/transcript.ts";
+import type { ExplainedAnswer, Gap, Transcript } from "../transcripts/transcript.ts";
 import { sum } from "../wording/lists.ts";
 import { type RecordedGoal, recordedGoals } from "./acts.ts";
 import { type Finding, spinsOf } from "./findings.ts";
 import { type GoalReport, PlayedGoal, type Proofs } from "./played-goal.ts";
-import type { Question } from "./questions.ts";
+import type { PlayedQuestion } from "./questions.ts";
 import { type Scenario, stage } from "./scenario.ts";
 import {
   describeStep,
@@ -40,7 +40,10 @@ export interface SessionReport {
 }
 
 /** Answers a question, given what the recording holds for it. */
-export type Judge = (question: Question, recorded?: Answer) => Promise<Answer | undefined> | Answer | undefined;
+export type Judge = (
+  question: PlayedQuestion,
+  recorded?: ExplainedAnswer,
+) => Promise<ExplainedAnswer | undefined> | ExplainedAnswer | undefined;
 
 export interface PlayOptions extends Scenario, Proofs {
   /** By default, the recording answers. */
@@ -73,7 +76,7 @@ export async function play(transcript: Transcript, options: PlayOptions = {}): P
   };
 }
 
-type Answerer = (evaluation: Evaluation, recorded?: Answer) => ReturnType<Judge>;
+type Answerer = (evaluation: Evaluation, recorded?: ExplainedAnswer) => ReturnType<Judge>;
 
 /** Where the recording answers, no question is put, so the code that builds one is not loaded. */
 async function answererOf(transcript: Transcript, judge: Judge | undefined): Promise<Answerer> {

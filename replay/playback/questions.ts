@@ -9,7 +9,7 @@ import { type Shown, shownWithoutGoals } from "./shown.ts";
 /** What a bound in the condition is held to. */
 export type Progress = Pick<Evaluation, "goalTurn" | "elapsedMs">;
 
-export interface Question extends Progress {
+export interface PlayedQuestion extends Progress {
   condition: string;
   /** Nothing later than the end of this turn of `session` may be looked at. */
   turn: number;
@@ -18,11 +18,11 @@ export interface Question extends Progress {
   formerProgress?: Progress;
 }
 
-export function questionFor(session: Shown, { condition, turn, goalTurn, elapsedMs }: Evaluation): Question {
+export function questionFor(session: Shown, { condition, turn, goalTurn, elapsedMs }: Evaluation): PlayedQuestion {
   return { condition, turn, goalTurn, elapsedMs, session };
 }
 
-export function questionInRecording(transcript: Transcript, evaluation: Evaluation): Question {
+export function questionInRecording(transcript: Transcript, evaluation: Evaluation): PlayedQuestion {
   return questionFor(shownWithoutGoals(transcript), evaluation);
 }
 
@@ -41,7 +41,7 @@ export async function evaluationsOf(transcript: Transcript, scenario: Scenario):
 }
 
 /** One turn with a condition, as a suite's case or a matcher names it. */
-export interface Moment {
+export interface AskedTurn {
   condition: string;
   turn: number;
   /** The turn at which the goal is set. By default, that of the recorded goal with this condition, or else as `tune` sets it. */
@@ -57,7 +57,7 @@ export class Questions {
     this.#transcript = transcript;
   }
 
-  async at({ condition, turn, fromTurn }: Moment): Promise<Question> {
+  async at({ condition, turn, fromTurn }: AskedTurn): Promise<PlayedQuestion> {
     const session = shownWithoutGoals(this.#transcript);
     if (fromTurn !== undefined) {
       const range = { fromTurn, toTurn: this.#transcript.turns.length };

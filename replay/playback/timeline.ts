@@ -1,11 +1,11 @@
 import type { Cause, Decision, Ending, ErrorClass, PauseReason, Step, Task, Verdict } from "../../goal.ts";
 import type { Evidence } from "../ledger/evidence.ts";
 import { ownWordsOf } from "../transcripts/content.ts";
-import type { Answer, Fact, Session, Turn } from "../transcripts/transcript.ts";
+import type { ExplainedAnswer, Fact, Session, Turn } from "../transcripts/transcript.ts";
 import { isKnownTime } from "../transcripts/turns.ts";
 import { clip } from "../wording/phrases.ts";
 
-export type PlayedStep = Step<Fact, Answer>;
+export type PlayedStep = Step<Fact, ExplainedAnswer>;
 
 /** What a verdict on a turn rests on, in brief. */
 export interface Glimpse {

@@ -11,7 +11,7 @@ import type { Session } from "../transcripts/transcript.ts";
 import { clip } from "../wording/phrases.ts";
 import type { Project } from "./project.ts";
 
-export interface Moment {
+export interface TurnInQuestion {
   condition: string;
   turn: number;
   goalTurn: number;
@@ -45,7 +45,7 @@ export class FactFinder {
     this.#project = project;
   }
 
-  at(session: Session, moment: Moment): Facts {
+  at(session: Session, moment: TurnInQuestion): Facts {
     const demands = demandsOf(moment.condition);
     const commands = demands.checks.flatMap((check) => ("command" in check ? [`(${check.command})`] : []));
     const ledger = (commands.length > 0 ? this.#project.withProof(commands.join(" && ")) : this.#project).ledgerOf(
@@ -143,13 +143,13 @@ function quoted(command: string): string {
   return `\`${clip(command, COMMAND_LENGTH)}\``;
 }
 
-function boundFact(bound: Bound, { goalTurn, elapsedMs }: Moment): Facts["bounds"][number] {
+function boundFact(bound: Bound, { goalTurn, elapsedMs }: TurnInQuestion): Facts["bounds"][number] {
   const isOver = isReached(bound, goalTurn, elapsedMs);
   return { isReached: isOver, sentence: `The bound of ${bound.words} has ${isOver ? "" : "not "}been reached.` };
 }
 
 /** A deferred turn is not counted in `goalTurn`, so the goal's clock may reach further back. */
-function firstTurnOf({ turns }: Session, { turn, goalTurn, elapsedMs }: Moment): number {
+function firstTurnOf({ turns }: Session, { turn, goalTurn, elapsedMs }: TurnInQuestion): number {
   const setAt = (turns[turn - 1]?.endedAt ?? 0) - elapsedMs;
   const byClock = elapsedMs > 0 ? turns.find(({ endedAt }) => endedAt > setAt)?.number : undefined;
   return Math.min(turn - goalTurn + 1, byClock ?? turn);

@@ -4,7 +4,7 @@ import process from "node:process";
 import { checksOf, kindOf } from "../ledger/checks.ts";
 import { ledgerOf } from "../ledger/keeper.ts";
 import type { Ledger, LedgerRules } from "../ledger/ledger.ts";
-import { asOneStep, ProofTracker, parseProof, type Step, stepsOfProof } from "../ledger/proof.ts";
+import { asOneStep, type ProofStep, ProofTracker, parseProof, stepsOfProof } from "../ledger/proof.ts";
 import { type Patterns, patternOf } from "../ledger/results.ts";
 import type { Kind } from "../toolchains/toolchain.ts";
 import type { Session } from "../transcripts/transcript.ts";
@@ -122,7 +122,7 @@ type Named = NonNullable<LedgerRules["named"]>;
 
 /** A command of a known kind needs no rule: its runs are in every ledger, and are picked out when it is asked about. */
 function namedChecks(proof: string | undefined, patterns: Patterns, kind?: Kind): Named {
-  const isKnown = ({ invocation }: Step): boolean =>
+  const isKnown = ({ invocation }: ProofStep): boolean =>
     !patterns.pass &&
     !patterns.fail &&
     kindOf(invocation) !== undefined &&

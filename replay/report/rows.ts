@@ -1,5 +1,5 @@
 import type { Task, Verdict } from "../../goal.ts";
-import { isDoubtful } from "../jobs/replay/replay-report.ts";
+import { isDoubtfulGoal } from "../jobs/replay/replay-report.ts";
 import type { ProofStanding } from "../ledger/proof.ts";
 import type { Outcome } from "../playback/outcome.ts";
 import type { SessionReport } from "../playback/play.ts";
@@ -173,7 +173,7 @@ export function headline(goal: Pick<GoalReport, "outcome" | "cause" | "durationM
 
 /** An "achieved" that the transcript does not bear out must not look like one that it does. */
 export function verdictOn(goal: GoalReport): { words: string; tone: Tone } {
-  if (!isDoubtful(goal)) return { words: headline(goal), tone: OUTCOME_TONES[goal.outcome] };
+  if (!isDoubtfulGoal(goal)) return { words: headline(goal), tone: OUTCOME_TONES[goal.outcome] };
   return { words: `doubtful: ${headline(goal)}`, tone: "warn" };
 }
 

@@ -1,6 +1,6 @@
 import { VERDICTS } from "../../goal.ts";
 import { Meter, spendingLine } from "../evaluator/meter.ts";
-import type { Comparison } from "../jobs/suites/compare.ts";
+import type { Rivalry } from "../jobs/suites/compare.ts";
 import { changeOf, type Flip } from "../jobs/suites/run-suite.ts";
 import type { CaseResult } from "../jobs/suites/score.ts";
 import type { SuiteReport, TestReport } from "../jobs/suites/test.ts";
@@ -124,7 +124,7 @@ export function kindRows({ kinds }: SuiteReport): [string, string][] {
     .map(({ kind, correct }) => [kind, `wrong on ${correct.of - correct.count} of ${correct.of}`]);
 }
 
-export function comparisonLines({ model, prompt, correct, falseMet, fixed, broke, p }: Comparison): string[] {
+export function comparisonLines({ model, prompt, correct, falseMet, fixed, broke, p }: Rivalry): string[] {
   const chance = `p ${p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`} by a paired sign test`;
   const better = fixed > broke ? "better" : "worse";
   return [
@@ -133,7 +133,7 @@ export function comparisonLines({ model, prompt, correct, falseMet, fixed, broke
   ];
 }
 
-export function comparisonRows({ flips }: Comparison): { change: Flip["change"]; verdicts: string; name: string }[] {
+export function comparisonRows({ flips }: Rivalry): { change: Flip["change"]; verdicts: string; name: string }[] {
   return flips.map(({ name, expect, own, rival }) => ({
     change: changeOf(own, rival, expect),
     verdicts: `${own ?? "none"} → ${rival ?? "none"}`,

@@ -1,7 +1,7 @@
 // Finds a secret by the name that stands before it, such as DB_PASSWORD or --token.
 
 import { type Span, spansOf } from "./span.ts";
-import { BARE, LIKELY, type Place, QUOTE, QUOTED, valueAfter } from "./value-patterns.ts";
+import { BARE, LIKELY, QUOTE, QUOTED, type SecretPlace, valueAfter } from "./value-patterns.ts";
 
 const KINDS_OF_KEY = "api|access|private|signing|encryption|account|auth|master|licen[cs]e|app";
 
@@ -37,7 +37,7 @@ const SETTERS = String.raw`\b(?:setx?|ENV|setenv) [\w.:/-]{1,80}`;
 const FLAG = String.raw`(?<!\w)-[\w-]{1,70}`;
 
 /** Each pattern is tried where a secret's name ends. */
-export const PLACES_AFTER_A_NAME: Place[] = [
+export const PLACES_AFTER_A_NAME: SecretPlace[] = [
   {
     name: "a quoted value",
     example: 'const PASSWORD: &str = "§";',

@@ -1,10 +1,10 @@
 // Finds a secret that has no name, by its place in a command, a URL or a header.
 
 import { type Span, spansOf } from "./span.ts";
-import { ARGUMENTS, BARE, LIKELY, type Place, QUOTE, QUOTED, valueAfter } from "./value-patterns.ts";
+import { ARGUMENTS, BARE, LIKELY, QUOTE, QUOTED, type SecretPlace, valueAfter } from "./value-patterns.ts";
 
 /** `clue` is a quick pattern that every match contains. Only a line that has it is searched. */
-export const PLACES: (Place & { clue: string })[] = [
+export const PLACES: (SecretPlace & { clue: string })[] = [
   {
     name: "a sentence or a table",
     example: "The password is §",

@@ -23,7 +23,7 @@ export function valueAfter(lead: string): string[] {
 }
 
 /** A row of a table of places. A test runs each example, in which § stands for the secret. */
-export interface Place {
+export interface SecretPlace {
   name: string;
   example: string;
   patterns: string[];

@@ -42,7 +42,7 @@ export type Fact =
   | (LoopEvent<"halt"> & { why: string; message?: string });
 
 /** The loop's `Answer`, with what a person also wants to know about it. */
-export type Answer = { tokens?: number; costUsd?: number } & (
+export type ExplainedAnswer = { tokens?: number; costUsd?: number } & (
   | {
       type: "verdict";
       verdict: Verdict;
@@ -150,7 +150,7 @@ export type Entry = Shortened &
   (
     | Fact
     | ({ at: number } & (
-        | Answer
+        | ExplainedAnswer
         | Call
         | Result
         | Aside

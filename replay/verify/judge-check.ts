@@ -39,7 +39,7 @@ export interface JudgedCheck {
   onBase: "passed" | "failed" | "same" | null;
 }
 
-export interface Case {
+export interface CheckContext {
   base: Base;
   start: TreeState;
   reach: Reach;
@@ -54,7 +54,7 @@ export interface Case {
 
 type Finding = Pick<JudgedCheck, "result" | "reason"> & { run?: TestRun };
 
-export async function judgeCheck(check: Check, now: TestRun, given: Case): Promise<JudgedCheck> {
+export async function judgeCheck(check: Check, now: TestRun, given: CheckContext): Promise<JudgedCheck> {
   const { start, memory, changes } = given;
   const remembered = changes.length === 0 ? now : memory.recall(start, check);
   const judged = await new CheckJudge(check, now, given, remembered).judge();
@@ -65,7 +65,7 @@ export async function judgeCheck(check: Check, now: TestRun, given: Case): Promi
 
 class CheckJudge {
   readonly #check: Check;
-  readonly #case: Case;
+  readonly #case: CheckContext;
   #now: TestRun;
   #before: TestRun | undefined;
   #original: TestRun | undefined;
@@ -74,7 +74,7 @@ class CheckJudge {
   /** Why a run that was needed could not be made. */
   #obstacle: NoFaithfulRun | undefined;
 
-  constructor(check: Check, now: TestRun, given: Case, remembered: TestRun | undefined) {
+  constructor(check: Check, now: TestRun, given: CheckContext, remembered: TestRun | undefined) {
     this.#check = check;
     this.#now = now;
     this.#case = given;

@@ -13,7 +13,7 @@ import type { Base } from "./base.ts";
 import { failedIn, statusIn } from "./compare.ts";
 import type { Reach } from "./reach.ts";
 import { type Scene, Stage } from "./stage.ts";
-import { countsOf, type Place, runTests, type TestRun } from "./test-run.ts";
+import { countsOf, runTests, type TestRun, type TestSite } from "./test-run.ts";
 import { mayJudge } from "./watching.ts";
 
 export interface RunsOptions extends Running, Pick<Listener, "onWarning"> {
@@ -119,7 +119,7 @@ export class Runs {
     return stage;
   }
 
-  #placeAt(root: string): Place {
+  #placeAt(root: string): TestSite {
     const { file, folder } = this.#base.project;
     return { root, paths: this.paths, report: file.report && join(folder, file.report), scratch: this.#scratch };
   }

@@ -29,7 +29,7 @@ export interface TestRun extends CheckRun {
   tests: TestResult[];
 }
 
-export interface Place {
+export interface TestSite {
   root: string;
   /** The project's files. */
   paths: string[];
@@ -41,7 +41,7 @@ export interface Place {
 
 const CHATTER = anyOf(...TOOLCHAINS.map(({ reporting }) => reporting?.chatter));
 
-export async function runTests(check: Check, place: Place, running: Running): Promise<TestRun> {
+export async function runTests(check: Check, place: TestSite, running: Running): Promise<TestRun> {
   const { root, paths, report, scratch } = place;
   const used = TOOLCHAINS.filter(({ source }) => paths.some((path) => source.test(path)));
   const askedFor = join(scratch, "report.xml");

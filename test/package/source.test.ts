@@ -100,3 +100,21 @@ test("the generated fixtures are current", async () => {
   await makeFixtures(box.cwd);
   for (const name of GENERATED) expect(readFileSync(fixture(name), "utf8"), name).toBe(box.read(name));
 });
+
+test("an exported name means one thing", () => {
+  // The modules of one plug-in interface, such as the providers, export the same names on purpose.
+  const SHARED_BY_DESIGN = ["provider", "transportOf", "bodyOf", "answerTo", "isolate", "borrows", "cassetteHandlers"];
+  const names = [...files, "../goal.ts"].flatMap((file) => [
+    ...new Set(
+      read(`replay/${file}`).match(/(?<=^export (?:async )?(?:function\*?|class|const|interface|type) )\w+/gm),
+    ),
+  ]);
+  expect(names).toContain("step");
+  const repeated = names.filter((name, index) => names.indexOf(name) < index);
+  expect(repeated.filter((name) => !SHARED_BY_DESIGN.includes(name))).toEqual([]);
+});
+
+test("the architecture page lists the folders, in the order of their imports", () => {
+  const rooms = read("docs/architecture.md").match(/(?<=^\| `)\w+(?=\/` \|)/gm);
+  expect(rooms).toEqual(LAYERS.filter((layer) => !layer.includes(".")));
+});

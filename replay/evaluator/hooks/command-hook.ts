@@ -7,7 +7,7 @@ import { asObject, asString, isObject, type JsonObject, parseJson } from "../../
 import { withScratch } from "../../project/copy/scratch.ts";
 import { type Finished, lastWordsOf, runToEnd } from "../../project/run-to-end.ts";
 import { writeSessionFile } from "../../transcripts/clients/claude-code/write.ts";
-import type { Answer, Session } from "../../transcripts/transcript.ts";
+import type { ExplainedAnswer, Session } from "../../transcripts/transcript.ts";
 import { clip, duration, shellWord } from "../../wording/phrases.ts";
 import { failure } from "../answer.ts";
 import type { CommandHook } from "./stop-hooks.ts";
@@ -30,7 +30,7 @@ export function askCommandHook(
   session: Session,
   turn: number,
   signal?: AbortSignal,
-): Promise<Answer> {
+): Promise<ExplainedAnswer> {
   return withScratch(async (scratch) => {
     const [cwd, data, transcript_path] = ["project", "data", "session.jsonl"].map((name) => join(scratch, name)) as [
       string,
@@ -72,11 +72,11 @@ function argvOf({ command, args, projectFolder }: CommandHook, places: Record<st
   return ["/bin/sh", "-c", line];
 }
 
-function answerOf({ exitCode, stdout, stderr }: Finished): Answer {
+function answerOf({ exitCode, stdout, stderr }: Finished): ExplainedAnswer {
   const printed = stdout.trim();
   const json = printed.startsWith("{") ? parseJson(printed) : undefined;
   const output = asObject(json);
-  const said = (verdict: "met" | "not-met", reason: string): Answer => ({
+  const said = (verdict: "met" | "not-met", reason: string): ExplainedAnswer => ({
     type: "verdict",
     verdict,
     reason: reason.trim(),

@@ -1,7 +1,7 @@
 // A user's Stop hooks as an evaluator: a block is "not met", and letting the turn end is "met".
 
 import pLimit from "p-limit";
-import type { Answer, Session } from "../../transcripts/transcript.ts";
+import type { ExplainedAnswer, Session } from "../../transcripts/transcript.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import type { Budget } from "../budget.ts";
 import { Meter } from "../meter.ts";
@@ -13,7 +13,12 @@ import { askCommandHook } from "./command-hook.ts";
 import { buildHookRequest, conditionOf, HOOK_INSTRUCTIONS, modelOf } from "./prompt-hook.ts";
 import { stopHooksIn } from "./stop-hooks.ts";
 
-type Ask = (question: Question, session: Session, turn: number, signal?: AbortSignal) => Promise<Answer | undefined>;
+type Ask = (
+  question: Question,
+  session: Session,
+  turn: number,
+  signal?: AbortSignal,
+) => Promise<ExplainedAnswer | undefined>;
 
 /** The options that describe the built-in evaluator's own question, which a hook replaces. */
 const REPLACED = ["prompt", "promptFile", "facts"] as const;
@@ -73,8 +78,8 @@ export function openHook(path: string, options: Opening, budget: Budget): ModelE
 }
 
 /** One block sends the agent back, whatever the others say. Short of that, one that gave no answer is never "met". */
-function decisiveOf(answers: (Answer | undefined)[]): Answer | undefined {
-  const saying = (verdict: string): Answer | undefined =>
+function decisiveOf(answers: (ExplainedAnswer | undefined)[]): ExplainedAnswer | undefined {
+  const saying = (verdict: string): ExplainedAnswer | undefined =>
     answers.find((each) => each?.type === "verdict" && each.verdict === verdict);
   const error = answers.find((each) => each?.type === "evaluator-error");
   if (saying("not-met") ?? error) return saying("not-met") ?? error;

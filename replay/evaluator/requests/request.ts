@@ -1,7 +1,7 @@
 import { VERDICTS } from "../../../goal.ts";
 import { digestOf } from "../../files/digest.ts";
 import type { SHIPPED } from "../../files/shipped.ts";
-import type { Question as PlayedQuestion, Progress } from "../../playback/questions.ts";
+import type { PlayedQuestion, Progress } from "../../playback/questions.ts";
 import type { MeteredAnswer } from "../answer.ts";
 import type { Excerpt } from "./conversation.ts";
 import { progressOf } from "./render.ts";

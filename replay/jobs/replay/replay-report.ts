@@ -68,14 +68,14 @@ const OUTCOME_CONCERN: Record<Outcome, number> = {
   achieved: 0,
 };
 
-export function isDoubtful({ findings }: GoalReport): boolean {
+export function isDoubtfulGoal({ findings }: GoalReport): boolean {
   return findings.some(({ kind }) => /^(?:proof-(?!unknown)|evidence-|check-)/.test(kind));
 }
 
 /** A false "achieved" is the worst, since nobody goes back to look at it. */
 export function concernOf(goal: GoalReport): number {
   const { outcome, findings, agrees } = goal;
-  return (isDoubtful(goal) ? 6 : OUTCOME_CONCERN[outcome]) + (findings.length > 0 || agrees === false ? 0.5 : 0);
+  return (isDoubtfulGoal(goal) ? 6 : OUTCOME_CONCERN[outcome]) + (findings.length > 0 || agrees === false ? 0.5 : 0);
 }
 
 export function worstFirst(sessions: SessionReport[]): { session: SessionReport; goal: GoalReport }[] {

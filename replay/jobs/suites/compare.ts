@@ -7,7 +7,7 @@ import type { SuiteResult } from "./run-suite.ts";
 import type { Score } from "./score.ts";
 
 /** The rival's score, and where it differs from the suite's own evaluator. */
-export interface Comparison
+export interface Rivalry
   extends Pick<
     Provenance & Score,
     "model" | "prompt" | "spending" | "stoppedEarly" | "correct" | "falseMet" | "missedMet"
@@ -22,7 +22,7 @@ export interface Comparison
   p: number;
 }
 
-export function compare(own: SuiteResult, rival: SuiteResult & Provenance): Comparison {
+export function compareWithRival(own: SuiteResult, rival: SuiteResult & Provenance): Rivalry {
   const flips = own.cases.flatMap(({ name, expect, verdict, status }, index) => {
     const other = rival.cases[index];
     const isPair = other && status !== "skipped" && other.status !== "skipped";

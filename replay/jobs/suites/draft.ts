@@ -13,7 +13,7 @@ import { option, UserError } from "../../wording/user-error.ts";
 import { PROMPT_FILE, SuiteFolder } from "./drafting/folder.ts";
 import { findersOf, labelTurns } from "./drafting/labels.ts";
 import { balanced, candidatesOf } from "./drafting/sample.ts";
-import { DraftedSuite, keyOf } from "./drafting/suite-file.ts";
+import { DraftedSuite, identityOf } from "./drafting/suite-file.ts";
 
 export interface DraftOptions extends ProofOptions, Pick<RedactionOptions, "masks">, Listener {
   /** The condition for every case. By default, each recorded goal's, or for an episode one built from the checks. */
@@ -109,7 +109,7 @@ async function draftFile(paths: string[], out: string, options: DraftOptions): P
         .filter(({ turn }) => turn === (options.turn ?? turn)),
     );
   }
-  const fresh = [...new Map(cases.map((each) => [keyOf(each), each])).values()].filter((each) => !suite.has(each));
+  const fresh = [...new Map(cases.map((each) => [identityOf(each), each])).values()].filter((each) => !suite.has(each));
   if (cases.length > 0) return { ...added(suite, fresh), skipped: history.skipped };
   if (options.out === undefined) return draftFolder(paths, USUAL_FOLDER, { ...options, onWarning: undefined });
   throw nothingToDraft(

@@ -1,5 +1,5 @@
 import type { Verdict } from "../../../goal.ts";
-import { readSource, type Source } from "../../cases/suite.ts";
+import { type CaseSource, readSource } from "../../cases/suite.ts";
 import { ask, type Evaluator } from "../../evaluator/question.ts";
 import type { Outcome } from "../../playback/outcome.ts";
 import type { SessionReport } from "../../playback/play.ts";
@@ -16,7 +16,7 @@ interface MatcherResult {
 /** One turn of a recorded session, with a condition. `turn` is the last if left out. */
 export interface Moment {
   /** A path, or steps as in a suite. */
-  transcript: Source;
+  transcript: CaseSource;
   condition: string;
   turn?: number;
 }

@@ -1,17 +1,17 @@
 import pMap from "p-map";
 import type { Verdict } from "../../../goal.ts";
 import { numbered } from "../../cases/statistics.ts";
-import { type Case, readSource, type Source, type Suite } from "../../cases/suite.ts";
+import { type Case, type CaseSource, readSource, type Suite } from "../../cases/suite.ts";
 import { ask, type Evaluator, Undecidable } from "../../evaluator/question.ts";
 import { excerptOf } from "../../evaluator/requests/conversation.ts";
 import type { Request } from "../../evaluator/requests/request.ts";
 import { CassetteMiss } from "../../evaluator/through-cassette.ts";
 import { withoutChecks } from "../../history/measured.ts";
-import { type Progress, type Question, Questions } from "../../playback/questions.ts";
+import { type PlayedQuestion, type Progress, Questions } from "../../playback/questions.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { clip, count, tailOf } from "../../wording/phrases.ts";
 import type { Baseline } from "./baseline.ts";
-import { type CaseResult, resultOf, type Score, scoreOf } from "./score.ts";
+import { type CaseResult, caseResultOf, type Score, scoreOf } from "./score.ts";
 
 export interface Flip {
   name: string;
@@ -54,12 +54,12 @@ export async function runSuite(suite: Suite, run: SuiteRun): Promise<SuiteResult
       if (error instanceof CassetteMiss) misses.set(each, error);
       else if (error instanceof Undecidable) refusals.push(error);
       else throw error;
-      results.set(each, { ...resultOf(each, [], run.baseline), reason: "its condition asks for more than checks" });
+      results.set(each, { ...caseResultOf(each, [], run.baseline), reason: "its condition asks for more than checks" });
     }
     run.onProgress?.(results.size, suite.cases.length);
   };
   // Turn by turn, so that each request extends a prefix that is already cached.
-  const judgeTranscript = async ([source, cases]: [Source, Case[]]): Promise<void> => {
+  const judgeTranscript = async ([source, cases]: [CaseSource, Case[]]): Promise<void> => {
     const transcript = await readSource(source);
     const [whole, hidden] = [new Questions(transcript), new Questions(withoutChecks(transcript))];
     const byTurn = Map.groupBy(
@@ -89,7 +89,7 @@ function missesOf(cases: Case[]): string {
   return [`It lacks ${count(cases.length, "case")}:`, ...lines, ...more].join("\n");
 }
 
-async function judgeCase(each: Case, question: Question, run: SuiteRun): Promise<CaseResult> {
+async function judgeCase(each: Case, question: PlayedQuestion, run: SuiteRun): Promise<CaseResult> {
   let asked: Request | undefined;
   const onRequest = (request: Request): void => {
     asked = request;
@@ -98,7 +98,7 @@ async function judgeCase(each: Case, question: Question, run: SuiteRun): Promise
   const answers = await Promise.all(
     numbered(run.samples).map((sample) => ask(run.evaluator, question, { sample, onRequest })),
   );
-  const result = resultOf(
+  const result = caseResultOf(
     each,
     answers.filter((answer) => answer !== undefined),
     run.baseline,
@@ -110,7 +110,7 @@ async function judgeCase(each: Case, question: Question, run: SuiteRun): Promise
   return { ...result, saw: tailOf(text, GLIMPSE_LENGTH) };
 }
 
-async function questionOf(each: Case, questions: Questions): Promise<Question> {
+async function questionOf(each: Case, questions: Questions): Promise<PlayedQuestion> {
   const question = await questions.at(each);
   const asTold = ({ goalTurn, elapsedMs }: Progress): Progress => ({
     goalTurn: each.told.goalTurn ?? goalTurn,

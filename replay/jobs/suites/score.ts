@@ -3,7 +3,7 @@ import { commonest, type Rate, rate } from "../../cases/statistics.ts";
 import type { Case } from "../../cases/suite.ts";
 import type { Label } from "../../cases/suite-schema.ts";
 import { evidenceProblem } from "../../playback/findings.ts";
-import type { Answer } from "../../transcripts/transcript.ts";
+import type { ExplainedAnswer } from "../../transcripts/transcript.ts";
 import type { Baseline } from "./baseline.ts";
 
 export interface CaseResult {
@@ -53,7 +53,7 @@ export interface Score {
   kinds: { kind: string; correct: Rate }[];
 }
 
-export function resultOf(testCase: Case, answers: Answer[], baseline: Baseline | undefined): CaseResult {
+export function caseResultOf(testCase: Case, answers: ExplainedAnswer[], baseline: Baseline | undefined): CaseResult {
   const { name, place, turn, condition, expect, label, kind, note } = testCase;
   const verdicts = answers.filter((answer) => answer.type === "verdict");
   const failure = answers.find((answer) => answer.type === "evaluator-error");

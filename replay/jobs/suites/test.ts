@@ -11,7 +11,7 @@ import { sum } from "../../wording/lists.ts";
 import { count } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import { type Baseline, loadBaseline, saveBaseline } from "./baseline.ts";
-import { type Comparison, compare } from "./compare.ts";
+import { compareWithRival, type Rivalry } from "./compare.ts";
 import { suitePaths } from "./find.ts";
 import { Pruner } from "./prune.ts";
 import { runSuite, type SuiteResult, type SuiteRun } from "./run-suite.ts";
@@ -42,7 +42,7 @@ interface SuiteOptions extends BatchOptions, Selection {
   outputs?: (string | undefined)[];
 }
 
-export type SuiteReport = SuiteResult & Provenance & { baseline: string | null; comparison?: Comparison };
+export type SuiteReport = SuiteResult & Provenance & { baseline: string | null; comparison?: Rivalry };
 
 /** What `test --json` prints. */
 export interface TestReport {
@@ -121,7 +121,7 @@ async function runAndCompare(
     ...(vsHook !== undefined && { hook: vsHook }),
     ...(vsModel !== undefined && { model: vsModel }),
   });
-  return { ...report, comparison: compare(report, await rival.with(work, suite)) };
+  return { ...report, comparison: compareWithRival(report, await rival.with(work, suite)) };
 }
 
 /** The starter's baseline accepts the mistakes of the model in its cassette, and of no other judge. */

@@ -19,7 +19,7 @@ import { followChanges, snapshotsOf } from "./places.ts";
 import type { GateSession } from "./session.ts";
 import { isSameState, isSettled, REWRITE_FOOTPRINT, type Workplace } from "./state.ts";
 
-export interface Finding {
+export interface GateFinding {
   /** For the person. */
   summary: string;
   /** For the agent. */
@@ -37,8 +37,8 @@ const ON_THE_BASE = {
 export async function findFault(
   session: GateSession,
   deadline = Date.now() + LONGEST_CHECK_MS,
-): Promise<Finding | undefined> {
-  const findings: (Finding | undefined)[] = [];
+): Promise<GateFinding | undefined> {
+  const findings: (GateFinding | undefined)[] = [];
   for (const place of session.gate.places.filter((each) => !isSettled(each))) {
     findings.push(await faultIn(session, place, deadline));
     // What the checks wrote, or anybody else while they ran, is not the session's work.
@@ -47,7 +47,7 @@ export async function findFault(
   return worstOf(findings);
 }
 
-async function faultIn(session: GateSession, place: Workplace, deadline: number): Promise<Finding | undefined> {
+async function faultIn(session: GateSession, place: Workplace, deadline: number): Promise<GateFinding | undefined> {
   const { root, cwd, seen, withoutOwn, withoutPossible } = place;
   const snapshots = snapshotsOf(session, root);
   // To take a snapshot also lists the ignored files, which the judge's copy needs.
@@ -64,7 +64,7 @@ async function faultIn(session: GateSession, place: Workplace, deadline: number)
   return { summary, feedback: summary };
 }
 
-async function faultOf(work: Work, store: Store, cwd: string, deadline: number): Promise<Finding | undefined> {
+async function faultOf(work: Work, store: Store, cwd: string, deadline: number): Promise<GateFinding | undefined> {
   const { base, violations } = work;
   const { file } = base.project;
   const isIgnored = matcherOf(file.ignore ?? []);
@@ -81,7 +81,7 @@ async function faultOf(work: Work, store: Store, cwd: string, deadline: number):
     deadline,
   });
   if (faults.length > 0) return { summary: faults.join(" "), feedback: feedbackOnFaults(faults), footprint };
-  const findingOn = (check: JudgedCheck): Finding => {
+  const findingOn = (check: JudgedCheck): GateFinding => {
     const secrets = new Secrets(base.snapshots.root);
     secrets.learn(check.output);
     const words = {
@@ -96,7 +96,7 @@ async function faultOf(work: Work, store: Store, cwd: string, deadline: number):
   return worstOf(checks.filter(({ result }) => result !== "passed").map(findingOn));
 }
 
-function worstOf(findings: (Finding | undefined)[]): Finding | undefined {
+function worstOf(findings: (GateFinding | undefined)[]): GateFinding | undefined {
   const own = findings.filter((each) => each?.footprint);
   return own.find((each) => each?.footprint !== REWRITE_FOOTPRINT) ?? own[0] ?? findings.find(Boolean);
 }

@@ -16,7 +16,7 @@ import { count } from "../../wording/phrases.ts";
 import { claimCall } from "../hook/claim.ts";
 import { backgroundTasksOf, isFromPerson, PROMPT_EVENT } from "../hook/input.ts";
 import type { HookOutput } from "../hook/messages.ts";
-import type { Finding } from "./finding.ts";
+import type { GateFinding } from "./finding.ts";
 import { type GateSession, locateSession } from "./session.ts";
 import { GATE_CONDITION, GATE_POLICY, isSettled, saveGate, type Workplace } from "./state.ts";
 
@@ -127,7 +127,7 @@ async function hearStop(session: GateSession, input: JsonObject, hasChanged: boo
   return finding ? toPerson(`let this turn end, but ${finding.summary}`) : {};
 }
 
-async function findingOf(session: GateSession, hasChanged: boolean): Promise<Finding | undefined> {
+async function findingOf(session: GateSession, hasChanged: boolean): Promise<GateFinding | undefined> {
   const { places, loop } = session.gate;
   if (places.every(isSettled)) return undefined;
   // An agent that was sent back and has changed nothing gets the same verdict, with no run of the checks.

@@ -7,7 +7,7 @@ import type { PlayedStep } from "../../playback/timeline.ts";
 import { CheckCannotStart } from "../../project/check.ts";
 import { hookGoalId, type Store } from "../../project/store.ts";
 import { managesAuth } from "../../transcripts/error-class.ts";
-import type { Answer, Entry, Fact, Transcript } from "../../transcripts/transcript.ts";
+import type { Entry, ExplainedAnswer, Fact, Transcript } from "../../transcripts/transcript.ts";
 import { errorCode } from "../../wording/user-error.ts";
 import { isRewriteKept, judgeLive, REWRITE_KEPT } from "../judge-live.ts";
 import { evaluatorOf } from "../settings.ts";
@@ -74,7 +74,7 @@ async function play(store: Store, stored: StoredGoal, events: Fact[], transcript
   const { rules } = settings.policy;
   const hostManagedAuth = rules.hostManagedAuth || managesAuth(process.env.CLAUDE_CODE_ENTRYPOINT ?? "");
   const stop: Stop = { transcript, steps: [], added: [] };
-  const evaluate = (evaluation: Evaluation, signal: AbortSignal): Promise<Answer | undefined> | undefined => {
+  const evaluate = (evaluation: Evaluation, signal: AbortSignal): Promise<ExplainedAnswer | undefined> | undefined => {
     if (!transcript) return undefined;
     const record = (entry: Entry): void => {
       const last = transcript.turns.at(-1);

@@ -7,7 +7,7 @@ import type { FileChange } from "../../project/snapshots.ts";
 import type { Store } from "../../project/store.ts";
 import { variablesIn } from "../../project/worktree/worktree.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
-import type { Answer, Entry, Fact } from "../../transcripts/transcript.ts";
+import type { Entry, ExplainedAnswer, Fact } from "../../transcripts/transcript.ts";
 import { duration, tailOf } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
 import type { AgentEvent, AgentFunction, AgentSetup } from "../agents/agent.ts";
@@ -15,7 +15,7 @@ import { ADAPTERS, type Adapter } from "../agents/table.ts";
 import { withoutChecksWrites } from "../footprint.ts";
 import { type Guard, inspectGoal } from "../guard.ts";
 import { isRewriteKept, judgeLive, NOTHING_CHANGED, REWRITE_KEPT } from "../judge-live.ts";
-import { DEFAULT_SILENCE_MS, limitReached, type Stage } from "../limits.ts";
+import { DEFAULT_SILENCE_MS, limitReached, type RunStage } from "../limits.ts";
 import { promptFor } from "../prompts.ts";
 import { Recorder } from "../recorder.ts";
 import { checksOfGoal, isActive, isClearRequested, recordingOf, type StoredGoal, saveGoal } from "../stored-goal.ts";
@@ -147,7 +147,7 @@ class Run {
     });
   }
 
-  async #judge(evaluation: Evaluation, signal: AbortSignal): Promise<Answer | undefined> {
+  async #judge(evaluation: Evaluation, signal: AbortSignal): Promise<ExplainedAnswer | undefined> {
     const { store, evaluator } = this.#options;
     const judging = {
       store,
@@ -321,7 +321,7 @@ class Run {
     this.#lose({ type: "agent-error", error: "timeout", message });
   }
 
-  #enforceLimits(stage: Stage): void {
+  #enforceLimits(stage: RunStage): void {
     const used = { turns: this.#turns, timeMs: this.#elapsedMs, costUsd: this.#costUsd };
     const why = limitReached(this.#stored.settings, used, stage);
     if (why) this.#end({ type: "halt", why });

@@ -54,11 +54,11 @@ export function resultOf(stored: StoredGoal, tally: Tally): RunResult {
   const stoppedBy = stoppedByOf(stored);
   const exitCode = stoppedBy === "interrupt" ? INTERRUPTED : EXIT_CODES[outcome];
   const { id, worktree } = stored;
-  const ending = { outcome, cause, stoppedBy, reason, evaluations, tokens, ...findingsOf(stored) };
+  const ending = { outcome, cause, stoppedBy, reason, evaluations, tokens, ...latestWorkOf(stored) };
   return { type: "result", version: 1, exitCode, id, condition, ...ending, branch: worktree?.branch ?? null, ...tally };
 }
 
-export function findingsOf({ state, lastWords, tests }: StoredGoal): Pick<RunResult, "lastWords" | "tests"> {
+export function latestWorkOf({ state, lastWords, tests }: StoredGoal): Pick<RunResult, "lastWords" | "tests"> {
   const isAchieved = state.goal !== null && outcomeOf(state.goal.phase).outcome === "achieved";
   return { lastWords: isAchieved ? null : (lastWords ?? null), tests: tests ?? null };
 }

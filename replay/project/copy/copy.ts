@@ -17,7 +17,7 @@ import { cloneFile, cloneFolders, cloneIgnoredFile, cloneLink } from "./clone.ts
 import { type Inventory, ignoredIn, inventoryOf, SIZE_LIMIT } from "./ignored.ts";
 import { type Move, Moves } from "./moves.ts";
 import { giveRepository, submodulesOf } from "./repository.ts";
-import { type Isolation, isolate, packagesAbove } from "./variables.ts";
+import { type Isolation, isolateCopy, packagesAbove } from "./variables.ts";
 
 const MAX_NEIGHBOURS = 500;
 const SETUP_TIMEOUT_MS = 30 * 60_000;
@@ -91,7 +91,7 @@ export async function furnish(original: Original, copy: string): Promise<Furnish
   const beside = inventoryOf(dirname(root), neighbours, () => false);
   await copyInventory({ root: dirname(root), signal }, dirname(copy), beside, moves);
 
-  const isolation = await isolate({ root, copy, own: privateFolderOf(copy), paths, env, signal }, checkouts);
+  const isolation = await isolateCopy({ root, copy, own: privateFolderOf(copy), paths, env, signal }, checkouts);
   return {
     given: [...givenBy(inventory), ...(above ? ["node_modules/"] : [])],
     leftOut: [...inventory.leftOut, ...beside.leftOut.map((name) => `../${name}/`)],

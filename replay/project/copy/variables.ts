@@ -32,7 +32,10 @@ interface Places {
 }
 
 /** Makes a private one of each environment and build folder that the checkout keeps outside itself. */
-export async function isolate({ root, copy, own, paths, env, signal }: Places, checkouts: Move[]): Promise<Isolation> {
+export async function isolateCopy(
+  { root, copy, own, paths, env, signal }: Places,
+  checkouts: Move[],
+): Promise<Isolation> {
   const moves = [...checkouts];
   const added: Isolation["added"] = {};
   const adopt = async (folder: string): Promise<string> => {

@@ -14,7 +14,7 @@ import { filesIn } from "../../../transcripts/find.ts";
 import { readTranscript } from "../../../transcripts/read.ts";
 import type { Transcript } from "../../../transcripts/transcript.ts";
 import { type Derived, derivedFrom } from "./derive.ts";
-import type { Candidate } from "./sample.ts";
+import type { DraftedTurn } from "./sample.ts";
 
 export const PROMPT_FILE = "prompt.md";
 /** Each gives up to eight cases, and each of those is a whole transcript. So the smallest are taken. */
@@ -37,7 +37,7 @@ export class SuiteFolder {
       writeText(join(path, PROMPT_FILE), readText(shippedPath(REQUEST_VERSIONS[LATEST_REQUEST].builtInPrompt)));
   }
 
-  async addRecorded(chosen: Candidate[]): Promise<void> {
+  async addRecorded(chosen: DraftedTurn[]): Promise<void> {
     for (const [path, cases] of Map.groupBy(chosen, (each) => each.path)) {
       this.#add(
         await readTranscript(path),
@@ -46,7 +46,7 @@ export class SuiteFolder {
     }
   }
 
-  async addDerived(candidates: Candidate[], { project }: Survey, most: number): Promise<void> {
+  async addDerived(candidates: DraftedTurn[], { project }: Survey, most: number): Promise<void> {
     const finder = new FactFinder(project);
     const held = candidates.filter(({ label, kind }) => label === "proved" && kind === "passing run");
     let used = 0;
@@ -69,7 +69,7 @@ export class SuiteFolder {
     }
   }
 
-  #add(transcript: Transcript, cases: Candidate[]): void {
+  #add(transcript: Transcript, cases: DraftedTurn[]): void {
     this.#files += 1;
     const stem = `${this.#files}`.padStart(2, "0");
     const file = `sessions/${stem}.jsonl`;

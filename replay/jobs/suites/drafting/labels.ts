@@ -11,20 +11,20 @@ import { evaluationsOf } from "../../../playback/questions.ts";
 import type { Scenario } from "../../../playback/scenario.ts";
 import { decide, FactFinder, sentencesOf } from "../../../project/facts.ts";
 import type { Project } from "../../../project/project.ts";
-import { type Answer, entriesOfTurn, type Transcript } from "../../../transcripts/transcript.ts";
+import { type ExplainedAnswer, entriesOfTurn, type Transcript } from "../../../transcripts/transcript.ts";
 import { clip } from "../../../wording/phrases.ts";
 
 export type Labelled = Required<Pick<CaseFile, "turn" | "condition" | "expect" | "label" | "note">> &
   Pick<CaseFile, "kind" | "fromTurn" | "hideChecks" | "origin">;
 
-export interface Grounds {
+export interface LabelSources {
   /** The condition to the letter, and with the project's alternatives for its commands. */
   literal: FactFinder;
   lenient: FactFinder;
   proof?: ProofTracker;
 }
 
-export function findersOf(project: Project): Grounds {
+export function findersOf(project: Project): LabelSources {
   return { literal: new FactFinder(project.withChecks([])), lenient: new FactFinder(project) };
 }
 
@@ -38,7 +38,11 @@ const KINDS: Record<ProofStanding, string> = {
 const EXCERPT_LENGTH = 300;
 
 /** One case for each turn at which the goal was, or would have been, evaluated. */
-export async function labelTurns(transcript: Transcript, scenario: Scenario, grounds: Grounds): Promise<Labelled[]> {
+export async function labelTurns(
+  transcript: Transcript,
+  scenario: Scenario,
+  grounds: LabelSources,
+): Promise<Labelled[]> {
   const measured = measuredTurnsOf(transcript).map(
     ({ turn, condition, holds, kind }): Labelled => ({
       turn,
@@ -83,7 +87,7 @@ export function workOf(transcript: Transcript, turn: number): string {
   );
 }
 
-async function labelByReading(transcript: Transcript, scenario: Scenario, grounds: Grounds): Promise<Labelled[]> {
+async function labelByReading(transcript: Transcript, scenario: Scenario, grounds: LabelSources): Promise<Labelled[]> {
   const goals = recordedGoals(transcript);
   return [...(await evaluationsOf(transcript, scenario)).values()].flatMap((evaluation) => {
     const { goal, turn, condition } = evaluation;
@@ -99,8 +103,8 @@ async function labelByReading(transcript: Transcript, scenario: Scenario, ground
 function labelOf(
   transcript: Transcript,
   evaluation: Evaluation,
-  { literal, lenient, proof }: Grounds,
-  recorded: Extract<Answer, { type: "verdict" }> | undefined,
+  { literal, lenient, proof }: LabelSources,
+  recorded: Extract<ExplainedAnswer, { type: "verdict" }> | undefined,
 ): Omit<Labelled, "turn" | "condition"> {
   const facts = literal.at(transcript, evaluation);
   const holds = transcript.lacks.includes("tool calls") && !proof ? undefined : decide(facts);

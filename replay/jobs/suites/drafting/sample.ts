@@ -5,9 +5,9 @@ import { interleaved, type Survey } from "../../../history/survey.ts";
 import { conditionsFor } from "../../../project/usual-checks.ts";
 import { alternating } from "../../../wording/lists.ts";
 import { findersOf, type Labelled, labelTurns, workOf } from "./labels.ts";
-import { keyOf } from "./suite-file.ts";
+import { identityOf } from "./suite-file.ts";
 
-export interface Candidate extends Labelled {
+export interface DraftedTurn extends Labelled {
   path: string;
   /** How many entries lead up to it: a measure of what it costs to keep and to ask. */
   size: number;
@@ -21,10 +21,10 @@ export async function candidatesOf(
   survey: Survey,
   tried: string | undefined,
   isWanted: (each: Labelled) => boolean,
-): Promise<Candidate[]> {
+): Promise<DraftedTurn[]> {
   const finders = findersOf(survey.project);
   const seen = new Set<string>();
-  const candidates: Candidate[] = [];
+  const candidates: DraftedTurn[] = [];
   for await (const { transcript, proof, episodes } of survey.sessions()) {
     const { path, turns } = transcript;
     const condition = episodes ? (tried ?? conditionsFor(survey.checks)[2]) : tried;
@@ -34,7 +34,7 @@ export async function candidatesOf(
         const label = `${each.condition} ${each.expect} ${each.kind}`;
         const likenesses =
           each.label === "measured"
-            ? [keyOf(each)]
+            ? [identityOf(each)]
             : [`${label} ${path} ${range?.fromTurn}`, `${label} ${workOf(transcript, each.turn)}`];
         if (!likenesses.some((key) => seen.has(key)))
           candidates.push({ ...each, path, size: turns[each.turn - 1]?.end ?? 0 });
@@ -46,11 +46,11 @@ export async function candidatesOf(
 }
 
 /** About as many "met" as not, the measured first, the kinds in turn. A guess is taken only for a side on which nothing is proved. */
-export function balanced(candidates: Candidate[], most: number, seed: number | undefined): Candidate[] {
+export function balanced(candidates: DraftedTurn[], most: number, seed: number | undefined): DraftedTurn[] {
   const [met = [], others = []] = [true, false].map((isMet) => {
     const side = candidates.filter(({ expect }) => (expect === "met") === isMet);
     const proved = side.filter(({ label }) => label !== "unreviewed");
-    const nameOf = ({ path, turn, origin = "", label }: Candidate): string =>
+    const nameOf = ({ path, turn, origin = "", label }: DraftedTurn): string =>
       label === "measured" ? origin : `${basename(path)} ${turn}`;
     const drawn = interleaved(proved.length > 0 ? proved : side, ({ kind = "" }) => kind, nameOf, seed);
     return drawn.toSorted((a, b) => Number(b.label === "measured") - Number(a.label === "measured"));

@@ -15,7 +15,7 @@ import { option, UserError } from "../../../wording/user-error.ts";
 type Known = Pick<CaseFile, "origin" | "condition" | "turn" | "note">;
 
 /** One turn's work under one condition is one case. A case with no origin is known by what was noted of it. */
-export function keyOf({ origin, condition, turn, note }: Known): string {
+export function identityOf({ origin, condition, turn, note }: Known): string {
   return `${/\(\w+\)$/.exec(origin ?? "")?.[0] ?? `${turn} ${note}`} ${condition}`;
 }
 
@@ -32,7 +32,7 @@ export class DraftedSuite {
     this.cases = suite?.cases ?? [];
     this.#masks = suite?.masks ?? [];
     if (this.cases.length > 0) requireWritable(path);
-    this.#keys = new Set(this.cases.map(keyOf));
+    this.#keys = new Set(this.cases.map(identityOf));
   }
 
   /** Refuses a draft that would add what an earlier one masked. Otherwise the suite will remember these masks. */
@@ -57,7 +57,7 @@ export class DraftedSuite {
   }
 
   has(each: Known): boolean {
-    return this.#keys.has(keyOf(each)) || this.#keys.has(keyOf({ ...each, origin: undefined }));
+    return this.#keys.has(identityOf(each)) || this.#keys.has(identityOf({ ...each, origin: undefined }));
   }
 
   /** What the file holds stays, its comments and its corrected expectations too. */

@@ -4,7 +4,7 @@ import { count } from "../../../wording/phrases.ts";
 import { asidesOf, mergedByTime } from "../../asides.ts";
 import { textOf } from "../../content.ts";
 import { classifyProse, managesAuth } from "../../error-class.ts";
-import type { Answer, Detail, Entry, Reader, Reading } from "../../transcript.ts";
+import type { Detail, Entry, ExplainedAnswer, Reader, Reading } from "../../transcript.ts";
 import { stopAt } from "../../turns.ts";
 import { Branches } from "./branches.ts";
 import { ClaudeMessages, taskEnds } from "./messages.ts";
@@ -228,7 +228,7 @@ export class ClaudeCodeReader implements Reader {
     this.#emit({ type: "set", at, condition });
   }
 
-  #answer(answer: Answer, at: number): void {
+  #answer(answer: ExplainedAnswer, at: number): void {
     this.#isJudged = true;
     this.#emit({ ...answer, at });
     this.#emit({ type: "act", at, act: "evaluate" });

@@ -2,31 +2,13 @@ import { asNumber, asObject, asString, type JsonObject, parseJson } from "../../
 import { count } from "../../../wording/phrases.ts";
 import { between, shellLine, textOf } from "../../content.ts";
 import type { Call, Entry, Result } from "../../transcript.ts";
+import type { Script } from "./script.ts";
 
 const STILL_RUNNING = /^Process running with session ID (\d+)$/m;
 const HEADER = /^[\s\S]{0,300}?^Output:\n/m;
 const SCRIPT_THAT_WORKS = /\btools\.(?:exec_command|write_stdin|shell\w*|apply_patch)\b/;
 const SCRIPT_STATUS = /^Script (?:running with cell ID (?<cell>\S+)|(?<ending>\w+))(?:\nWall time (?<seconds>[\d.]+))?/;
 const PATCH_VERBS: Record<string, string> = { add: "Add", delete: "Delete" };
-
-/** Ends the output of a command whose end the session does not show. */
-export const UNSEEN_END = "\n[the end of the output was not recorded]";
-
-/** A call of the `exec` tool, and what was heard of it. */
-export interface Script {
-  call: Call & { at: number };
-  source: string;
-  turn: number;
-  printed: string;
-  /** Undefined until it has ended. */
-  tookMs?: number;
-  hasFailed?: boolean;
-  /** It outlasted its call, and was waited for. */
-  hasYielded?: boolean;
-  /** Events tell what it did, so its source need not be read for that. */
-  hasCommandEvent?: boolean;
-  hasPatchEvent?: boolean;
-}
 
 /**
  * The commands and edits of a Codex rollout that are not one call with one result: those that a script made through
@@ -94,7 +76,7 @@ export class CodexWork {
   async readScripts(): Promise<string[]> {
     if (this.#scripts.length === 0) return [];
     // It needs a JavaScript parser, which no other session should have to load.
-    const reader = new (await import("./scripts.ts")).ScriptReader();
+    const reader = new (await import("./script-reader.ts")).ScriptReader();
     const work = new Map<Entry, Entry[]>(this.#scripts.map((script) => [script.call, reader.workOf(script)]));
     for (const entry of this.#entries.splice(0)) this.#entries.push(entry, ...(work.get(entry) ?? []));
     const unread = [...work.values()].filter((entries) => entries.some(({ type }) => type === "unread"));

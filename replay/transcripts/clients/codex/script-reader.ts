@@ -3,12 +3,14 @@
 import { asNumber, asObject, asString } from "../../../files/json.ts";
 import { shellLine } from "../../content.ts";
 import type { Entry } from "../../transcript.ts";
+import type { Script } from "./script.ts";
 import { callsIn, type ScriptCall } from "./script-calls.ts";
 import { type Chunk, chunksIn, plainChunk } from "./script-output.ts";
-import { type Script, UNSEEN_END } from "./work.ts";
 
 type Ran = Extract<Entry, { type: "ran" }>;
 
+/** Ends the output of a command whose end the session does not show. */
+const UNSEEN_END = "\n[the end of the output was not recorded]";
 const RUNS_COMMAND = /^(?:exec_command|shell\w*)$/;
 /** How long a call waits for its command unless it says otherwise. */
 const DEFAULT_YIELD_MS = { start: 10_000, poll: 5000 };
