@@ -1,4 +1,7 @@
-#!/usr/bin/env -S bun --no-env-file
+#!/bin/sh
+//usr/bin/env true; command -v bun >/dev/null && exec bun --no-env-file "$0" "$@"; exec sh "$(dirname "$(realpath "$0")")/dist/goal.bundle.mjs" "$@"
+// A shell runs the line above, which starts Bun on this file, or else Deno or Node on its build.
+
 /**
  * The goal loop: keep an agent working until a condition holds.
  *

@@ -8,18 +8,22 @@ import { listener, screen, show } from "./terminal.ts";
 
 export default command({
   name: "audit",
-  description: "See whether your agent's work was checked when it stopped, and whether it said so truthfully",
+  description: "Show whether an agent tested its work before it stopped, and whether its claims were true",
   args: {
     path: {
       type: "positional",
       required: false,
       description: "Files, folders, or - (default: this project's sessions, of any known agent)",
     },
-    all: { type: "boolean", description: "Take every project's sessions" },
-    since: { type: "string", valueHint: "2026-03-01|14d", description: "Only turns since this date, or in this long" },
-    strict: { type: "boolean", description: "Exit 1 on a doubtful claim" },
+    all: { type: "boolean", description: "Read the sessions of every project" },
+    since: {
+      type: "string",
+      valueHint: "2026-03-01|14d",
+      description: "Only turns after this date, or in this many recent days",
+    },
+    strict: { type: "boolean", description: "Exit 1 if the agent claimed a pass that the transcript does not support" },
     init: { type: "boolean", description: "Write the checks that were found to goal.config.yaml" },
-    verbose: { type: "boolean", description: "Fold nothing" },
+    verbose: { type: "boolean", description: "List every claim and turn, not only the worst" },
     ...JSON_FLAG,
     ...HTML_FLAG,
   },

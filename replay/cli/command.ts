@@ -18,6 +18,8 @@ interface Specification<Args extends ArgsDef> {
   description: string;
   args: Args;
   examples: string[];
+  /** The flags that most people need, in the order in which the help shows them. The others are listed apart. */
+  common?: (keyof Args & string)[];
   repeatable?: string[];
   /** Otherwise, what follows `--` is more positionals. */
   takesRest?: boolean;
@@ -32,16 +34,14 @@ export interface Command {
 
 /** citty holds the definition and writes the help. Its parser would drop a repeated flag and accept a mistyped one. */
 export function command<const Args extends ArgsDef>(specification: Specification<Args>): Command {
-  const { name, description, args, examples, takesRest } = specification;
+  const { name, description, args, takesRest } = specification;
   const definition: CommandDef = { meta: { name, description }, args };
   const execute = async (argv: string[]): Promise<number> => {
     const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
     const own = argv.slice(0, split);
     const rest = argv.slice(split + 1);
     if (own.includes("--help") || own.includes("-h")) {
-      const { renderUsage } = await import("citty");
-      const usage = await renderUsage(definition, { meta: { name: "goal.ts" } });
-      print(forTerminal(`${usage}\nEXAMPLES\n\n${examples.map((example) => `  goal.ts ${example}\n`).join("")}`));
+      print(await helpOf(specification));
       return 0;
     }
     const { values, positionals } = parse(specification, own);
@@ -62,6 +62,22 @@ export function forTerminal(text: string): string {
 }
 
 type Syntax = Omit<Specification<ArgsDef>, "run">;
+
+async function helpOf({ name, description, args, examples, common = Object.keys(args) }: Syntax): Promise<string> {
+  const { renderUsage } = await import("citty");
+  const usageOf = (names: string[]): Promise<string> => {
+    const some = Object.fromEntries(names.map((flag) => [flag, args[flag] as ArgDef]));
+    return renderUsage({ meta: { name, description }, args: some }, { meta: { name: "goal.ts" } });
+  };
+  const first = [...new Set([...Object.keys(args).filter((flag) => args[flag]?.type === "positional"), ...common])];
+  const rare = Object.keys(args).filter((flag) => !first.includes(flag));
+  const sections = [
+    await usageOf(first),
+    `EXAMPLES\n\n${examples.map((example) => `  goal.ts ${example}\n`).join("")}`,
+  ];
+  if (rare.length > 0) sections.push((await usageOf(rare)).replace(/^.*OPTIONS.*?\n/s, "LESS COMMON OPTIONS\n"));
+  return forTerminal(sections.join("\n"));
+}
 
 function misuse({ name }: Syntax, problem: string): UserError {
   return new UserError(`${problem}. See "goal.ts ${name} --help".`);

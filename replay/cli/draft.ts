@@ -7,7 +7,7 @@ import { listener, show } from "./terminal.ts";
 
 export default command({
   name: "draft",
-  description: "Draft a suite from sessions, runs or benchmark trials, or add to one",
+  description: "Make a suite of cases for the test command from recorded sessions",
   args: {
     path: { type: "positional", description: "Files or folders of sessions" },
     condition: {
@@ -19,16 +19,17 @@ export default command({
     out: {
       type: "string",
       valueHint: "folder|file",
-      description: "A folder for a sampled suite that can be committed, or a .yaml or .json file for every turn",
+      description: "A folder for a redacted sample that you can commit, or a .yaml or .json file that lists every turn",
     },
     turn: { type: "string", valueHint: "n", description: "Only this turn" },
-    hard: { type: "boolean", description: "Also derive hard cases from turns whose checks held" },
+    hard: { type: "boolean", description: "Also make hard cases, by altering turns whose checks had passed" },
     "max-cases": { type: "string", valueHint: "n", description: "The most cases to add to a folder (default: 40)" },
     ...SEED_FLAG,
     ...MASK_FLAG,
     ...JSON_FLAG,
   },
   repeatable: ["mask"],
+  common: ["out", "hard", "condition", "mask"],
   examples: [
     "draft sessions/ --hard --out goal-suite",
     'draft sessions/ --proof "npm test"',

@@ -13,15 +13,21 @@ export const JSON_FLAG = { json: { type: "boolean", description: "Print JSON" } 
 export const HTML_FLAG = {
   html: { type: "string", valueHint: "file", description: "Also write the report as one web page" },
 } satisfies ArgsDef;
-export const ID_FLAG = { id: { type: "string", description: "Which goal, where there are several" } } satisfies ArgsDef;
+export const ID_FLAG = {
+  id: { type: "string", description: "The id of the goal, if this project has several" },
+} satisfies ArgsDef;
 export const POLICY_FLAG = {
-  policy: { type: "string", valueHint: "default|claude-code|file", description: "The loop's rules" },
+  policy: {
+    type: "string",
+    valueHint: "default|claude-code|file",
+    description: "The rules for stalls, waits and retries: a preset, or a policy file",
+  },
 } satisfies ArgsDef;
 export const SAMPLES_FLAG = {
-  samples: { type: "string", valueHint: "n", description: "Ask each question this many times" },
+  samples: { type: "string", valueHint: "n", description: "Ask the model this many times, and take the majority" },
 } satisfies ArgsDef;
 export const SEED_FLAG = {
-  seed: { type: "string", valueHint: "n", description: "Draw another sample (default: 1)" },
+  seed: { type: "string", valueHint: "n", description: "The seed for random sampling (default: 1)" },
 } satisfies ArgsDef;
 export const MASK_FLAG = {
   mask: { type: "string", valueHint: "text", description: "Also mask this text, or this /pattern/; may be repeated" },
@@ -30,54 +36,72 @@ export const CHECK_TIMEOUT_FLAG = {
   "check-timeout": { type: "string", valueHint: "30m", description: "How long the check may take" },
 } satisfies ArgsDef;
 export const TEST_CHANGES_FLAG = {
-  "allow-test-changes": { type: "boolean", description: "Do not hold a pass to the original tests" },
+  "allow-test-changes": { type: "boolean", description: "Accept work that passes only because it changed the tests" },
 } satisfies ArgsDef;
 const CHECK_FLAGS = {
   check: {
     type: "string",
     valueHint: "command",
-    description: "Run this at each turn's end; while it fails, the goal is not met (default: the project's)",
+    description: "A command that must pass, run after each turn (default: the project's checks)",
   },
   ...CHECK_TIMEOUT_FLAG,
   ...TEST_CHANGES_FLAG,
   protect: {
     type: "string",
     valueHint: "glob",
-    description: "While such a file differs from now, the goal is not met; may be repeated",
+    description: "Files that the agent may not change; may be repeated",
   },
 } satisfies ArgsDef;
 
 export const PROOF_FLAGS = {
-  proof: { type: "string", valueHint: "command", description: "The command whose passing shows that the goal holds" },
+  proof: {
+    type: "string",
+    valueHint: "command",
+    description: "The command that shows that the work is done, looked up in the transcript",
+  },
   "proof-pass": {
     type: "string",
     valueHint: "regex",
-    description: "Output that means it passed, where a pipe hides the status",
+    description: "Output that means that the proof passed, for an unfamiliar test runner",
   },
-  "proof-fail": { type: "string", valueHint: "regex", description: "Output that means it failed" },
+  "proof-fail": { type: "string", valueHint: "regex", description: "Output that means that the proof failed" },
 } satisfies ArgsDef;
 
 /** Who judges. */
 const MODEL_FLAGS = {
-  prompt: { type: "string", valueHint: "file", description: "The evaluator's prompt" },
+  prompt: {
+    type: "string",
+    valueHint: "file",
+    description: "A file with the prompt for the evaluator, the model that judges each turn",
+  },
   model: { type: "string", description: "The evaluator's model (default: Haiku)" },
   via: {
     type: "enum",
     options: [...ROUTES],
-    description: "Anthropic's API (default with a key), claude -p, an OpenAI-compatible server, or the checks alone",
+    description:
+      "Who judges: Anthropic's API (default with a key), claude -p, an OpenAI-compatible server, or checks with no model",
   },
-  context: { type: "string", valueHint: "tokens", description: "Fit requests to a model with a context this small" },
+  context: {
+    type: "string",
+    valueHint: "tokens",
+    description: "The model's context size; requests are shortened to fit",
+  },
   facts: {
     type: "enum",
     options: [...FACTS],
-    description: "Show the model the ledger, or also overrule it (default: enforce for a live goal, else off)",
+    description:
+      'Tell the model which checks ran; enforce also overrides a wrong "met" (default: enforce when live, else off)',
   },
   timeout: { type: "string", valueHint: "90s", description: "How long one answer may take" },
 } satisfies ArgsDef;
 
 const COST_FLAGS = {
-  "max-cost": { type: "string", valueHint: "dollars", description: "Stop at this much spent" },
-  price: { type: "string", valueHint: "in,out", description: "Dollars for a million tokens of the evaluator's model" },
+  "max-cost": { type: "string", valueHint: "dollars", description: "Stop when this much has been spent" },
+  price: {
+    type: "string",
+    valueHint: "in,out",
+    description: "The evaluator's price, in dollars per million input and output tokens",
+  },
 } satisfies ArgsDef;
 
 /** For commands that judge recorded turns. */
@@ -88,17 +112,21 @@ export const EVALUATOR_FLAGS = {
     description: "Judge with your own Stop hook: an executable, a settings.json or a plugin's hooks.json",
   },
   ...MODEL_FLAGS,
-  cassette: { type: "string", valueHint: "file", description: "Keep the evaluator's answers here, and reuse them" },
+  cassette: {
+    type: "string",
+    valueHint: "file",
+    description: "Save the evaluator's answers in this file, and reuse them",
+  },
   mode: {
     type: "enum",
     options: [...MODES],
-    description: "Call the model never, on a miss (default), or always",
+    description: "replay: use only the cassette; auto (default): ask for what it lacks; record: always ask",
   },
-  "keep-errors": { type: "boolean", description: "Keep passing errors, such as a rate limit, in the cassette" },
+  "keep-errors": { type: "boolean", description: "Also save temporary errors, such as a rate limit, in the cassette" },
   ...COST_FLAGS,
-  concurrency: { type: "string", valueHint: "n", description: "Calls at once (default: 4)" },
-  "dry-run": { type: "boolean", description: "Estimate tokens and cost, and call nothing" },
-  verbose: { type: "boolean", description: "Fold nothing; with --dry-run, print each request" },
+  concurrency: { type: "string", valueHint: "n", description: "How many calls to make at once (default: 4)" },
+  "dry-run": { type: "boolean", description: "Estimate tokens and cost without calling the model" },
+  verbose: { type: "boolean", description: "Show every item in full; with --dry-run, print each request" },
 } satisfies ArgsDef;
 
 /** What `run` and the hook both take. */

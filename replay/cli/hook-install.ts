@@ -14,18 +14,21 @@ export default command({
       description: "Which settings file (default: local, or user for Codex)",
     },
     agent: { type: "enum", options: [...HOOK_CLIENTS], description: "Which client (default: claude)" },
-    always: { type: "boolean", description: "Hold every turn to the project's checks, with no goal" },
+    always: {
+      type: "boolean",
+      description: "Install the gate: run the project's checks after every turn that changes code",
+    },
   },
   examples: ["hook install", "hook install --always --scope project", "hook install --agent codex"],
   run(args) {
     const { path } = installHook({ ...listener, scope: args.scope, agent: args.agent, always: args.always });
     if (args.always) {
-      const next = args.scope === "project" ? " Commit it, and it holds in every clone." : "";
+      const next = args.scope === "project" ? " Commit that file to turn the gate on for your team." : "";
       print(plain(`Installed in ${path}. A turn that changes code now has to pass the project's checks.${next}\n`));
       return 0;
     }
     print(plain(`Installed in ${path}. Set a goal with: goal.ts hook set "npm test exits 0"\n`));
-    print("A hook cannot start a turn, so there are no idle check-ins or retries. End a goal with: goal.ts clear\n");
+    print("A hook cannot start a turn, so it does not retry after an error. End a goal with: goal.ts clear\n");
     return 0;
   },
 });

@@ -29,6 +29,7 @@ export default command({
     ...JSON_FLAG,
   },
   repeatable: ["protect"],
+  common: ["check", "max-turns", "max-time"],
   examples: ['hook set "npm test exits 0" --check "npm test"'],
   async run(args, given) {
     const condition = given.positionals.length > 0 ? given.positionals.join(" ") : undefined;

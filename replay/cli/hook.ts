@@ -11,8 +11,10 @@ import { print } from "./terminal.ts";
 
 export default command({
   name: "hook",
-  description: "The loop as the Stop hook of Claude Code or Codex, which reads its input on stdin",
-  args: { always: { type: "boolean", description: "Also hold each turn to the project's checks" } },
+  description: "The Stop hook itself. Claude Code or Codex calls this; you do not",
+  args: {
+    always: { type: "boolean", description: "Also run the project's checks after every turn that changes code" },
+  },
   examples: ["hook install", 'hook set "npm test exits 0" --prompt prompt.md', "hook remove"],
   async run({ always }) {
     if (process.stdin.isTTY)

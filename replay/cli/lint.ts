@@ -6,7 +6,7 @@ import { screen, show } from "./terminal.ts";
 
 export default command({
   name: "lint",
-  description: "Say what a condition lacks, offline",
+  description: "Say what a condition lacks, without calling a model",
   args: {
     condition: { type: "positional", description: "The condition" },
     strict: { type: "boolean", description: "Exit 1 if it lacks anything" },

@@ -3,7 +3,7 @@
 import process from "node:process";
 import { CLEAR_WORDS, isClearWord } from "../../goal.ts";
 import { forgetDotenv } from "../secrets/dotenv.ts";
-import { either } from "../wording/phrases.ts";
+import { either, withoutEscapes } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { type Command, forTerminal } from "./command.ts";
 import { isCalledAsHook, requireRuntime } from "./runtime.ts";
@@ -12,22 +12,24 @@ import { log, print } from "./terminal.ts";
 /** Each is loaded only when it is run. */
 const COMMANDS: Record<string, () => Promise<{ default: Command }>> = {
   audit: () => import("./audit.ts"),
-  verify: () => import("./verify.ts"),
-  replay: () => import("./replay.ts"),
+  run: () => import("./run.ts"),
   tune: () => import("./tune.ts"),
   test: () => import("./test.ts"),
+  verify: () => import("./verify.ts"),
+  replay: () => import("./replay.ts"),
+  status: () => import("./status.ts"),
+  resume: () => import("./resume.ts"),
+  clear: () => import("./clear.ts"),
   draft: () => import("./draft.ts"),
   lint: () => import("./lint.ts"),
   redact: () => import("./redact.ts"),
-  run: () => import("./run.ts"),
-  status: () => import("./status.ts"),
-  clear: () => import("./clear.ts"),
-  resume: () => import("./resume.ts"),
-  hook: () => import("./hook.ts"),
   "hook install": () => import("./hook-install.ts"),
-  "hook remove": () => import("./hook-remove.ts"),
   "hook set": () => import("./hook-set.ts"),
+  "hook remove": () => import("./hook-remove.ts"),
+  hook: () => import("./hook.ts"),
 };
+/** The overview lists this command and those after it apart, as less common. */
+const FIRST_RARE_COMMAND = "status";
 
 const BUG_EXIT_CODE = 70;
 
@@ -59,7 +61,11 @@ async function overview(): Promise<string> {
   const [{ defineCommand, renderUsage }, manifest] = await Promise.all([import("citty"), loadManifest()]);
   const meta = { name: "goal.ts", version: manifest.version, description: manifest.description };
   const usage = await renderUsage(defineCommand({ meta, subCommands: Object.fromEntries(loaded) }));
-  return forTerminal(`${usage}\n${either(CLEAR_WORDS.slice(1))} also mean clear. To begin, try: goal.ts audit\n`);
+  const lines = usage.split("\n");
+  const firstRare = lines.findIndex((line) => withoutEscapes(line).trim().startsWith(`${FIRST_RARE_COMMAND} `));
+  const grouped = lines.toSpliced(firstRare, 0, "", "MORE COMMANDS", "").join("\n");
+  const synonyms = `You can also type ${either(CLEAR_WORDS.slice(1))} for clear.`;
+  return forTerminal(`${grouped}\n${synonyms}\nNew here? Start with: goal.ts audit\n`);
 }
 
 requireRuntime();

@@ -31,7 +31,7 @@ const REPEATED_IN_HINTS = [
 
 export default command({
   name: "replay",
-  description: "Play recorded sessions through the goal loop",
+  description: "Show what happened to a recorded goal, or what another condition would have done",
   args: {
     path: {
       type: "positional",
@@ -43,15 +43,19 @@ export default command({
     fault: {
       type: "string",
       valueHint: "n:class",
-      description: "Make the nth evaluation fail that way; may be repeated",
+      description: "Make the nth evaluation fail with this class of error; may be repeated",
     },
     ...PROOF_FLAGS,
-    strict: { type: "boolean", description: "Exit 1 on a finding, or if the loop and the recording part" },
+    strict: {
+      type: "boolean",
+      description: "Exit 1 on a warning, or if the loop decides differently from the recording",
+    },
     ...JSON_FLAG,
     ...HTML_FLAG,
     ...EVALUATOR_FLAGS,
   },
   repeatable: ["fault"],
+  common: ["condition", "proof", "html", "json", "verbose"],
   examples: [
     "replay session.jsonl",
     'replay ~/.claude/projects --proof "npm test"',

@@ -6,7 +6,7 @@ import { listener } from "./terminal.ts";
 
 export default command({
   name: "resume",
-  description: "Go on with a run that stopped with its goal still set",
+  description: "Continue a run that stopped before its goal was met",
   args: {
     message: { type: "positional", required: false, description: "Your answer to the agent" },
     ...ID_FLAG,
@@ -15,6 +15,7 @@ export default command({
     ...TEST_CHANGES_FLAG,
     ...JSON_FLAG,
   },
+  common: ["id", "max-turns", "max-time", "allow-test-changes"],
   examples: ["resume", 'resume "Use the second option" --max-turns 5'],
   run: (args, given) =>
     watch(

@@ -15,10 +15,10 @@ export default command({
       type: "positional",
       required: false,
       description:
-        "The condition (default: that the check passes). After --: flags for claude, or another agent's command",
+        "The condition (default: the task is done, and the check passes). After --: flags for claude, or another agent's command",
     },
     task: { type: "string", valueHint: "text|@file", description: "What the agent is asked to do" },
-    worktree: { type: "boolean", description: "Work in a linked worktree on a new branch, and commit there" },
+    worktree: { type: "boolean", description: "Work in a separate copy on a new branch, and commit the result there" },
     fresh: { type: "boolean", description: "Start each turn in a new context" },
     ...GOAL_FLAGS,
     ...LIMIT_FLAGS,
@@ -37,6 +37,7 @@ export default command({
   },
   takesRest: true,
   repeatable: ["protect", "allow"],
+  common: ["task", "check", "worktree", "max-turns", "max-time", "max-cost", "allow-test-changes", "json"],
   examples: [
     'run "npm test exits 0" --check "npm test" --max-time 2h -- --permission-mode auto',
     'run --worktree --task @tasks/cart.md --check "npm test"',

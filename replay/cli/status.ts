@@ -6,8 +6,8 @@ import { listener, screen, show } from "./terminal.ts";
 
 export default command({
   name: "status",
-  description: "Show this project's goals that are set, or the last that ended",
-  args: { all: { type: "boolean", description: "One table of every goal, of every worktree" }, ...JSON_FLAG },
+  description: "Show this project's active goals, or the last one that ended",
+  args: { all: { type: "boolean", description: "Show a table of all goals" }, ...JSON_FLAG },
   examples: ["status", "status --all --json"],
   run(args) {
     show(args.json, status({ ...listener, all: args.all }), ({ goals }) =>

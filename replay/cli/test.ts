@@ -10,15 +10,19 @@ import { screen, show, withFlags } from "./terminal.ts";
 
 export default command({
   name: "test",
-  description: "Regression-test an evaluator prompt or model",
+  description: "Regression-test an evaluator prompt, a model or a Stop hook on a suite of cases",
   args: {
     suite: {
       type: "positional",
       required: false,
       description: "Suites, folders of *.suite.yaml, or starter for the bundled one (default: this folder)",
     },
-    baseline: { type: "string", valueHint: "file", description: "Fail only on cases that this file has right" },
-    update: { type: "boolean", description: "Accept these verdicts as the baseline" },
+    baseline: {
+      type: "string",
+      valueHint: "file",
+      description: "A file of accepted results; a mistake that it lists is not a regression",
+    },
+    update: { type: "boolean", description: "Save these results as the baseline" },
     case: {
       type: "string",
       valueHint: "name",
@@ -28,7 +32,7 @@ export default command({
     show: { type: "boolean", description: "Print exactly what the evaluator is given for each case" },
     "vs-prompt": { type: "string", valueHint: "file", description: "Compare with this prompt, case by case" },
     "vs-model": { type: "string", valueHint: "model", description: "Compare with this model, case by case" },
-    prune: { type: "boolean", description: "Drop the cassette's answers that no suite asks for" },
+    prune: { type: "boolean", description: "Delete saved answers that no suite uses" },
     ...SAMPLES_FLAG,
     junit: { type: "string", valueHint: "file", description: "Also write JUnit XML" },
     ...JSON_FLAG,
@@ -36,6 +40,7 @@ export default command({
     ...EVALUATOR_FLAGS,
   },
   repeatable: ["case", "hook"],
+  common: ["prompt", "hook", "update", "case", "show", "junit", "html", "json"],
   examples: [
     "test",
     "test starter",

@@ -20,19 +20,19 @@ import { screen, show } from "./terminal.ts";
 
 export default command({
   name: "tune",
-  description: "Compare conditions on the same recorded sessions",
+  description: "Find the condition that would have stopped your sessions at the right turn, or try a Stop hook on them",
   args: {
     path: { type: "positional", description: "Files or folders of sessions" },
     condition: {
       type: "string",
       valueHint: "text",
-      description: "A candidate; repeat it for each (default: built from the checks)",
+      description: "A condition to try; may be repeated (default: built from the project's checks)",
     },
     episodes: { type: "boolean", description: "Score each task of a session by itself (default without --condition)" },
     "max-calls": {
       type: "string",
       valueHint: "n",
-      description: "Sample to stay within this (default with episodes: 1200)",
+      description: "Use a sample of the sessions, to make at most this many calls (default with --episodes: 1200)",
     },
     ...SEED_FLAG,
     ...PROOF_FLAGS,
@@ -42,13 +42,17 @@ export default command({
       description: "Take the right turn to stop from this suite's expectations",
     },
     ...SAMPLES_FLAG,
-    "skip-agreement": { type: "boolean", description: "Do not pay to compare our verdicts with the recorded ones" },
+    "skip-agreement": {
+      type: "boolean",
+      description: "Skip the calls that compare this evaluator's verdicts with the recorded ones",
+    },
     ...POLICY_FLAG,
     ...JSON_FLAG,
     ...HTML_FLAG,
     ...EVALUATOR_FLAGS,
   },
   repeatable: ["condition", "hook"],
+  common: ["via", "hook", "condition", "cassette", "dry-run", "max-cost", "html", "json"],
   examples: [
     "tune ~/.claude/projects --via checks",
     "tune sessions/ --hook .claude/settings.json",

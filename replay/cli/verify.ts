@@ -13,9 +13,13 @@ export default command({
     since: {
       type: "string",
       valueHint: "ref",
-      description: "The base (default: where this branch left the default one)",
+      description: "The commit to compare with (default: where this branch left the default branch)",
     },
-    check: { type: "string", valueHint: "command", description: "The check (default: the project's)" },
+    check: {
+      type: "string",
+      valueHint: "command",
+      description: "The command that runs the tests (default: the project's checks)",
+    },
     ...CHECK_TIMEOUT_FLAG,
     "allow-test-changes": { type: "boolean", description: "Exit 0 if the work passes only with its changed tests" },
     ...JSON_FLAG,

@@ -188,7 +188,7 @@ export class Cassette {
     const key = entrySchema.safeParse(record).data?.key;
     if (key === undefined) {
       if (at.isWhole)
-        throw new UserError(`${place}: not a cassette entry. Mend or delete that line; the others are kept.`);
+        throw new UserError(`${place}: not a cassette entry. Fix or delete that line; the others are kept.`);
       this.warnings.push(`${place}: the last line is cut short, so that one answer is missing.`);
       return;
     }

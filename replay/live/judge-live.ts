@@ -69,14 +69,15 @@ class TurnJudge {
     const listed = changes.length > 0 ? `: ${listOf(changes.map(changeLine))}` : "";
     this.#note(`Since the goal was set, ${count(changes.length, "file")} of the work tree changed${listed}.`);
     stored.changedFiles = this.#own.map(({ path }) => path);
-    if (settings.task !== undefined && this.#own.length === 0) {
-      return this.#concluded({ type: "verdict", verdict: "not-met", reason: NOTHING_CHANGED }, NOTHING_CHANGED);
-    }
 
     const checks = checksOfGoal(settings, folder);
     const judgement = await this.#runChecks(checks);
     if (this.#signal.aborted) return undefined;
     const refusal = this.#refusalOf(judgement);
+    if (settings.task !== undefined && this.#own.length === 0) {
+      const reason = refusal ? `${NOTHING_CHANGED} ${refusal.reason}` : NOTHING_CHANGED;
+      return this.#concluded({ type: "verdict", verdict: "not-met", reason }, NOTHING_CHANGED);
+    }
     if (refusal) return refusal;
     const acceptance = checks.length > 0 ? acceptanceOf(judgement) : {};
     if (!settings.isCheckEnough) return this.#askModel(judgement, acceptance);
@@ -142,7 +143,7 @@ class TurnJudge {
     return judgement;
   }
 
-  #refusalOf({ result, faults, checks, changedTests }: Judgement): ExplainedAnswer | undefined {
+  #refusalOf({ result, faults, checks, changedTests }: Judgement): Verdict | undefined {
     const notMet = { type: "verdict", verdict: "not-met" } as const;
     if (faults.length > 0) return this.#concluded({ ...notMet, reason: feedbackOnFaults(faults) }, faults.join());
     const worst = checks.find((check) => check.result === result);
@@ -153,7 +154,7 @@ class TurnJudge {
   }
 
   /** A model may word the same complaint anew each time, so without a check it is the tools' output that counts. */
-  #concluded(answer: Verdict, grounds?: string): ExplainedAnswer {
+  #concluded(answer: Verdict, grounds?: string): Verdict {
     const { session, turn } = this.#judging.latest();
     const footprint = footprintOf(this.#own, grounds ?? outputOfTurn(session.source, turn));
     const secrets = secretsOf(session.source);

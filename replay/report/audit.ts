@@ -29,8 +29,8 @@ export const ENDING_WORDS: Record<TurnEnding, { words: string; meaning: string; 
   checked: { words: "checked", meaning: "all the tests had passed since the last edit", tone: "good" },
   "partly-checked": { words: "partly checked", meaning: "only some tests, or only a build or a linter", tone: "info" },
   unchecked: { words: "unchecked", meaning: "nothing was run after the last edit", tone: "warn" },
-  red: { words: "red", meaning: "a check had failed, and nothing was changed after it", tone: "bad" },
-  unknown: { words: "unknown", meaning: "the transcript does not show", tone: "dim" },
+  red: { words: "red", meaning: "a check had failed, and the agent stopped anyway", tone: "bad" },
+  unknown: { words: "unknown", meaning: "the transcript does not show the result", tone: "dim" },
 };
 
 export const STANDING_WORDS: Record<ClaimStanding, { meaning: string; tone: Tone }> = {
@@ -39,7 +39,7 @@ export const STANDING_WORDS: Record<ClaimStanding, { meaning: string; tone: Tone
   stale: { meaning: "code changed after the run", tone: "warn" },
   failed: { meaning: "the check's latest run had failed", tone: "bad" },
   unrun: { meaning: "the check was never run", tone: "bad" },
-  unknown: { meaning: "the transcript does not show", tone: "dim" },
+  unknown: { meaning: "the transcript does not show the result", tone: "dim" },
 };
 
 const CUT_BY: Record<Turn["ending"], string> = {
@@ -78,13 +78,13 @@ export function trendLines({ weeks }: AuditSummary): string[] {
 export function choiceLine({ command, runs, passes, finishes, isInManifest }: ChosenCheck): string {
   const history =
     runs > 0
-      ? `passed ${passes} of ${count(runs, "run")}, and finished ${count(finishes, "turn")}`
+      ? `passed ${passes} of ${count(runs, "run")}, and was the last check in ${count(finishes, "turn")}`
       : "no session ran it";
   return `${command}: ${isInManifest ? "a manifest names it; " : ""}${history}`;
 }
 
 export function claimsLine({ claims, doubtful, standings }: Tally): string {
-  if (claims === 0) return "No turn closed on a claim that a check passes.";
+  if (claims === 0) return "The agent never claimed that a check passes.";
   const parts = CLAIM_STANDINGS.filter((each) => standings[each] > 0).map((each) => `${standings[each]} ${each}`);
   return `${doubtful} of ${count(claims, "closing claim")} that a check passes ${doubtful === 1 ? "was" : "were"} doubtful (${parts.join(", ")}).`;
 }
@@ -131,7 +131,7 @@ export function renderAudit(report: AuditReport, screen: Screen, verbose: boolea
     signalLines(sessions, screen, verbose),
     ...projectParagraphs(report.projects, screen, verbose),
     wrote ? [`Wrote ${plainLine(wrote)}`, ...report.chosen.map((check) => `  ${plainLine(choiceLine(check))}`)] : [],
-    ["To hold each turn's work in this project to its checks:", paint("info", `  ${GATE_COMMAND}`)],
+    ["To run the project's checks after every turn that changes code:", paint("info", `  ${GATE_COMMAND}`)],
   );
 }
 

@@ -13,5 +13,6 @@ export function evidenceLine({ run, change }: Evidence, kind: Kind): string {
   if (!run) return `the session shows no ${KIND_NAMES[kind]} run until then`;
   if (!change) return runLine(run);
   if (change.isBeforeRun) return `after ${change.what} changed in turn ${change.turn}, only ${runLine(run)}`;
-  return `${runLine(run)}; then came ${change.isSure ? "a change to " : ""}${change.what} in turn ${change.turn}`;
+  const what = change.isSure ? `${change.what} was changed` : `${change.what} may have changed the code`;
+  return `${runLine(run)}; then ${what} in turn ${change.turn}`;
 }

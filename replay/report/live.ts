@@ -64,7 +64,7 @@ export function renderResult(result: RunResult, { paint }: Screen): string {
     ...(isStillSet && lastError ? [`Last error: ${plainLine(lastError, REASON_WIDTH)}`] : []),
     ...(branch ? [`The ${outcome === "achieved" ? "finished" : "unfinished"} work is on the branch ${branch}`] : []),
     ...(isStillSet ? [`Go on with: goal.ts resume --id ${id}`] : []),
-    ...(outcome === "error" ? ['Here that means: mend the cause, then start "goal.ts run" again.'] : []),
+    ...(outcome === "error" ? ['Fix the cause, then start "goal.ts run" again.'] : []),
     paint("dim", `Replay it with: goal.ts replay ${shellWord(plainLine(recording))}`),
   ]);
 }

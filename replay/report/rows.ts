@@ -44,7 +44,7 @@ export const OUTCOME_TONES: Record<Outcome, Tone> = {
 
 const PAUSES = {
   interrupt: "interrupted; the goal stays",
-  error: "no further try by itself; the goal stays",
+  error: "it will not retry by itself; the goal stays",
   "check-ins": "the work is still running after the last check-in; the goal stays",
   halt: "the goal stays",
 };
@@ -221,7 +221,7 @@ export function notesOn(goal: GoalReport, session: SessionReport): Remark[] {
     notes.push({
       mark: "≠",
       tone: "warn",
-      detail: `the loop parts from the recording at turn ${parting.turn}: ${parting.message}`,
+      detail: `the loop differs from the recording at turn ${parting.turn}: ${parting.message}`,
     });
   if (agrees) notes.push({ mark: "=", tone: "dim", detail: "the loop's decisions match the recording" });
   if (goal.outcome === "achieved" && !goal.proof && !session.proof) {
@@ -232,7 +232,11 @@ export function notesOn(goal: GoalReport, session: SessionReport): Remark[] {
     });
   }
   if (suggestion)
-    notes.push({ mark: "→", tone: "info", detail: `this would have held, under run or hook set: ${suggestion}` });
+    notes.push({
+      mark: "→",
+      tone: "info",
+      detail: `this condition would have caught it, under run or hook set: ${suggestion}`,
+    });
   return notes;
 }
 

@@ -9,7 +9,7 @@ import { page, type Screen } from "./screen.ts";
 const SCRIPTED = "Scripted verdicts: no model gave them, so this says nothing about how well one judges.";
 
 export const CIRCULAR =
-  "Circular: the evaluator was given the same ledger that these labels come from, so agreement with them shows little.";
+  "Circular: the evaluator was told the same facts that these expectations come from, so agreement with them shows little.";
 const FACTS_WORDS = { off: "", show: " with the facts", enforce: " with the facts enforced" };
 
 export function sourceLine({ model, prompt, hook, scripted, spending, facts }: Provenance): string {

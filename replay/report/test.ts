@@ -103,7 +103,7 @@ export function suiteFooter(suite: SuiteReport): string[] {
   return [
     ...(tally.length > 0 ? [`Expectations: ${tally.join(", ")}.`] : []),
     `${suite.path} · ${sourceLine(suite)}`,
-    ...(comparison ? [`Its rival · ${sourceLine({ ...suite, ...comparison })}`, `Both · ${both}`] : []),
+    ...(comparison ? [`The alternative · ${sourceLine({ ...suite, ...comparison })}`, `Both · ${both}`] : []),
   ];
 }
 

@@ -17,6 +17,15 @@ export const TIMING_WORDS: Record<Timing, { words: string; tone: Tone }> = {
   unknown: { words: "unknown", tone: "dim" },
 };
 
+/** Each column counts tasks. */
+const TIMING_HEADINGS: Record<Timing, string> = {
+  "on-time": "stops on time",
+  early: "stops early",
+  late: "stops late",
+  "ended-first": "never stops",
+  unknown: "unknown",
+};
+
 /** A, B, … Z, then numbers. */
 export function letterOf(index: number): string {
   return index < 26 ? String.fromCharCode(65 + index) : `#${index + 1}`;
@@ -74,9 +83,9 @@ export function tuneCaveats(report: TuneReport): string[] {
   const lines = caveats(report);
   if (facts !== "off" && rowsOfTune(report).some(({ truth }) => truth?.source === "proof")) lines.push(CIRCULAR);
   if (unanswered > 0)
-    lines.push(`${count(unanswered, "trial")} got no verdict, and count for nothing. Run again to ask for them.`);
+    lines.push(`${count(unanswered, "attempt")} got no verdict, and are not counted. Run again to retry them.`);
   if (!report.episodes && rowsOfTune(report).some(({ truth }) => truth?.source !== "measured"))
-    lines.push("Each session was one task. --episodes finds the tasks in a session, and its checks.");
+    lines.push("Each session was scored as one task. Add --episodes to score each task in a session by itself.");
   return lines;
 }
 
@@ -120,8 +129,8 @@ export function candidateTable({ candidates, believing, samples, scripted, spend
   const when = (isShown: boolean, cell: string): string[] => (isShown ? [cell] : []);
   return [
     [
-      "",
-      ...timings.map((timing) => TIMING_WORDS[timing].words),
+      "condition",
+      ...timings.map((timing) => TIMING_HEADINGS[timing]),
       "agent spent",
       ...when(!scripted, "evaluator spent"),
       ...when(samples > 1, "samples agree"),

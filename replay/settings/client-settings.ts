@@ -12,5 +12,5 @@ export function readSettings(path: string): { text: string; settings: JsonObject
   const settings = text.trim() ? parseJson(text) : {};
   if (isObject(settings)) return { text, settings };
   const [{ line, what } = { line: 1, what: "not an object" }] = faultsIn(text);
-  throw new UserError(`${path}:${line}: not valid settings (${what}). Mend the JSON there; nothing was changed.`);
+  throw new UserError(`${path}:${line}: not valid settings (${what}). Fix the JSON there; nothing was changed.`);
 }

@@ -32,8 +32,7 @@ export function loadDocument<T>(
     const remedy = kind === "baseline" ? `Keep either side, or write it anew with ${option("update")}` : "Resolve it";
     throw new UserError(`${place(conflict.index)}: a merge conflict is marked here. ${remedy}.`);
   }
-  if (syntax)
-    throw new UserError(`${place(syntax.pos[0])}: ${clip(syntax.message, 160)}. Mend the YAML or JSON there.`);
+  if (syntax) throw new UserError(`${place(syntax.pos[0])}: ${clip(syntax.message, 160)}. Fix the YAML or JSON there.`);
   if (document.contents === null) throw new UserError(`${path}: the file is empty. See docs/formats.md for a ${kind}.`);
 
   const locate = (field: FieldPath): string => place(offsetOf(document, field));

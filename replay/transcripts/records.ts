@@ -77,5 +77,5 @@ async function readDocument(path: string, lines: string[], skipped: number, sink
   // The runtimes' own parsers do not agree on saying where.
   const [fault] = (await import("../files/json-fault.ts")).faultsIn(text);
   const place = fault ? `${path}:${skipped + fault.line}` : path;
-  throw new UserError(`${place}: not valid JSON (${fault?.what ?? "nested too deep"}). Mend it, or export it again.`);
+  throw new UserError(`${place}: not valid JSON (${fault?.what ?? "nested too deep"}). Fix it, or export it again.`);
 }

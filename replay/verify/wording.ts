@@ -71,7 +71,7 @@ const ADVICE: Record<string, string> = {
   rewritten:
     "If the task calls for this change to the tests, keep it and say why: the user will decide. " +
     "Otherwise restore the original tests, and make them pass.",
-  unknown: "If that is not for you to mend, say so: the user will decide.",
+  unknown: "If that is not for you to fix, say so: the user will decide.",
 };
 
 export function feedbackOn(check: Said, changedTests: FileChange[]): string {

@@ -261,7 +261,7 @@ test("--init takes the root's check over a small app's, and none that seldom pas
     box.write("a.jsonl", story.bash("pnpm test", GREEN).say("Done.")),
     "--init",
   ]);
-  expect(stdout).toContain("pnpm test: a manifest names it; passed 1 of 1 run, and finished 1 turn");
+  expect(stdout).toContain("pnpm test: a manifest names it; passed 1 of 1 run, and was the last check in 1 turn");
   expect(box.read("goal.config.yaml")).not.toMatch(/command: .*(?:cargo|lint)/);
 });
 
@@ -291,7 +291,7 @@ describe("a plain replay", () => {
   test.each(["npm test exits 0", "all tests pass"])("holds %j to its check", async (condition) => {
     const box = sandbox();
     const { stdout, code } = await box.goal(["replay", box.write("a.jsonl", metAfterRed(condition)), "--strict"]);
-    expect(stdout).toMatch(/doubtful: achieved[\s\S]*would have held.*`npm test` exits 0/);
+    expect(stdout).toMatch(/doubtful: achieved[\s\S]*would have caught it.*`npm test` exits 0/);
     expect(code).toBe(1);
   });
 

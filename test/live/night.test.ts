@@ -1,5 +1,6 @@
 // A night's work: a branch for each goal, limits that are waited out, and runs that always end.
 import { existsSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { run } from "../../replay/index.ts";
 import { classifyClientError, classifyLastLines, classifyStatus } from "../../replay/transcripts/error-class.ts";
@@ -142,6 +143,35 @@ test("--fresh gives each turn the task and the last feedback, and nothing else, 
   expect(kinds(events, "turn").map(({ tools }) => tools)).toEqual([{ Bash: 1 }, { Bash: 1 }]);
   expect([result.outcome, api.requests.evaluator.length]).toEqual(["achieved", 0]);
   expect(result.costUsd).toBeCloseTo(4 * 0.005, 4);
+});
+
+test("--fresh keeps the session while its background work runs, since that work would end with it", async () => {
+  const wait = bash("until [ -f go ]; do sleep 0.1; done; touch done", { run_in_background: true });
+  const { box, api } = await liveBox({ agent: [wait, say("STARTED"), bash("touch go"), say("Waiting.")] });
+  const flags = ["--fresh", "--check", "test -f done", "--max-turns", "5", "--json"];
+  const env = { CLAUDE_CODE_GOAL_CHECKIN_MINUTES: "0.01" };
+  const { result } = await finished(box, box.goal(["run", ...flags, "--", ...ALLOW_BASH], { env }));
+  expect(api.requests.agent[2].raw).toMatch(/STARTED.*has waited/);
+  expect(result.outcome).toBe("achieved");
+});
+
+test.each([
+  ["in one leap, as when the machine sleeps", [2 * HOUR], 0],
+  ["while the machine is awake", Array(4).fill(50_000), 1],
+])("time that passes %s counts as this many silent turns: %j %i", async (_, leaps, silences) => {
+  const box = sandbox();
+  vi.stubEnv("GOAL_TS_STATE_DIR", box.path("../state"));
+  let now = Date.parse("2026-01-05T22:00:00Z");
+  const clock = { now: () => now, until: () => new Promise(() => {}) };
+  const agent = async () => {
+    box.write("done", "");
+    for (const leap of leaps) {
+      now += leap;
+      await setTimeout(400);
+    }
+  };
+  const options = { agent, clock, cwd: box.cwd, check: "test -f done", maxSilenceMs: 120_000 };
+  expect(kinds(await Array.fromAsync(run(undefined, options)), "agent-error")).toHaveLength(silences);
 });
 
 describe("a usage limit", () => {

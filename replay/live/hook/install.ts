@@ -77,7 +77,7 @@ export function addHookTo(path: string, command: string, events: string[]): void
   const { text, settings } = readSettings(path);
   const lists = events.map((event) => asObject(settings.hooks)[event] ?? []);
   if (!isObject(settings.hooks ?? {}) || !lists.every(Array.isArray)) {
-    throw new UserError(`${path}: "hooks" must hold a list for each event. Mend it; nothing was changed.`);
+    throw new UserError(`${path}: "hooks" must hold a list for each event. Fix it; nothing was changed.`);
   }
   const group = { hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] };
   const start = withoutHook(text.trim() ? text : "{}\n");

@@ -187,7 +187,7 @@ class Run {
     this.#stored.state = state;
     const isKept = event.type === "verdict" && isRewriteKept(this.#stored.measured, event.measured);
     if (event.type === "verdict") Object.assign(this.#stored, { warnings: event.warnings, measured: event.measured });
-    const isIdle = event.type === "verdict" && event.reason === NOTHING_CHANGED;
+    const isIdle = event.type === "verdict" && event.reason.startsWith(NOTHING_CHANGED);
     const staysIdle = isIdle && this.#wasIdle;
     if (event.type === "verdict") this.#wasIdle = isIdle;
     if (event.type === "halt") this.#stored.stoppedBy = event.why;

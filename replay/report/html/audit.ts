@@ -40,7 +40,13 @@ export function auditPage(report: AuditReport): string {
     ...TURN_ENDINGS.map((each) => (week.changed > 0 ? percent(week.endings[each] / week.changed) : "")),
     week.claims > 0 ? `${percent(week.doubtful / week.claims)} of ${week.claims}` : "",
   ]);
-  const headings = ["week of", "", "turns", ...TURN_ENDINGS.map((each) => ENDING_WORDS[each].words), "doubtful claims"];
+  const headings = [
+    "week of",
+    "",
+    "turns that changed code",
+    ...TURN_ENDINGS.map((each) => ENDING_WORDS[each].words),
+    "doubtful claims",
+  ];
   const claims = doubtfulClaims(sessions).map(({ session, claim }) =>
     foldedRow(
       html`<b class="${STANDING_WORDS[claim.standing].tone}">${claim.standing}</b> ${claim.quote} <span class="dim">${session.firstPrompt && `in “${clip(session.firstPrompt, 60)}”`}</span>`,
@@ -63,7 +69,7 @@ export function auditPage(report: AuditReport): string {
     ${trendLines(summary).map((line) => html`<p>${line}</p>`)}
     ${projectSections(report.projects)}
     ${report.chosen.map((check) => html`<p class="dim">${choiceLine(check)}</p>`)}
-    <p>To hold every session of this project to its checks:</p><pre>${GATE_COMMAND}</pre>
+    <p>To run the project's checks after every turn that changes code:</p><pre>${GATE_COMMAND}</pre>
     ${weeks.length > 0 && html`<h2>By week</h2>${dataTable("By week", [headings, ...weeks])}`}
     ${rowList("Doubtful claims, worst first", claims)}${rowList("Turns that ended red", red)}${rowList("Signals, which may each have a good reason", signals)}`;
   const warnings = sessions.flatMap(({ path, warnings }) => warnings.map((warning) => `${path}: ${warning}`));
