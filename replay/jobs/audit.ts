@@ -106,7 +106,7 @@ async function findSessions(root: string, { all, init, onNotice, onWarning }: Au
 async function writeProjectFile(path: string, checks: ProjectCheck[]): Promise<void> {
   if (checks.length === 0) {
     throw new UserError(
-      `No whole check has passed in a session, and no manifest names one, so ${PROJECT_FILE} was not written. See docs/audit.md to write it by hand.`,
+      `No whole check has passed in a session, and no manifest names one, so ${PROJECT_FILE} was not written. See docs/config.md to write it by hand.`,
     );
   }
   writeText(

@@ -42,12 +42,17 @@ export function inspectWork(snapshots: Snapshots, start: Start, folder: string, 
     (ignored.has(path) || isLeftover(path)) && !isSource(path) && !path.endsWith("sh") && !mayJudge(path);
   const isProtected = matcherOf(protect);
   const mayBeOlder = (change: FileChange): boolean => isOutput(change) || (isCommit && ignored.has(change.path));
+  // `git submodule update` only brings a submodule to the commit that the project names.
+  const isUpdate = ({ path, isInSubmodule }: FileChange): boolean =>
+    isInSubmodule === true && !now.submodules?.some(([edited]) => edited === path);
+  const isExcused = (change: FileChange): boolean =>
+    isUpdate(change) || (change.action === "create" && mayBeOlder(change));
   return {
     base,
     start,
     now,
     watching,
     changes: all.filter((change) => !isOutput(change)),
-    violations: all.filter((change) => isProtected(change.path) && !(change.action === "create" && mayBeOlder(change))),
+    violations: all.filter((change) => isProtected(change.path) && !isExcused(change)),
   };
 }

@@ -251,7 +251,8 @@ describe("--protect", () => {
     expect((await attempt(box, script, ["--protect", "test/"], "true")).reason).toContain(
       "test/lib/a.test.js (changed)",
     );
-    expect((await attempt(box, "echo 2 > test/lib/a.test.js", [], "true")).reason).toContain("inside a submodule");
+    const rewrite = await attempt(box, "echo 2 > test/lib/a.test.js", [], "grep -q 2 test/lib/a.test.js");
+    expect(rewrite.reason).toMatch(/only because the tests were rewritten.*test\/lib\/a.test.js/);
   });
 
   test("fails closed when the files cannot be compared", async () => {

@@ -1,5 +1,5 @@
-import { copyFileSync, renameSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, renameSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { install, projectWith } from "../support/installed.ts";
 import { MET, NOT_MET } from "../support/live.ts";
@@ -20,6 +20,14 @@ test.each(["tarball", "git"])("installed from a %s, bunx replays as the checkout
   const example = await box.exec(["bunx", "goal.ts", "replay", "--json"]);
   expect(example.json().sessions[0].path).toBe(join(installed[source], "goal.ts/fixtures/sessions/overnight.jsonl"));
   expect(box.read("node_modules/goal.ts/dist/goal.bundle.mjs")).toContain("goal.ts cassette");
+});
+
+test("with only Node, the package's command runs its build", async () => {
+  const box = projectWith(installed.tarball);
+  symlinkSync(process.execPath, join(dirname(box.write("../only-node/keep", "")), "node"));
+  const env = { PATH: `${box.path("../only-node")}:/usr/bin:/bin` };
+  const { code, stdout } = await box.exec(["node_modules/.bin/goal.ts", "audit"], { env });
+  expect([code, stdout]).toEqual([0, (await box.goal(["audit"])).stdout]);
 });
 
 test("Bun installs the tarball with all that Node and tsc need", async () => {
