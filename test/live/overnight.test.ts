@@ -79,7 +79,7 @@ describe("the check", () => {
   test("that the agent has made unable to start stops the run, and is never fed to the agent", async () => {
     const box = sandbox();
     chmodSync(box.write("check.sh", "false"), 0o755);
-    const { result, events } = await byCheck(box, "./check.sh", [], "rm check.sh");
+    const { result, events } = await byCheck(box, "./check.sh", [], "rm", "check.sh");
     expect(result).toMatchObject({
       exitCode: 3,
       stoppedBy: "--check",

@@ -122,7 +122,7 @@ test.each(PAGES.filter(hasExamples))("the examples of %s work", async (page) => 
   const judge = ({ messages }) =>
     /failed|changelog/.test(JSON.stringify(messages[0].content.slice(-2)))
       ? NOT_MET
-      : verdict("met", "The cart is documented.");
+      : verdict("met", "The cart is documented.", ["File created successfully"]);
   let printed = "";
   for (const { language, title, text } of blocksOf(page)) {
     if (title) box.write(title, text);
