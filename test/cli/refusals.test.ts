@@ -37,7 +37,7 @@ test.each([
   ["draft -", /Save standard input to a file/],
   ["draft talk --hard --out a.yaml", /go in a folder/],
   ["draft talk --out a.yaml", /No turn of these sessions was evaluated/],
-  ["draft talk", /No session ran a whole check.*Add --proof/],
+  ["draft talk", /No whole check passed.*Add --proof/],
   ["draft talk --proof make --out suite", /No turn of these sessions changed code/],
   ["tune -", /Save standard input to a file/],
   ["tune talk --labels one.yaml", /Labels score whole sessions/],
