@@ -73,7 +73,7 @@ class Run {
   /** Those that are not this run's, and those that the API refused. */
   #uncountedTurns: number;
   #heardAt = 0;
-  #polledAt = Infinity;
+  #polledAt: number;
   #lastError: string | null = null;
   /** Why the cost cannot be counted, once that is known. */
   #unpriced: string | undefined;
@@ -91,6 +91,7 @@ class Run {
     this.#recorder = recorder;
     this.#shown = shownWhole(recorder.session);
     this.#startedAt = options.clock.now();
+    this.#polledAt = this.#startedAt;
     this.#uncountedTurns = recorder.session.turns.length;
     const { cwd, settings, worktree } = options.stored;
     this.#env = worktree && variablesIn(worktree);
@@ -311,7 +312,9 @@ class Run {
     if (isClearRequested(store, this.#stored.id)) this.#end({ type: "clear" });
     this.#enforceLimits(this.#stored.state.goal?.phase.is === "evaluating" ? "in an evaluation" : "in a turn");
     const now = clock.now();
-    if (now - this.#polledAt > SLEPT_MS) this.#heardAt += now - this.#polledAt;
+    const gapMs = now - this.#polledAt;
+    // Time in which the machine slept is not the agent's silence.
+    if (gapMs > SLEPT_MS) this.#heardAt = Math.min(now, this.#heardAt + gapMs);
     this.#polledAt = now;
     const { maxSilenceMs = DEFAULT_SILENCE_MS } = this.#stored.settings;
     if (this.#isEnding || !this.#recorder.session.isInTurn || now - this.#heardAt < maxSilenceMs) return;
