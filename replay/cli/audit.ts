@@ -39,7 +39,7 @@ export default command({
       brief: !args.json && !args.html && !args.verbose,
       cores: availableParallelism(),
     });
-    show(args.json, report, () => renderAudit(report, screen, args.verbose === true));
+    await show(args.json, report, () => renderAudit(report, screen, args.verbose === true));
     if (args.html) writeReport(args.html, (await import("../report/html/audit.ts")).auditPage(report));
     return exitCodeOf(report.skipped, args.strict && report.summary.doubtful > 0);
   },

@@ -12,8 +12,8 @@ export default command({
   run: (args) => clearGoals(args),
 });
 
-export function clearGoals({ id, all, json }: { id?: string; all?: boolean; json?: boolean }): number {
+export async function clearGoals({ id, all, json }: { id?: string; all?: boolean; json?: boolean }): Promise<number> {
   const report = clear({ ...listener, id, all });
-  show(json, report, renderCleared);
+  await show(json, report, renderCleared);
   return report.failed.length > 0 ? 1 : 0;
 }

@@ -48,7 +48,7 @@ export default command({
       hard,
       masks: given.all("mask"),
     });
-    show(args.json, report, renderDraft);
+    await show(args.json, report, renderDraft);
     return exitCodeOf(report.skipped);
   },
 });

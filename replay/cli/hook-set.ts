@@ -37,7 +37,7 @@ export default command({
     if (condition && isClearWord(condition)) return clearGoals({ id: session && hookGoalId(session), json: args.json });
     const options = { ...goalOptions(args, given.all("protect")), ...limitsOf(args) };
     const goal = await setHookGoal(condition, { ...options, session, headless: args.headless, agent: args.agent });
-    show(args.json, goal, renderHookGoal);
+    await show(args.json, goal, renderHookGoal);
     return 0;
   },
 });

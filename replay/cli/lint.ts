@@ -13,9 +13,9 @@ export default command({
     ...JSON_FLAG,
   },
   examples: ['lint "the app is production ready"'],
-  run(args, given) {
+  async run(args, given) {
     const report = lint(given.positionals.join(" "));
-    show(args.json, report, () => renderLint(report, screen));
+    await show(args.json, report, () => renderLint(report, screen));
     return args.strict && (report.rating === "fair" || report.rating === "unverifiable") ? 1 : 0;
   },
 });

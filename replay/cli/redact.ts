@@ -28,7 +28,7 @@ export default command({
       throw new UserError("--json and --out - both want standard output. Name a file with --out.");
     const options = { ...listener, out: args.out, masks: given.all("mask"), dropCode: args["drop-code"] };
     const report = await redact(given.positionals[0] ?? "-", options);
-    if (report.text === undefined) show(args.json, report, renderRedaction);
+    if (report.text === undefined) await show(args.json, report, renderRedaction);
     else {
       print(report.text);
       for (const line of redactionSummary(report)) log.info(line);

@@ -76,7 +76,7 @@ export default command({
     const report = await replaySessions(given.positionals, options);
 
     const flags = REPEATED_IN_HINTS.flatMap((flag) => given.all(flag).flatMap((value) => [`--${flag}`, value]));
-    show(args.json, report, () =>
+    await show(args.json, report, () =>
       renderReplay(report, { screen, verbose: args.verbose === true, paths: given.positionals, flags }),
     );
     if (report.evaluator && !args.json) {

@@ -9,8 +9,8 @@ export default command({
   description: "Show this project's active goals, or the last one that ended",
   args: { all: { type: "boolean", description: "Show a table of all goals" }, ...JSON_FLAG },
   examples: ["status", "status --all --json"],
-  run(args) {
-    show(args.json, status({ ...listener, all: args.all }), ({ goals }) =>
+  async run(args) {
+    await show(args.json, status({ ...listener, all: args.all }), ({ goals }) =>
       (args.all ? renderGoalTable : renderStatus)(goals, screen),
     );
     return 0;

@@ -71,7 +71,9 @@ function writeUnlessClosed(text: string): void {
   }
 }
 
-export function show<T>(json: boolean | undefined, report: T, render: (report: T) => string): void {
+export async function show<T>(json: boolean | undefined, report: T, render: (report: T) => string): Promise<void> {
+  // Notices say how to read the result, so those that still wait for the logger go first.
+  await consola;
   if (json) printJson(report);
   else print(render(report));
 }

@@ -72,7 +72,7 @@ export default command({
       throw error;
     });
     for (const suite of report.suites) rememberWrong(suite);
-    show(args.json, report, () =>
+    await show(args.json, report, () =>
       renderTest(report, { screen, verbose: args.verbose === true, showsRequests: args.show === true }),
     );
     if (junit) writeReport(junit, renderJunit(report));

@@ -78,7 +78,7 @@ export default command({
     await claimReports(args);
     if (args["dry-run"]) return printEstimate(tune, given.positionals, options, args);
     const report = await tune(given.positionals, options);
-    show(args.json, report, () => renderTune(report, screen, args.verbose === true));
+    await show(args.json, report, () => renderTune(report, screen, args.verbose === true));
     if (args.html) writeReport(args.html, (await import("../report/html/tune.ts")).tunePage(report));
     return exitCodeOf(report.skipped, report.stoppedEarly || report.unanswered > 0);
   },

@@ -28,7 +28,7 @@ export default command({
   async run({ since, check, json, "check-timeout": timeout, "allow-test-changes": allowTestChanges }) {
     const checkTimeoutMs = durationMs("check-timeout", timeout);
     const report = await verify({ ...listener, since, check, checkTimeoutMs, allowTestChanges });
-    show(json, report, () => renderVerify(report, screen));
+    await show(json, report, () => renderVerify(report, screen));
     if (process.env.GITHUB_STEP_SUMMARY) appendText(process.env.GITHUB_STEP_SUMMARY, verifyMarkdown(report));
     return report.accepted ? 0 : 1;
   },

@@ -30,7 +30,7 @@ test("with only Node, the package's command runs its build", async () => {
   expect([code, stdout]).toEqual([0, (await box.goal(["audit"])).stdout]);
 });
 
-test("Bun installs the tarball with all that Node and tsc need", async () => {
+test("Bun alone builds the tarball, and installs it with all that Node and tsc need", async () => {
   const box = projectWith(await install("bun", (each) => cleanUps.push(each)));
   box.write("use.ts", 'import { lint } from "goal.ts/replay";\nconsole.log(lint("it works").version);\n');
   expect((await box.exec(["node", "use.ts"])).stdout).toBe("1\n");

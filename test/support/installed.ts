@@ -16,6 +16,16 @@ const SOURCES = {
     symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
     return join(copy, (await inFolder(copy, "npm", "pack", "--silent")).trim());
   },
+  /** As on a machine that has neither Node nor npm. */
+  async bun(copy) {
+    const onlyBun = join(copy, "../only-bun");
+    mkdirSync(onlyBun);
+    symlinkSync(join(BIN, "bun"), join(onlyBun, "bun"));
+    const bun = (...args) => inFolder(copy, "env", `PATH=${onlyBun}`, "bun", ...args);
+    await bun("install");
+    await bun("pm", "pack", "--filename", "goal.tgz");
+    return join(copy, "goal.tgz");
+  },
   async git(copy) {
     const settings = ["user.name=test", "user.email=test@example.com", "commit.gpgsign=false"];
     await inFolder(copy, "git", "init");
@@ -25,7 +35,7 @@ const SOURCES = {
   },
 };
 
-/** Installs with npm from a `tarball` or from `git`, or with `bun` from a tarball, and returns the node_modules that holds it. */
+/** Installs with npm from a `tarball` or from `git`, or builds and installs with `bun`, and returns the node_modules that holds it. */
 export async function install(source, whenDone) {
   const box = sandbox(whenDone);
   const copy = join(box.home, "copy");
@@ -36,7 +46,7 @@ export async function install(source, whenDone) {
     source === "bun"
       ? [join(BIN, "bun"), "add", "--dev"]
       : ["npm", "install", "--save-dev", "--prefer-offline", "--no-audit"];
-  await inFolder(box.cwd, ...installer, await SOURCES[source === "git" ? "git" : "tarball"](copy));
+  await inFolder(box.cwd, ...installer, await SOURCES[source](copy));
   return box.path("node_modules");
 }
 
