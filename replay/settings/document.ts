@@ -6,6 +6,15 @@ import { option, UserError } from "../wording/user-error.ts";
 
 export type FieldPath = readonly PropertyKey[];
 
+/** The page that describes each kind of file. */
+const PAGES = {
+  suite: "docs/formats.md",
+  baseline: "docs/formats.md",
+  policy: "docs/rules.md",
+  "project file": "docs/config.md",
+};
+type DocumentKind = keyof typeof PAGES;
+
 export interface Loaded<T> {
   value: T;
   /** "suite.yaml:14", for an error that shows only after loading. */
@@ -15,7 +24,7 @@ export interface Loaded<T> {
 /** Reads a YAML or JSON file that people write by hand. A mistake is named by file, line and field. */
 export function loadDocument<T>(
   path: string,
-  kind: string,
+  kind: DocumentKind,
   schema: z.ZodMiniType<T>,
   text = readText(path),
 ): Loaded<T> {
@@ -33,7 +42,7 @@ export function loadDocument<T>(
     throw new UserError(`${place(conflict.index)}: a merge conflict is marked here. ${remedy}.`);
   }
   if (syntax) throw new UserError(`${place(syntax.pos[0])}: ${clip(syntax.message, 160)}. Fix the YAML or JSON there.`);
-  if (document.contents === null) throw new UserError(`${path}: the file is empty. See docs/formats.md for a ${kind}.`);
+  if (document.contents === null) throw new UserError(`${path}: the file is empty. See ${PAGES[kind]} for a ${kind}.`);
 
   const locate = (field: FieldPath): string => place(offsetOf(document, field));
   const parsed = schema.safeParse(toValue(document, path), { reportInput: true });
@@ -64,16 +73,16 @@ function mostTelling(issues: readonly z.core.$ZodIssue[]): z.core.$ZodIssue {
   return { ...inner, path: [...issue.path, ...inner.path] };
 }
 
-function explain(issue: z.core.$ZodIssue, field: FieldPath, kind: string): string {
+function explain(issue: z.core.$ZodIssue, field: FieldPath, kind: DocumentKind): string {
   const key = field.findLast((part) => typeof part === "string");
   const each = typeof field.at(-1) === "number" ? "each of " : "";
   const name = key === undefined ? `a ${kind}` : `${each}"${key}"`;
-  if (issue.code === "unrecognized_keys") return `unknown field ${name}. Check its spelling against docs/formats.md.`;
+  if (issue.code === "unrecognized_keys") return `unknown field ${name}. Check its spelling against ${PAGES[kind]}.`;
   if (issue.input === undefined) return `${name} is missing. Add it.`;
   const got = typeof issue.input === "object" ? "" : ` (got ${clip(JSON.stringify(issue.input), 60)})`;
   if (field[0] === "version" && Number(issue.input) > 1)
     return `this release reads version 1 of a ${kind}${got}. Upgrade goal.ts.`;
-  return `${name} must be ${requirement(issue)}${got}`;
+  return `${name} must be ${requirement(issue)}${got}. See ${PAGES[kind]}.`;
 }
 
 const TYPE_NAMES: Record<string, string> = {

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { audit } from "../../replay/index.ts";
-import { jsonLines, sandbox } from "../support/sandbox.ts";
+import { jsonLines, ROOT, sandbox } from "../support/sandbox.ts";
 import { session } from "../support/session.ts";
 
 const GREEN = "Test Suites: 2 passed, 2 total\nTests: 12 passed, 12 total";
@@ -126,6 +127,11 @@ describe("as a command", () => {
       { type: "response_item", payload: { type: "message", role: "assistant", content: "Hello." } },
     );
 
+  test("the made-up history is announced before its figures", async () => {
+    const { stdout } = await sandbox().exec(["sh", "-c", 'bun "$0" audit 2>&1', join(ROOT, "goal.ts")]);
+    expect(stdout.split("\n")[0]).toContain("made-up history");
+  });
+
   test("with no path it takes this project's sessions, and with --all every project's", async () => {
     const box = sandbox();
     expect((await box.goal(["audit", "--json"])).json()).toMatchObject({ isExample: true });
@@ -198,6 +204,8 @@ describe("as a command", () => {
       code: 2,
       stderr: expect.stringMatching(/goal\.config\.yaml:3: .*without pipes/),
     });
+    box.write("goal.config.yaml", "checks:\n  - npm test\n");
+    expect((await box.goal(["audit", "a.jsonl"])).stderr).toMatch(/goal\.config\.yaml:2: .*See docs\/config\.md/);
   });
 
   test("a line that is not shell is reported", async () => {
