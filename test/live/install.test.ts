@@ -50,7 +50,7 @@ describe("installing", () => {
 
   test("it says what a hook cannot do", async () => {
     const box = sandbox();
-    expect((await box.goal(["hook", "install", "--scope", "user"])).stdout).toMatch(/no idle check-ins.*goal.ts clear/);
+    expect((await box.goal(["hook", "install", "--scope", "user"])).stdout).toMatch(/does not retry.*goal.ts clear/);
     expect((await box.goal(["hook", "remove"])).stdout).toContain(".claude/settings.json");
   });
 });
