@@ -21,7 +21,9 @@ const SOURCES = {
     const onlyBun = join(copy, "../only-bun");
     mkdirSync(onlyBun);
     symlinkSync(join(BIN, "bun"), join(onlyBun, "bun"));
-    const bun = (...args) => inFolder(copy, "env", `PATH=${onlyBun}`, "bun", ...args);
+    // Under `npm test`, these two tell Bun that there is a Node.
+    const noNode = ["-u", "NODE", "-u", "npm_node_execpath", `PATH=${onlyBun}`];
+    const bun = (...args) => inFolder(copy, "env", ...noNode, "bun", ...args);
     await bun("install");
     await bun("pm", "pack", "--filename", "goal.tgz");
     return join(copy, "goal.tgz");
