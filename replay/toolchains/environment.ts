@@ -24,7 +24,7 @@ export interface Environment {
   /** Returns the variables that keep the tools inside the copy. */
   isolate(site: Site, furnisher: Furnisher): Promise<Record<string, string>>;
   /** Whether a check here could load code from a path of another worktree. */
-  borrows(site: Site, isOthers: (path: string) => boolean): boolean;
+  borrows?(site: Site, isOthers: (path: string) => boolean): boolean;
 }
 
 export type LoadEnvironment = () => Promise<Environment>;

@@ -20,8 +20,7 @@ export const JAVASCRIPT: Toolchain = {
   ],
   dependencies: /(?:^|\/)(?:node_modules|\.yarn|\.pnpm-store)\/$/,
   installersFiles: /\/node_modules\/\.(?!pnpm\/)|\/\.bin\/[^/]+$/,
-  // By default pnpm installs hard links to its store, which the checkout's packages share.
-  copyVariables: { pnpm_config_package_import_method: "clone-or-copy" },
+  environment: { signs: /(?:^|\/)(?:package\.json|deno\.jsonc?)$/, load: () => import("./javascript-environment.ts") },
   caches: /(?:^|\/)(?:\.next|\.turbo|\.vite(?:st|-temp)?|\.nyc_output)\/$|\.tsbuildinfo$|\.eslintcache$/,
   reporting: { resultsIn: nodeTestResults },
   failedTest:

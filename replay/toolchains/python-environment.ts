@@ -30,7 +30,8 @@ interface Interpreter {
 export async function isolate(site: Site, furnisher: Furnisher): Promise<Record<string, string>> {
   const { root, folders, env } = site;
   const packaged = folders.filter((folder) => isPackage(join(root, folder)));
-  const variables: Record<string, string> = {};
+  // By default uv installs hard links to its cache, which the checkout's environment shares.
+  const variables: Record<string, string> = { UV_LINK_MODE: "copy" };
   // An install that is not editable holds the code as it once was, so the copy's own comes first.
   if (packaged.length > 0)
     variables.PYTHONPATH = packaged.map((each) => sourceIn(join(furnisher.copy, each))).join(":");

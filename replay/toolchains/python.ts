@@ -20,8 +20,6 @@ export const PYTHON: Toolchain = {
   dependencies: /(?:^|\/)(?:\.?venv[\w.-]*|\.[tn]ox)\/$/,
   caches: /(?:^|\/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis)\/$|\.pyc$/,
   installersFiles: /\/bin\/[^/]+$|\.(?:pth|egg-link)$|\/(?:_+editable.*\.py|direct_url\.json|pyvenv\.cfg)$/,
-  // By default uv installs hard links to its cache, which the checkout's environment shares.
-  copyVariables: { UV_LINK_MODE: "copy" },
   // Python takes cached bytecode for current if the source has the same size and was changed within the same second.
   checkVariables: { PYTHONDONTWRITEBYTECODE: "1" },
   environment: {

@@ -27,11 +27,9 @@ export interface Toolchain {
   installersFiles?: RegExp;
   /** Folders of build state, which its tools make again. */
   caches?: RegExp;
-  /** For a copy of a project that has one of its manifests: variables that keep its tools inside that copy. */
-  copyVariables?: Record<string, string>;
   /** Variables for every run of a check in a project that has its source. */
   checkVariables?: Record<string, string>;
-  /** Like `copyVariables`, where more is needed than variables. `signs` are the files that show its use, if not only its manifests. */
+  /** Keeps its tools inside a copy of the project. `signs` are the files that show its use, if not only its manifests. */
   environment?: { signs?: RegExp; load: LoadEnvironment };
   /** The command that tests a project which names none. Undefined if the project is not of this language. */
   usualTest?(project: ProjectView): string | undefined;

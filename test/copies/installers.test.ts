@@ -1,5 +1,7 @@
 // The real installers and build tools in a copy. None needs a registry: every package here is a local one.
-import { describe, expect, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { contentsOf, INSTALLERS, inWorktree, RUNNER_ENV, verified, writeMany } from "../support/copies.ts";
 import { repositoryOf, SHELL_HELP, shell } from "../support/repository.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -101,6 +103,7 @@ test.skipIf(!INSTALLERS.uv)("uv sync and uv add work in a worktree, on its own e
 describe.each([
   ["npm", true, "npm install --offline --no-audit", "*"],
   ["pnpm", INSTALLERS.pnpm, "pnpm install --offline", "workspace:*"],
+  ["bun", true, "bun install", "workspace:*"],
 ])("%s", (_, isInstalled, install, version) => {
   test.skipIf(!isInstalled)("loads a workspace's package from the worktree, and installs there", async () => {
     const files = {
@@ -119,6 +122,31 @@ describe.each([
     expect(result).toMatchObject({ exitCode: 3, lastError: null, reason: expect.stringContaining("AssertionError") });
     expect(contentsOf(box.cwd)).toEqual(before);
   });
+});
+
+test("a package that Deno installs in a worktree shares no file with the checkout's", async () => {
+  const files = {
+    ".gitignore": "node_modules\n",
+    "package.json": { dependencies: { dep: "1.0.0" } },
+    "package/package.json": { name: "dep", version: "1.0.0" },
+    "package/index.js": "",
+  };
+  const box = await project(files, "tar czf ../dep.tgz package");
+  // Deno takes a tarball only from a registry.
+  const registry = createServer(({ url, headers }, response) => {
+    const versions = { "1.0.0": { version: "1.0.0", dist: { tarball: `http://${headers.host}/dep.tgz` } } };
+    const listing = JSON.stringify({ name: "dep", versions, "dist-tags": {} });
+    response.end(url === "/dep.tgz" ? readFileSync(box.path("../dep.tgz")) : listing);
+  });
+  await new Promise((done) => registry.listen(0, "127.0.0.1", done));
+  onTestFinished(() => registry.close());
+  box.env.NPM_CONFIG_REGISTRY = `http://127.0.0.1:${registry.address().port}`;
+  await shell(box, "deno install --no-lock");
+
+  const before = contentsOf(box.cwd);
+  const script = "rm -r node_modules; deno install --no-lock; echo 2 >> node_modules/dep/index.js; put notes.js ''";
+  expect(await inWorktree(box, script, "test -s node_modules/dep/index.js")).toMatchObject({ exitCode: 0 });
+  expect(contentsOf(box.cwd)).toEqual(before);
 });
 
 describe.skipIf(!INSTALLERS.cargo)("cargo", { timeout: 180_000 }, () => {

@@ -45,9 +45,6 @@ export async function isolateCopy(
     await cloneFolders([[real, to]], new Moves(moves), signal);
     return to;
   };
-  for (const { manifests, copyVariables } of TOOLCHAINS) {
-    if (copyVariables && paths.some((path) => manifests?.test(path))) Object.assign(added, copyVariables);
-  }
   for (const name of sharedBuildVariables(root, env)) added[name] = join(own, name.toLowerCase());
   for (const { load, site } of sitesOf(root, paths, env)) {
     const moved = (text: string): string => new Moves(moves).inText(text);
@@ -85,7 +82,7 @@ export async function borrowsCode(root: string, paths: string[], env: Variables)
   if (packages.some((folder) => statsOf(folder)?.isSymbolicLink() && isOthers(folder))) return true;
   if (packagesAbove(root, worktrees)) return true;
   if (sharedBuildVariables(root, env).length > 0) return true;
-  for (const { load, site } of sitesOf(root, paths, env)) if ((await load()).borrows(site, isOthers)) return true;
+  for (const { load, site } of sitesOf(root, paths, env)) if ((await load()).borrows?.(site, isOthers)) return true;
   return false;
 }
 
