@@ -1,4 +1,4 @@
-import { fstatSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { accessSync, fstatSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
 
 /** The files below `folder`, which ends in a slash. Undefined if there are more than `limit`. */
@@ -22,6 +22,16 @@ export function filesUnder(
 
 export function statsOf(path: string): Stats | undefined {
   return orUndefined(() => lstatSync(path));
+}
+
+/** `mode` is one of `constants.R_OK` and its like. */
+export function mayAccess(path: string, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Whether our own output is redirected to this file. */

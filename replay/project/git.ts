@@ -74,6 +74,10 @@ export function keepOutOfGit(path: string): void {
   writeText(excludes, `${text.replace(/(?<=[^\n])$/, "\n")}**/${relative(dirname(cwd), path)}\n`);
 }
 
+export function isAncestor(cwd: string, commit: string, tip: string): boolean {
+  return tryGit(cwd, "merge-base", "--is-ancestor", commit, tip) !== undefined;
+}
+
 /** The checkout and all its linked worktrees. */
 export function worktreesOf(root: string): string[] {
   const listed = recordsOf(tryGit(root, "worktree", "list", "--porcelain", "-z") ?? "");

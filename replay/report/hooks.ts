@@ -1,6 +1,6 @@
 // What Stop hooks would have done on a history.
 
-import type { HookReplay, ReplayedStop, WorkState } from "../jobs/tune/hook-replay.ts";
+import { type HookReplay, type ReplayedStop, stopsWith, type WorkState } from "../jobs/tune/hook-replay.ts";
 import { sum } from "../wording/lists.ts";
 import { count } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
@@ -33,7 +33,7 @@ export function hookSummary({ stops, sentBack, errors, byWork }: HookReplay): st
 export function mistakesOf({ turns }: HookReplay): StopGroup[] {
   const those = (title: string, answer: ReplayedStop["answer"], work?: WorkState): StopGroup => ({
     title,
-    turns: turns.filter((each) => each.answer === answer && (work ?? each.work) === each.work),
+    turns: stopsWith(turns, answer, work),
   });
   return [
     those("The hook failed", "error"),

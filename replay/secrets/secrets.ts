@@ -9,7 +9,7 @@ import { isPlaceholder } from "./placeholders.ts";
 import { randomSpans } from "./random.ts";
 import { passwordsIn } from "./settings.ts";
 import { shapedSpans } from "./shapes.ts";
-import { Marks, replaceSpans, type Span } from "./span.ts";
+import { Marks, type Span } from "./span.ts";
 
 /** Fields that hold a format's own words, ids and times. */
 const ID_FIELD = /^(?:type|id|calls|task|session|footprint|base|at|startedAt)$/;
@@ -84,9 +84,7 @@ export class Secrets {
   #replace(given: string, suspectedIn: (text: string) => Span[]): string {
     const text = withoutEscapes(given);
     const spans = [...certainSpans(text, this.#known), ...suspectedIn(text)];
-    if (spans.length === 0) return given;
-    this.#marks.avoidThoseIn(text);
-    return replaceSpans(text, spans, (value) => this.#marks.of(value));
+    return spans.length === 0 ? given : this.#marks.replace(text, spans);
   }
 
   /** A copy of an entry or a report, with its text masked. */
@@ -138,9 +136,7 @@ function certainSpans(text: string, known: Iterable<[string, number]>): Span[] {
 /** The last guard, for text that belongs to no session. Our own ids and paths look random, so that alone is no cause. */
 export function maskKeys(text: string): string {
   const known = ownKeys().map(([, key]): [string, number] => [key, 0]);
-  const marks = new Marks();
-  marks.avoidThoseIn(text);
-  return replaceSpans(text, certainSpans(text, known), (value) => marks.of(value));
+  return new Marks().replace(text, certainSpans(text, known));
 }
 
 /** A replacer for `JSON.stringify`. */

@@ -26,17 +26,18 @@ export class Marks {
     this.#byValue.set(value, mark);
     return mark;
   }
-}
 
-/** Spans that overlap become one mark, so that two findings never leave a part of a value between them. */
-export function replaceSpans(text: string, spans: Span[], markOf: (value: string) => string): string {
-  let masked = "";
-  let done = 0;
-  for (const [from, to] of merged(spans)) {
-    masked += text.slice(done, from) + markOf(text.slice(from, to));
-    done = to;
+  /** Spans that overlap become one mark, so that two findings never leave a part of a value between them. */
+  replace(text: string, spans: Span[]): string {
+    this.avoidThoseIn(text);
+    let masked = "";
+    let done = 0;
+    for (const [from, to] of merged(spans)) {
+      masked += text.slice(done, from) + this.of(text.slice(from, to));
+      done = to;
+    }
+    return masked + text.slice(done);
   }
-  return masked + text.slice(done);
 }
 
 function merged(spans: Span[]): Span[] {

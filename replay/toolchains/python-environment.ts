@@ -1,11 +1,11 @@
 // A private Python environment for a copy, so that an install there never points the user's own at it.
 
-import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { parseJson, stringsIn } from "../files/json.ts";
 import { readBytes } from "../files/outputs.ts";
 import { textIfAny } from "../files/read-text.ts";
+import { askProgram } from "./ask-program.ts";
 import type { Furnisher, Site } from "./environment.ts";
 
 /** By its lock file, each tool that keeps the project's environment somewhere of its own, and how to ask it where. */
@@ -66,7 +66,7 @@ export function borrows(site: Site, isOthers: (path: string) => boolean): boolea
  */
 function overlayOn({ packages, scripts }: Interpreter, site: Site, { own, moved }: Furnisher): string | undefined {
   const overlay = join(own, "python");
-  ask(["python3", "-m", "venv", "--system-site-packages", "--without-pip", overlay], site);
+  askProgram(["python3", "-m", "venv", "--system-site-packages", "--without-pip", overlay], site);
   const [ownPackages] = packageFoldersOf(overlay);
   if (!ownPackages) return undefined;
   for (const path of scripts.flatMap(filesIn)) {
@@ -90,18 +90,14 @@ function environmentsOf({ env }: Site, interpreter: Interpreter | undefined, man
 
 function managedEnvironment(site: Site): string | undefined {
   const [, command] = Object.entries(MANAGERS).find(([lock]) => existsSync(join(site.root, lock))) ?? [];
-  const folder = command && ask(command, site);
+  const folder = command && askProgram(command, site);
   return folder && !folder.startsWith(`${site.root}/`) && isVirtual(folder) ? folder : undefined;
 }
 
 function interpreterOf(site: Site): Interpreter | undefined {
   // With -I, no module of the project stands in for one of Python's.
-  const described = parseJson(ask(["python3", "-I", "-B", "-c", DESCRIBE], site));
+  const described = parseJson(askProgram(["python3", "-I", "-B", "-c", DESCRIBE], site));
   return stringsIn(described).length > 0 ? (described as Interpreter) : undefined;
-}
-
-function ask([program = "", ...args]: string[], { root, env }: Site): string {
-  return spawnSync(program, args, { cwd: root, env, encoding: "utf8" }).stdout?.trim() ?? "";
 }
 
 function isVirtual(folder: string): boolean {

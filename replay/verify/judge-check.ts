@@ -21,7 +21,7 @@ import {
 import type { RunMemory } from "./memory.ts";
 import { partsOf, runOriginalTests } from "./original-tests.ts";
 import type { Reach } from "./reach.ts";
-import { NoFaithfulRun, type Runs } from "./runs.ts";
+import { copyIsUnsound, NoFaithfulRun, type Runs } from "./runs.ts";
 import { AS_IT_STANDS, baseScene, newTestsScene } from "./scenes.ts";
 import { countsOf, type TestRun } from "./test-run.ts";
 import type { TreeState } from "./tree-state.ts";
@@ -175,7 +175,7 @@ class CheckJudge {
     const isAlike = now.failure ? strange.length + newErrorLines(control, now).length === 0 : !control.failure;
     if (isAlike) return before;
     if (now.failure || control.by === "status" || ranCount(control) < ranCount(now)) {
-      throw new NoFaithfulRun(`in a copy it ${control.failure}, even with the new tests`, { cause: control });
+      throw copyIsUnsound(control);
     }
     // Every test ran, so it is still known which there were.
     const tests = before.tests.map((test) =>

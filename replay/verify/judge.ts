@@ -20,7 +20,7 @@ import type { Base, TestChange } from "./base.ts";
 import { type Comparison, combined, compare, failedIn } from "./compare.ts";
 import { type JudgedCheck, judgeCheck } from "./judge-check.ts";
 import type { RunMemory } from "./memory.ts";
-import { NoFaithfulRun, Runs, type RunsOptions } from "./runs.ts";
+import { copyIsUnsound, NoFaithfulRun, Runs, type RunsOptions } from "./runs.ts";
 import { AS_IT_STANDS } from "./scenes.ts";
 import type { Scene } from "./stage.ts";
 import type { TestRun } from "./test-run.ts";
@@ -168,7 +168,7 @@ async function withoutOmitted(
     const run = await runs.inCopy(check, scene);
     if (!run.failure) return judged;
     const control = await runs.inCopy(check, AS_IT_STANDS);
-    if (control.failure) throw new NoFaithfulRun(`in a copy it ${control.failure}, even with the new tests`);
+    if (control.failure) throw copyIsUnsound(control);
     const reason = `${run.failure} without the files that cannot be committed: ${listOf(omitted.map(({ line }) => line))}`;
     return { ...judged, result: "failed", reason, output: run.output, failedTests: failedIn(run) };
   } catch (error) {

@@ -7,7 +7,7 @@ import type { Check } from "../project/check.ts";
 import { isSource, isTestFile } from "../toolchains/files.ts";
 import type { Base, TestChange } from "./base.ts";
 import { failedIn, statusIn } from "./compare.ts";
-import { NoFaithfulRun, type RetriedRun, type Runs } from "./runs.ts";
+import { copyIsUnsound, type RetriedRun, type Runs } from "./runs.ts";
 import { AS_IT_STANDS, originalRulesScene, originalTestsScene } from "./scenes.ts";
 import type { TestRun } from "./test-run.ts";
 
@@ -57,7 +57,7 @@ export async function runOriginalTests(
 async function requireSoundCopy(check: Check, original: TestRun, runs: Runs): Promise<void> {
   const control = await runs.inCopy(check, AS_IT_STANDS);
   if (!control.failure || failedIn(original).some((name) => statusIn(control, name) === "passed")) return;
-  throw new NoFaithfulRun(`in a copy it ${control.failure}, even with the new tests`, { cause: control });
+  throw copyIsUnsound(control);
 }
 
 /** Every original test passed, and the check wants more: coverage of new code, or any test at all in a new package. */

@@ -26,6 +26,11 @@ export interface RunsOptions extends Running, Pick<Listener, "onWarning"> {
 /** A run could not be made faithfully. The message says why, as a clause. */
 export class NoFaithfulRun extends Error {}
 
+/** `control` is a run of the work as it stands, which has failed in the copy. */
+export function copyIsUnsound(control: TestRun): NoFaithfulRun {
+  return new NoFaithfulRun(`in a copy it ${control.failure}, even with the new tests`, { cause: control });
+}
+
 /** A run in a copy, with the tests that failed once and then passed. */
 export type RetriedRun = TestRun & { flaky: string[] };
 

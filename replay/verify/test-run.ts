@@ -1,6 +1,5 @@
 // Runs a check, and learns each test's result: by name where the runner can give it, or else as counts.
 
-import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
@@ -10,6 +9,7 @@ import { type Counts, countsIn, failedTestsIn, linesOf, summariesIn } from "../l
 import { type Check, type CheckRun, type Running, runCheck } from "../project/check.ts";
 import { filesUnder, statsOf } from "../project/disk.ts";
 import { maskKeys } from "../secrets/secrets.ts";
+import { askProgram } from "../toolchains/ask-program.ts";
 import { isDependencies } from "../toolchains/files.ts";
 import { TOOLCHAINS } from "../toolchains/table.ts";
 import type { TestResult } from "../toolchains/test-results.ts";
@@ -47,8 +47,7 @@ export async function runTests(check: Check, place: TestSite, running: Running):
   const askedFor = join(scratch, "report.xml");
   const env = { ...process.env, ...running.env };
   for (const { checkVariables } of used) Object.assign(env, checkVariables);
-  const ask = ([program = "", ...args]: string[]): string =>
-    spawnSync(program, args, { cwd: root, env, encoding: "utf8" }).stdout?.trim() ?? "";
+  const ask = (argv: string[]): string => askProgram(argv, { root, env });
   // To ask for a report could keep the project's own from being written.
   for (const { reporting } of report ? [] : used) Object.assign(env, reporting?.variables?.(askedFor, env, ask));
   rmSync(askedFor, { force: true });

@@ -1,10 +1,10 @@
 // Finds the Stop hooks in a file that the user has named: an executable, Claude Code's settings, or a plugin's hooks.
 
-import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { constants, existsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { asNumber, asObject, asObjects, asString, type JsonObject } from "../../files/json.ts";
-import { isInside, orUndefined } from "../../project/disk.ts";
+import { isInside, mayAccess } from "../../project/disk.ts";
 import { projectRoot } from "../../project/identity.ts";
 import { readSettings } from "../../settings/client-settings.ts";
 import { homeFolder } from "../../transcripts/find.ts";
@@ -44,7 +44,7 @@ export function stopHooksIn(given: string): StopHook[] {
   const folder = dirname(resolve(path));
   const places = { projectFolder: projectOf(folder), pluginRoot: folder.replace(/\/hooks$/, "") };
   if (!/\.json$/i.test(path)) {
-    if (orUndefined(() => accessSync(path, constants.X_OK) ?? true) !== true) {
+    if (!mayAccess(path, constants.X_OK)) {
       throw new UserError(`${path}: this hook is not executable. Run: chmod +x ${shellWord(path)}`);
     }
     const command = shellWord(resolve(path));

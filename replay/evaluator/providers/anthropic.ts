@@ -6,7 +6,7 @@ import { asObject, asObjects, asString } from "../../files/json.ts";
 import { CUT_OFF, failure, type MeteredAnswer, REFUSED, readVerdict } from "../answer.ts";
 import { readUsage } from "../cost.ts";
 import { headersOf, MAX_ANSWER_TOKENS, type Request, VERDICT_SCHEMA } from "../requests/request.ts";
-import { baseUrlIn, KEY_VARIABLES } from "./endpoints.ts";
+import { baseUrlIn, hasAnthropicKey } from "./endpoints.ts";
 import { impatientFetch } from "./patience.ts";
 import type { CallOptions, Provider, Transport } from "./provider.ts";
 import { answerForError, NOT_THE_API } from "./sdk-errors.ts";
@@ -30,7 +30,7 @@ export const provider: Provider = {
   async connect({ onWait }) {
     const fetch = impatientFetch(globalThis.fetch, onWait);
     const baseURL = baseUrlIn("ANTHROPIC_BASE_URL")?.href ?? "https://api.anthropic.com";
-    const hasKey = KEY_VARIABLES.some((name) => process.env[name]?.trim());
+    const hasKey = hasAnthropicKey();
     // A profile that cannot be read counts too: the first call then says what is wrong with it.
     if (!hasKey && (await defaultCredentials({ baseURL, fetch }).catch(() => "damaged")) === null) return undefined;
     // An empty key would hide a token from the SDK.

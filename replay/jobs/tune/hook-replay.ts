@@ -116,9 +116,13 @@ async function stopsOfSession(
   return stops;
 }
 
+/** Without `work`, whatever the state of the work was. */
+export function stopsWith(stops: ReplayedStop[], answer: ReplayedStop["answer"], work?: WorkState): ReplayedStop[] {
+  return stops.filter((each) => each.answer === answer && (work === undefined || each.work === work));
+}
+
 function tallyOf(hook: string, turns: ReplayedStop[]): HookReplay {
-  const total = (answer: ReplayedStop["answer"], work?: WorkState): number =>
-    turns.filter((each) => each.answer === answer && (work ?? each.work) === each.work).length;
+  const total = (answer: ReplayedStop["answer"], work?: WorkState): number => stopsWith(turns, answer, work).length;
   const byWork = WORK_STATES.map((work) => [
     work,
     { sentBack: total("sent-back", work), letThrough: total("let-through", work) },

@@ -5,10 +5,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { parsePosix } from "../../ledger/shell/posix.ts";
 import { editsByCommand } from "../../ledger/shell-edits.ts";
 import { statsOf } from "../../project/disk.ts";
-import { subagentsFolderOf } from "../../transcripts/clients/claude-code.ts";
+import { subagentFilesOf } from "../../transcripts/clients/claude-code.ts";
 import { asShellCall } from "../../transcripts/content.ts";
 import { editsByTool, editsInPatch } from "../../transcripts/edits.ts";
-import { filesBelow } from "../../transcripts/find.ts";
 import { readTranscript } from "../../transcripts/read.ts";
 import { startsSubagent } from "../../transcripts/subagents.ts";
 import type { Call, Edit, Entry, Result, Transcript } from "../../transcripts/transcript.ts";
@@ -28,7 +27,7 @@ export interface Activity {
 
 /** The calls that were at work at `since` or later. */
 export async function activitiesOf(transcript: Transcript, since: number): Promise<Activity[]> {
-  const subagents = filesBelow(subagentsFolderOf(transcript.path)).filter((path) => path.endsWith(".jsonl"));
+  const subagents = subagentFilesOf(transcript.path);
   const recent = subagents.filter((path) => (statsOf(path)?.mtimeMs ?? 0) >= since);
   const theirs = await Promise.all(recent.map(readIfAny));
   const isFollowed = subagents.length > 0 && !theirs.includes(undefined);

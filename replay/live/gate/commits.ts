@@ -1,6 +1,6 @@
 // Reads HEAD's reflog for the moves that brought in commits: pulls, merges, rebases and checkouts.
 
-import { tryGit } from "../../project/git.ts";
+import { isAncestor, tryGit } from "../../project/git.ts";
 import type { Workplace } from "./state.ts";
 
 /** The reflog's words for a commit that was written here. A merge that needed its conflicts resolved is a move. */
@@ -32,11 +32,9 @@ export function commitsFromElsewhere({ root, reflogLength }: Workplace, since: n
     previous = commit;
   }
   const local = moves.length > 0 ? madeHereSince(root, since) : [];
-  const holds = (tip: string, commit: string): boolean =>
-    tryGit(root, "merge-base", "--is-ancestor", commit, tip) !== undefined;
   return moves.map((move) => ({
     ...move,
-    holdsLocalWork: local.some((commit) => holds(move.to, commit) && !holds(move.from, commit)),
+    holdsLocalWork: local.some((commit) => isAncestor(root, commit, move.to) && !isAncestor(root, commit, move.from)),
   }));
 }
 

@@ -3,8 +3,7 @@
 import { existsSync } from "node:fs";
 import { asObject, asTime, parseJson } from "../../files/json.ts";
 import { forEachLineOfFile } from "../../files/lines.ts";
-import { subagentsFolderOf } from "../../transcripts/clients/claude-code.ts";
-import { filesBelow } from "../../transcripts/find.ts";
+import { subagentFilesOf } from "../../transcripts/clients/claude-code.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
 import { UNSEEN_COST } from "../agents/agent.ts";
 import { ClaudeCost } from "../agents/claude-cost.ts";
@@ -40,6 +39,5 @@ export function spentAfter(
 
 /** The session's own file, and those of its subagents. */
 function filesOf(session: string): string[] {
-  const subagents = filesBelow(subagentsFolderOf(session)).filter((path) => path.endsWith(".jsonl"));
-  return [session, ...subagents].filter(existsSync);
+  return [session, ...subagentFilesOf(session)].filter(existsSync);
 }

@@ -6,7 +6,7 @@ import process from "node:process";
 import type { Clock, State } from "../../../goal.ts";
 import { priceOf } from "../../evaluator/cost.ts";
 import type { ModelEvaluator } from "../../evaluator/model-evaluator.ts";
-import { KEY_VARIABLES } from "../../evaluator/providers/endpoints.ts";
+import { hasAnthropicKey } from "../../evaluator/providers/endpoints.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
 import { realClock } from "../../project/clock.ts";
 import { lockGoal } from "../../project/lock.ts";
@@ -88,7 +88,7 @@ export async function* run(text: string | undefined, options: RunOptions = {}): 
 /** Whether there is a model to judge a task, without the user having asked for one. */
 function hasJudge(agent: AgentKind, { via = "auto" }: RunOptions): boolean {
   if (via !== "auto") return via !== "checks";
-  return agent === "claude" || KEY_VARIABLES.some((name) => process.env[name]?.trim());
+  return agent === "claude" || hasAnthropicKey();
 }
 
 /** Goes on with a run that stopped with its goal still set. */

@@ -1,7 +1,7 @@
 // Makes the copies that `run --worktree`, `verify` and the gate work in. There is one rule:
 // a copy owns every file that it can write, and loads no code from the checkout.
 
-import { accessSync, constants, existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { constants, existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { readBytes } from "../../files/outputs.ts";
@@ -9,7 +9,7 @@ import type { Variables } from "../../toolchains/environment.ts";
 import { isBuildFolder } from "../../toolchains/files.ts";
 import { clip } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { foldersOf, isInside, orUndefined, statsOf } from "../disk.ts";
+import { foldersOf, isInside, mayAccess, orUndefined, statsOf } from "../disk.ts";
 import { git, mainCheckoutOf, recordsOf, tryGit, worktreesOf } from "../git.ts";
 import { PROJECT_FILE } from "../identity.ts";
 import { lastWordsOf, runToEnd } from "../run-to-end.ts";
@@ -141,7 +141,7 @@ async function copyInventory(
   }
   for (const path of files.filter(isWanted)) {
     const source = join(root, path);
-    if (isReadable(source) && !isCompiled(root, path)) cloneIgnoredFile(source, placed(path), moves);
+    if (mayAccess(source, constants.R_OK) && !isCompiled(root, path)) cloneIgnoredFile(source, placed(path), moves);
   }
   for (const path of links.filter(isWanted)) cloneLink(join(root, path), placed(path), moves);
   await cloneFolders(installed, moves, signal);
@@ -151,10 +151,6 @@ async function copyInventory(
 function isCompiled(root: string, path: string): boolean {
   const isCode = /\.(?:[ao]|so[\d.]*|dylib|class|jar|beam|node)$|\/[^./]+$/.test(path);
   return isCode && foldersOf(path).some(isBuildFolder) && readBytes(join(root, path), 0, 1000).includes("\0");
-}
-
-function isReadable(path: string): boolean {
-  return orUndefined(() => accessSync(path, constants.R_OK) ?? true) === true;
 }
 
 /** The copy stands in for every worktree of the repository. */

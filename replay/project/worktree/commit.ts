@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { maskKeys } from "../../secrets/secrets.ts";
-import { git, recordsOf, tryGit } from "../git.ts";
+import { git, isAncestor, recordsOf, tryGit } from "../git.ts";
 import { MAX_COMMITTED_MB, type Omission, Sorting, submoduleFoldersOf } from "./status.ts";
 import { UNATTENDED, type Worktree } from "./worktree.ts";
 
@@ -85,7 +85,7 @@ function commitSubmodule(checkout: string, worktree: Worktree, prefix: string, m
 /** Puts the worktree on its branch, unless that would lose commits, or move a branch that is checked out elsewhere. */
 function attach({ path, branch }: Worktree): string {
   if (tryGit(path, "symbolic-ref", "--short", "HEAD") === branch) return branch;
-  const isAhead = tryGit(path, "merge-base", "--is-ancestor", branch, "HEAD") !== undefined;
+  const isAhead = isAncestor(path, branch, "HEAD");
   const isInUse = tryGit(path, "for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`);
   const name = isAhead && !isInUse ? branch : `${branch}-${git(path, ["rev-parse", "--short", "HEAD"])}`;
   git(path, ["update-ref", `refs/heads/${name}`, "HEAD"]);

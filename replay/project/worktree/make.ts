@@ -18,7 +18,7 @@ import { findProjectFile } from "../identity.ts";
 import { loadProjectFile } from "../project-file.ts";
 import type { Store } from "../store.ts";
 import { withLinksReplaced } from "./migrate.ts";
-import { discardWorktree, isUnfinished, sweepWorktrees } from "./remove.ts";
+import { discardWorktree, reopen, sweepWorktrees } from "./remove.ts";
 import { blobOf, statusOf } from "./status.ts";
 import {
   type Contents,
@@ -81,8 +81,7 @@ export function markInUse(worktree: Worktree): void {
 /** Makes a stored goal's worktree again if it is gone or was never finished. */
 export async function restoreWorktree(store: Store, worktree: Worktree, making: Making): Promise<void> {
   const { path } = worktree;
-  if (existsSync(path) && !existsSync(join(path, ".git"))) tryGit(store.root, "worktree", "repair");
-  if (existsSync(path) && !isUnfinished(worktree)) {
+  if (reopen(store, worktree)) {
     if (!contentsOf(worktree)) await withLinksReplaced(store.root, worktree, () => fill(store, worktree, making));
     return;
   }

@@ -23,8 +23,7 @@ export interface Remains {
 
 export function removeWorktree(store: Store, id: string, worktree: Worktree, message: string): Remains {
   let { branch } = worktree;
-  if (existsSync(worktree.path) && !existsSync(join(worktree.path, ".git"))) tryGit(store.root, "worktree", "repair");
-  if (existsSync(worktree.path) && !isUnfinished(worktree)) {
+  if (reopen(store, worktree)) {
     branch = commitWork(store.root, worktree, message, false);
     keepOmitted(store, worktree, store.path(id, "kept"));
   }
@@ -35,6 +34,13 @@ export function removeWorktree(store: Store, id: string, worktree: Worktree, mes
   }
   const unmerged = [branch, worktree.branch].find((each) => !isMerged(store.root, each));
   return { ...(unmerged && { branch: unmerged }), ...kept };
+}
+
+/** Mends a worktree's lost link to its repository. Returns whether it is there, and was finished. */
+export function reopen({ root }: Store, worktree: Worktree): boolean {
+  if (!existsSync(worktree.path)) return false;
+  if (!existsSync(join(worktree.path, ".git"))) tryGit(root, "worktree", "repair");
+  return !isUnfinished(worktree);
 }
 
 /** Its making was cut short, so a missing file is no deletion. An earlier release left no mark, but also no index. */

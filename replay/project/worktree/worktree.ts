@@ -10,7 +10,7 @@ import type { Variables } from "../../toolchains/environment.ts";
 import { UserError } from "../../wording/user-error.ts";
 import { privateFolderOf } from "../copy/copy.ts";
 import { variablesOf } from "../copy/variables.ts";
-import { tryGit } from "../git.ts";
+import { isAncestor, tryGit } from "../git.ts";
 
 export interface Worktree {
   path: string;
@@ -73,7 +73,7 @@ export function hasUncommittedWork(root: string): boolean {
 
 /** Whether the checkout has all of the branch's commits. A branch that is gone has none to lose. */
 export function isMerged(root: string, branch: string): boolean {
-  return !hasBranch(root, branch) || tryGit(root, "merge-base", "--is-ancestor", branch, "HEAD") !== undefined;
+  return !hasBranch(root, branch) || isAncestor(root, branch, "HEAD");
 }
 
 export function hasBranch(root: string, branch: string): boolean {

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import process from "node:process";
 import { asString, isObject, parseJson } from "../../files/json.ts";
 import { forEachLineOfFile } from "../../files/lines.ts";
-import { filesIn, homeFolder, startedIn } from "../find.ts";
+import { filesBelow, filesIn, homeFolder, startedIn } from "../find.ts";
 import type { Entry } from "../transcript.ts";
 import { ClaudeCodeReader } from "./claude-code/session.ts";
 import { ClaudeStreamReader } from "./claude-code/stream.ts";
@@ -53,6 +53,10 @@ function subagentOf(session: string, id: string): Entry[] | undefined {
 
 export function subagentsFolderOf(session: string): string {
   return join(session.replace(/\.jsonl$/, ""), "subagents");
+}
+
+export function subagentFilesOf(session: string): string[] {
+  return filesBelow(subagentsFolderOf(session)).filter((path) => path.endsWith(".jsonl"));
 }
 
 export function claudeConfigFolder(): string {

@@ -7,9 +7,8 @@ import { asObject, asString, asTime, type JsonObject, parseJson } from "../../..
 import { forEachLine } from "../../../files/lines.ts";
 import { asShellCall } from "../../content.ts";
 import { editsByTool, editsInPatch } from "../../edits.ts";
-import { filesBelow } from "../../find.ts";
 import type { Call, Edit, Entry, Result, Session } from "../../transcript.ts";
-import { subagentsFolderOf } from "../claude-code.ts";
+import { subagentFilesOf, subagentsFolderOf } from "../claude-code.ts";
 
 /** Returns the session's id. Wherever the session names its own folder, the file names `cwd`. */
 export async function writeSessionFile(session: Session, turn: number, target: string, cwd: string): Promise<string> {
@@ -70,7 +69,7 @@ async function copySubagents(
   moved: (line: string) => string,
 ): Promise<void> {
   const folder = subagentsFolderOf(path);
-  for (const file of filesBelow(folder).filter((each) => each.endsWith(".jsonl"))) {
+  for (const file of subagentFilesOf(path)) {
     const lines = await linesOf(file, (line) => !(asTime(asObject(parseJson(line)).timestamp) > until));
     if (lines.length > 0) writeLines(join(subagentsFolderOf(target), relative(folder, file)), lines.map(moved));
   }
