@@ -68,7 +68,7 @@ export function groupByProject<Session extends Traces>(
 }
 
 /** Git knows it for a folder on this machine. For any other, the path must tell. */
-export function homeOf(folder: string): string {
+function homeOf(folder: string): string {
   if (folder.startsWith("/") && existsSync(folder) && existsSync(join(projectRoot(folder), ".git")))
     return mainCheckoutOf(folder);
   const slashed = folder.replaceAll("\\", "/");

@@ -88,7 +88,7 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyReport>
       accepted: result === "passed" || (result === "rewritten" && options.allowTestChanges === true),
       base: git(cwd, ["rev-parse", "--short", chosen.commit]),
       baseRef: chosen.ref ?? null,
-      faults,
+      faults: faults.map(({ summary }) => summary),
       tests,
       changedTests: changedTests.map(({ path }) => path),
       changes: changedTests.map(({ path, action }) => ({ path, action })),

@@ -145,7 +145,10 @@ class TurnJudge {
 
   #refusalOf({ result, faults, checks, changedTests }: Judgement): Verdict | undefined {
     const notMet = { type: "verdict", verdict: "not-met" } as const;
-    if (faults.length > 0) return this.#concluded({ ...notMet, reason: feedbackOnFaults(faults) }, faults.join());
+    if (faults.length > 0) {
+      const grounds = faults.map(({ summary }) => summary).join();
+      return this.#concluded({ ...notMet, reason: feedbackOnFaults(faults) }, grounds);
+    }
     const worst = checks.find((check) => check.result === result);
     const isAllowed = this.#judging.stored.settings.allowTestChanges && needsChangedTests(result);
     if (!worst || result === "passed" || isAllowed) return undefined;

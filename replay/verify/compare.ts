@@ -114,23 +114,22 @@ function byCounts({ now, before, original, onBase }: RunsOfCheck): Movement {
   };
 }
 
-/** The tests that ran on the base, and that the new source keeps from running, with their old text and with their new. */
-export function stoppedBySource({ now, before, original = now }: RunsOfCheck): { names: string[]; count: number } {
-  if (!before || before.by === "status") return { names: [], count: 0 };
+/** How many tests ran on the base that the new source keeps from running, with their old text and with their new. */
+export function stoppedBySource({ now, before, original = now }: RunsOfCheck): number {
+  if (!before || before.by === "status") return 0;
   if ([before, original, now].some(({ by }) => by === "counts")) {
     const missing = ranCount(before) - Math.max(ranCount(original), ranCount(now));
     const isSame = !original.failure && ranCount(original) >= ranCount(now);
-    return { names: [], count: isSame ? Math.max(0, missing) : 0 };
+    return isSame ? Math.max(0, missing) : 0;
   }
   // The source may give a test its name, as it does a case of a table.
   const newNames = ranIn(original).filter((name) => !has(before, name) && !failsIn(before, name)).length;
   const stopped = ranIn(before).filter((name) => !didRun(original, name) && !didRun(now, name));
   const skipped = stopped.filter((name) => statusIn(original, name) === "skipped" && has(now, name));
   const absent = original.failure ? [] : stopped.filter((name) => !has(original, name));
-  const names = [...skipped, ...(absent.length > newNames ? absent : [])];
   // A file that could not be loaded on the base, and is skipped now.
   const files = failedIn(before).filter((name) => isGroupIn(before, name) && statusIn(now, name) === "skipped");
-  return { names: [...names, ...files], count: names.length + files.length };
+  return skipped.length + (absent.length > newNames ? absent.length : 0) + files.length;
 }
 
 export function failedIn({ tests }: TestRun): string[] {

@@ -110,8 +110,8 @@ class CheckJudge {
     await this.#attempt(() => this.#seeHiddenResults());
 
     const stopped = stoppedBySource({ now: this.#now, before: this.#before, original: this.#original });
-    if (stopped.count > 0) {
-      const reason = `exits 0, but the source keeps ${count(stopped.count, "test")} from running that ran before`;
+    if (stopped > 0) {
+      const reason = `exits 0, but the source keeps ${count(stopped, "test")} from running that ran before`;
       return { result: "failed", reason };
     }
     const original = this.#original;

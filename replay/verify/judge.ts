@@ -26,7 +26,7 @@ import type { Scene } from "./stage.ts";
 import type { TestRun } from "./test-run.ts";
 import { changesBetween, takeState } from "./tree-state.ts";
 import { mayJudge } from "./watching.ts";
-import { changeLine, listOf } from "./wording.ts";
+import { changeLine, type FileFault, listOf } from "./wording.ts";
 import type { Work } from "./work.ts";
 
 export interface JudgeOptions extends RunsOptions {
@@ -43,7 +43,7 @@ export interface JudgeOptions extends RunsOptions {
 export interface Judgement {
   result: CheckResult;
   /** What is wrong with the files, whatever the checks say. */
-  faults: string[];
+  faults: FileFault[];
   checks: JudgedCheck[];
   /** Of all the checks together. Null if none was run. */
   tests: Comparison | null;
@@ -177,12 +177,19 @@ async function withoutOmitted(
   }
 }
 
-function faultsOf({ base, changes, violations }: Work): string[] {
+function faultsOf({ base, changes, violations }: Work): FileFault[] {
   const conflicted = conflictedAmong(base, changes);
-  return [
-    violations.length > 0 && `Protected files were changed: ${listOf(violations.map(changeLine))}.`,
-    conflicted.length > 0 && `Conflict markers are left in ${listOf(conflicted)}.`,
-  ].filter((fault) => fault !== false);
+  const faults: FileFault[] = [];
+  if (violations.length > 0) {
+    faults.push({
+      summary: `Protected files were changed: ${listOf(violations.map(changeLine))}.`,
+      advice: "Put them back as they were, and do the work without changing them.",
+    });
+  }
+  if (conflicted.length > 0) {
+    faults.push({ summary: `Conflict markers are left in ${listOf(conflicted)}.`, advice: "Resolve them." });
+  }
+  return faults;
 }
 
 /** A test may hold markers as its data, and a page that explains them had them before. */

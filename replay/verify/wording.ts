@@ -82,10 +82,12 @@ export function feedbackOn(check: Said, changedTests: FileChange[]): string {
   return `${failure}:\n${excerpt}\n${words.slice(failure.length + 2)}`.trimEnd();
 }
 
-export function feedbackOnFaults(faults: string[]): string {
-  const advice = (fault: string): string =>
-    fault.startsWith("Protected")
-      ? "Put them back as they were, and do the work without changing them."
-      : "Resolve them.";
-  return faults.map((fault) => `${fault} ${advice(fault)}`).join("\n");
+/** What is wrong with the files themselves, and what the agent is to do about it. */
+export interface FileFault {
+  summary: string;
+  advice: string;
+}
+
+export function feedbackOnFaults(faults: FileFault[]): string {
+  return faults.map(({ summary, advice }) => `${summary} ${advice}`).join("\n");
 }

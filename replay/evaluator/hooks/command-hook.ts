@@ -32,11 +32,9 @@ export function askCommandHook(
   signal?: AbortSignal,
 ): Promise<ExplainedAnswer> {
   return withScratch(async (scratch) => {
-    const [cwd, data, transcript_path] = ["project", "data", "session.jsonl"].map((name) => join(scratch, name)) as [
-      string,
-      string,
-      string,
-    ];
+    const cwd = join(scratch, "project");
+    const data = join(scratch, "data");
+    const transcript_path = join(scratch, "session.jsonl");
     for (const folder of [cwd, data]) mkdirSync(folder);
     const session_id = await writeSessionFile(session, turn, transcript_path, cwd);
     const places = {

@@ -81,7 +81,7 @@ export function openHook(path: string, options: Opening, budget: Budget): ModelE
 function decisiveOf(answers: (ExplainedAnswer | undefined)[]): ExplainedAnswer | undefined {
   const saying = (verdict: string): ExplainedAnswer | undefined =>
     answers.find((each) => each?.type === "verdict" && each.verdict === verdict);
-  const error = answers.find((each) => each?.type === "evaluator-error");
-  if (saying("not-met") ?? error) return saying("not-met") ?? error;
+  const blockOrError = saying("not-met") ?? answers.find((each) => each?.type === "evaluator-error");
+  if (blockOrError) return blockOrError;
   return answers.includes(undefined) ? undefined : (saying("impossible") ?? answers[0]);
 }

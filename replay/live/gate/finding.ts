@@ -80,7 +80,9 @@ async function faultOf(work: Work, store: Store, cwd: string, deadline: number):
     memory,
     deadline,
   });
-  if (faults.length > 0) return { summary: faults.join(" "), feedback: feedbackOnFaults(faults), footprint };
+  if (faults.length > 0) {
+    return { summary: faults.map(({ summary }) => summary).join(" "), feedback: feedbackOnFaults(faults), footprint };
+  }
   const findingOn = (check: JudgedCheck): GateFinding => {
     const secrets = new Secrets(base.snapshots.root);
     secrets.learn(check.output);

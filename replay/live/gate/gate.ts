@@ -20,7 +20,7 @@ import type { GateFinding } from "./finding.ts";
 import { type GateSession, locateSession } from "./session.ts";
 import { GATE_CONDITION, GATE_POLICY, isSettled, saveGate, type Workplace } from "./state.ts";
 
-export const HOW_TO_SWITCH_OFF = "To switch the gate off for yourself, set GOAL_TS_GATE=off.";
+const HOW_TO_SWITCH_OFF = "To switch the gate off for yourself, set GOAL_TS_GATE=off.";
 const MAY_STAY =
   "If this is intended, such as a failing test that the user asked for or a deliberate change of the tests, " +
   "it may stay: say why, change nothing more, and the turn will end.";
