@@ -5,9 +5,9 @@ import type { JsonObject } from "../../files/json.ts";
 import { isInside, orUndefined, statsOf } from "../../project/disk.ts";
 import type { FileChange, Snapshots } from "../../project/snapshots.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
+import { type Activity, activitiesOf, readIfAny } from "../activity.ts";
 import { flushedSession } from "../hook/hook-events.ts";
 import { isFromPerson } from "../hook/input.ts";
-import { type Activity, activitiesOf, readIfAny } from "./activity.ts";
 import type { GateSession } from "./session.ts";
 import { type GateState, gateIdsIn, loadGate, type Workplace } from "./state.ts";
 

@@ -2,15 +2,15 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { parsePosix } from "../../ledger/shell/posix.ts";
-import { editsByCommand } from "../../ledger/shell-edits.ts";
-import { statsOf } from "../../project/disk.ts";
-import { subagentFilesOf } from "../../transcripts/clients/claude-code.ts";
-import { asShellCall } from "../../transcripts/content.ts";
-import { editsByTool, editsInPatch } from "../../transcripts/edits.ts";
-import { readTranscript } from "../../transcripts/read.ts";
-import { startsSubagent } from "../../transcripts/subagents.ts";
-import type { Call, Edit, Entry, Result, Transcript } from "../../transcripts/transcript.ts";
+import { parsePosix } from "../ledger/shell/posix.ts";
+import { editsByCommand } from "../ledger/shell-edits.ts";
+import { statsOf } from "../project/disk.ts";
+import { subagentFilesOf } from "../transcripts/clients/claude-code.ts";
+import { asShellCall } from "../transcripts/content.ts";
+import { editsByTool, editsInPatch } from "../transcripts/edits.ts";
+import { readTranscript } from "../transcripts/read.ts";
+import { startsSubagent } from "../transcripts/subagents.ts";
+import type { Call, Edit, Entry, Result, Transcript } from "../transcripts/transcript.ts";
 
 /** One tool call, from its start to its end. */
 export interface Activity {
