@@ -4,6 +4,7 @@ import { verify } from "../jobs/verify.ts";
 import { renderVerify, verifyMarkdown } from "../report/verify.ts";
 import { command } from "./command.ts";
 import { CHECK_TIMEOUT_FLAG, durationMs, JSON_FLAG } from "./flags.ts";
+import { interruptible } from "./interrupt.ts";
 import { listener, screen, show } from "./terminal.ts";
 
 export default command({
@@ -25,11 +26,13 @@ export default command({
     ...JSON_FLAG,
   },
   examples: ["verify", 'verify --since HEAD~3 --check "pytest -q"'],
-  async run({ since, check, json, "check-timeout": timeout, "allow-test-changes": allowTestChanges }) {
+  run({ since, check, json, "check-timeout": timeout, "allow-test-changes": allowTestChanges }) {
     const checkTimeoutMs = durationMs("check-timeout", timeout);
-    const report = await verify({ ...listener, since, check, checkTimeoutMs, allowTestChanges });
-    await show(json, report, () => renderVerify(report, screen));
-    if (process.env.GITHUB_STEP_SUMMARY) appendText(process.env.GITHUB_STEP_SUMMARY, verifyMarkdown(report));
-    return report.accepted ? 0 : 1;
+    return interruptible("Interrupted. Nothing was verified.", async (signal) => {
+      const report = await verify({ ...listener, since, check, checkTimeoutMs, allowTestChanges, signal });
+      await show(json, report, () => renderVerify(report, screen));
+      if (process.env.GITHUB_STEP_SUMMARY) appendText(process.env.GITHUB_STEP_SUMMARY, verifyMarkdown(report));
+      return report.accepted ? 0 : 1;
+    });
   },
 });

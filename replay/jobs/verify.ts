@@ -4,6 +4,7 @@ import { requireOwnStatus } from "../project/check.ts";
 import { withScratch } from "../project/copy/scratch.ts";
 import { git } from "../project/git.ts";
 import { PROJECT_FILE, projectRoot } from "../project/identity.ts";
+import { markOf } from "../project/process-group.ts";
 import { type FileChange, Snapshots } from "../project/snapshots.ts";
 import { Store } from "../project/store.ts";
 import { Secrets } from "../secrets/secrets.ts";
@@ -77,8 +78,10 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyReport>
       memory: new RunMemory(snapshots, new Store(root)),
       timeoutMs: options.checkTimeoutMs,
       signal: options.signal,
+      env: markOf(scratch),
       onWarning: options.onWarning,
     });
+    if (options.signal?.aborted) throw new UserError("Interrupted before the checks had ended.");
     const { result, faults, tests, changedTests } = judgement;
     const secrets = new Secrets(root);
     for (const { output } of judgement.checks) secrets.learn(output);

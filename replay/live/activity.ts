@@ -1,10 +1,10 @@
 // When a session's tools were at work, and on which files, read from its transcript and those of its subagents.
 
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { parsePosix } from "../ledger/shell/posix.ts";
 import { editsByCommand } from "../ledger/shell-edits.ts";
-import { statsOf } from "../project/disk.ts";
+import { realPathOf, statsOf } from "../project/disk.ts";
 import { subagentFilesOf } from "../transcripts/clients/claude-code.ts";
 import { asShellCall } from "../transcripts/content.ts";
 import { editsByTool, editsInPatch } from "../transcripts/edits.ts";
@@ -16,6 +16,8 @@ import type { Call, Edit, Entry, Result, Transcript } from "../transcripts/trans
 export interface Activity {
   from: number;
   to: number;
+  /** The command, if it ran one. */
+  line?: string;
   /** The files and folders that it names, by their full paths. `text` is there only for an exact replacement. */
   named: { path: string; text?: Edit["text"] }[];
   /**
@@ -40,8 +42,8 @@ export function readIfAny(path: string | undefined): Promise<Transcript | undefi
 }
 
 /** With `areSubagentsFollowed`, their calls are read from their own files. */
-function activitiesIn(
-  { entries, cwd = "/", format }: Transcript,
+export function activitiesIn(
+  { entries, cwd = "/", format }: Pick<Transcript, "entries" | "cwd" | "format">,
   since: number,
   areSubagentsFollowed: boolean,
 ): Activity[] {
@@ -72,6 +74,7 @@ function activitiesIn(
     .map(({ call, result, from, to }) => ({
       from,
       to,
+      line: call.command,
       ...reachOfCall(call, result, resolve(cwd, call.cwd?.replace(/^file:\/\//, "") ?? ".")),
     }));
 }
@@ -92,7 +95,7 @@ function reachOfCall(call: Call, result: Result | undefined, cwd: string): Pick<
   const edits = isShell ? editsByLine(call, result?.output ?? "") : editsByOtherTool(call, result);
   const isExact = call.name === "Edit";
   const named = edits.flatMap(({ path, text }) =>
-    path && !UNEXPANDED.test(path) ? [{ path: fullPathOf(cwd, path), text: isExact ? text : undefined }] : [],
+    path && !UNEXPANDED.test(path) ? [{ path: realPathOf(resolve(cwd, path)), text: isExact ? text : undefined }] : [],
   );
   const unnamed = edits.filter(({ path }) => !path || UNEXPANDED.test(path));
   const isOpaque = unnamed.some(({ action }) => action !== "checkout" && action !== "restore");
@@ -116,10 +119,4 @@ function editsByLine({ command = "", shell }: Call, output: string): Edit[] {
 function editsByOtherTool(call: Call, result: Result | undefined): Edit[] {
   if (startsSubagent(call)) return [{ action: "maybe" }];
   return result?.status === "error" ? [] : editsByTool(call, result);
-}
-
-/** The project may be reached through a link, and the file may be gone. */
-function fullPathOf(cwd: string, path: string): string {
-  const full = resolve(cwd, path);
-  return existsSync(full) ? realpathSync(full) : join(fullPathOf("/", dirname(full)), basename(full));
 }

@@ -9,9 +9,10 @@ import { orUndefined } from "../project/disk.ts";
 import { worktreesOf } from "../project/git.ts";
 import { isRunning } from "../project/lock.ts";
 import { Store } from "../project/store.ts";
-import { isUnfinished, type Remains, removeWorktree, sweepWorktrees } from "../project/worktree/remove.ts";
+import { isMerged } from "../project/worktree/branch.ts";
+import { type Remains, removeWorktree, sweepWorktrees } from "../project/worktree/remove.ts";
+import { holdsWork } from "../project/worktree/reopen.ts";
 import { filesChangedIn } from "../project/worktree/status.ts";
-import { isMerged } from "../project/worktree/worktree.ts";
 import type { Comparison } from "../verify/compare.ts";
 import { clip } from "../wording/phrases.ts";
 import { errorCode, option, UserError } from "../wording/user-error.ts";
@@ -120,7 +121,10 @@ function clearGoal(store: Store, goal: StoredGoal): ClearReport["cleared"][numbe
   // A run that is going removes its own worktree, once its agent has stopped.
   const isGoing = isRunning(store, id);
   const remains =
-    worktree && (isGoing ? { branch: worktree.branch } : removeWorktree(store, id, worktree, commitMessageOf(goal)));
+    worktree &&
+    (isGoing
+      ? { branch: worktree.branch }
+      : removeWorktree(store, id, worktree, commitMessageOf(goal), !isActive(goal)));
   requestClear(store, id);
   if (guard) store.discardBaseline(guard.name);
   return { id, condition: state.goal?.condition ?? "", ...remains };
@@ -203,7 +207,7 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
 
 /** Undefined if there is none that can be read. */
 function filesInWorktree({ root }: Store, { worktree }: StoredGoal): string[] | undefined {
-  return orUndefined(() => (worktree && !isUnfinished(worktree) ? filesChangedIn(root, worktree) : undefined));
+  return orUndefined(() => (worktree && holdsWork(worktree) ? filesChangedIn(root, worktree) : undefined));
 }
 
 function nextCommandOf(store: Store, stored: StoredGoal, hasWorktree: boolean): string | null {

@@ -2,15 +2,16 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
+import process from "node:process";
 import { gitPath } from "../project/git.ts";
 import { matcherOf } from "../project/globs.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
 import { migrateBase } from "../project/migrate-base.ts";
+import { markOf } from "../project/process-group.ts";
 import { loadProjectFile } from "../project/project-file.ts";
 import { Snapshots } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
-import { omissionLine } from "../project/worktree/commit.ts";
-import { omissionsIn } from "../project/worktree/status.ts";
+import { differencesIn } from "../project/worktree/differences.ts";
 import { contentsOf, variablesIn } from "../project/worktree/worktree.ts";
 import { Base } from "../verify/base.ts";
 import type { JudgeOptions } from "../verify/judge.ts";
@@ -49,27 +50,39 @@ export function startGuard(
   return { name, protect, tree: base.tree, submodules: editsInSubmodules(snapshots, base.tree) };
 }
 
-/** Wherever its agent works now. `folder` is where the goal was set, from the root. */
+/** In its own worktree, which is what gets committed, or else wherever its agent works now. `folder` is where the goal was set, from the root. */
 export function inspectGoal(store: Store, stored: StoredGoal): Work & { folder: string } {
-  const home = projectRoot(stored.cwd);
+  const home = stored.worktree?.path ?? projectRoot(stored.cwd);
   const folder = relative(home, realpathSync(stored.cwd));
   // A goal that was stored without a base starts from here.
   stored.guard ??= startGuard(store, stored.id, stored.cwd, stored.settings, {});
   const { guard } = stored;
-  const snapshots = new Snapshots(workRootOf(home, stored.workedIn), store.path(guard.name, "base"));
+  const root = stored.worktree?.path ?? workRootOf(home, stored.workedIn);
+  const snapshots = new Snapshots(root, store.path(guard.name, "base"));
   guard.tree ??= migrateBase(store, guard.name, snapshots);
   return { ...inspectWork(snapshots, { ...guard, tree: guard.tree }, folder), folder };
 }
 
-export function judgeOptionsOf(store: Store, { settings, worktree }: StoredGoal, { base }: Work): JudgeOptions {
+export function judgeOptionsOf(
+  store: Store,
+  { id, driver, settings, worktree }: StoredGoal,
+  { base }: Work,
+): JudgeOptions {
   const options = {
     purpose: "verdict",
     memory: new RunMemory(base.snapshots),
     timeoutMs: settings.checkTimeoutMs,
+    env: driver === "run" ? markOf(id) : {},
   } as const;
-  if (worktree?.path !== base.snapshots.root) return options;
-  const omitted = omissionsIn(store.root, worktree).map((each) => ({ path: each.path, line: omissionLine(each) }));
-  return { ...options, env: variablesIn(worktree), worktree: contentsOf(worktree), omitted };
+  if (!worktree) return options;
+  // Told that they run in CI, runners start their own servers, and do not take over the user's.
+  const env = { ...variablesIn(store.root, worktree), ...options.env, CI: process.env.CI || "true" };
+  return {
+    ...options,
+    env,
+    worktree: contentsOf(store.root, worktree),
+    differences: differencesIn(store.root, worktree),
+  };
 }
 
 /** The worktree that holds `cwd`, if it is of the same repository as `root`. Otherwise `root`. */

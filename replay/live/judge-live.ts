@@ -8,9 +8,14 @@ import type { Shown } from "../playback/shown.ts";
 import { type Check, CheckCannotStart } from "../project/check.ts";
 import type { FileChange } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
+import { noteIgnoredWrites } from "../project/worktree/differences.ts";
+import { reopen } from "../project/worktree/reopen.ts";
+import { isSource } from "../toolchains/files.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
 import type { CheckResult, Entry, ExplainedAnswer } from "../transcripts/transcript.ts";
 import { type Judgement, judge } from "../verify/judge.ts";
+import { changesBetween, type TreeState, takeState } from "../verify/tree-state.ts";
+import { mayJudge } from "../verify/watching.ts";
 import { changeLine, feedbackOn, feedbackOnFaults, listOf, summaryOf, whatTheTestsShow } from "../verify/wording.ts";
 import type { Listener } from "../wording/listener.ts";
 import { count } from "../wording/phrases.ts";
@@ -53,6 +58,8 @@ class TurnJudge {
   readonly #work: ReturnType<typeof inspectGoal>;
   /** What the agent has changed, without what its checks wrote. */
   readonly #own: FileChange[];
+  /** The work tree as the checks left it. */
+  #checked: TreeState | undefined;
 
   constructor(judging: LiveJudging, evaluation: Evaluation, signal: AbortSignal) {
     this.#judging = judging;
@@ -63,6 +70,22 @@ class TurnJudge {
   }
 
   async answer(): Promise<ExplainedAnswer | undefined> {
+    const answer = await this.#judge();
+    const isMet = answer?.type === "verdict" && answer.verdict === "met" && !this.#signal.aborted;
+    return isMet && this.#judging.stored.worktree ? this.#unlessChangedSince(answer) : answer;
+  }
+
+  /** What is committed must be what was checked, and the agent's background work may go on while a model judges. */
+  #unlessChangedSince(met: Verdict): Verdict {
+    const { base, watching, now } = this.#work;
+    const late = changesBetween(base.snapshots, this.#checked ?? now, takeState(base.snapshots, watching, base.tree));
+    const code = late.filter(({ path }) => isSource(path) || mayJudge(path));
+    if (code.length === 0) return met;
+    const reason = `These files changed after the checks had run: ${listOf(code.map(changeLine))}. Stop whatever is still changing them.`;
+    return this.#concluded({ type: "verdict", verdict: "not-met", reason, tokens: met.tokens, costUsd: met.costUsd });
+  }
+
+  async #judge(): Promise<ExplainedAnswer | undefined> {
     const { stored } = this.#judging;
     const { settings } = stored;
     const { changes, folder } = this.#work;
@@ -132,7 +155,12 @@ class TurnJudge {
     const { store, stored, record, deadline, onWarning } = this.#judging;
     const work = this.#work;
     const options = { ...judgeOptionsOf(store, stored, work), signal: this.#signal, deadline, onWarning };
-    const judgement = await judge(work, checks, options);
+    const run = (): Promise<Judgement> => judge(work, checks, options);
+    const { worktree } = stored;
+    const judgement = await (worktree
+      ? noteIgnoredWrites(store.root, worktree, options.differences ?? [], run)
+      : run());
+    this.#checked = judgement.checked;
     noteChecksWrites(judgement.writes, work.changes, stored.guard as Guard);
     if (this.#signal.aborted) return judgement;
     stored.tests = judgement.tests ?? undefined;
@@ -186,6 +214,7 @@ function namedChecks({ condition, goalTurn, elapsedMs }: Evaluation, folder: str
 
 function inspectOrHalt(store: Store, stored: StoredGoal): ReturnType<typeof inspectGoal> {
   try {
+    if (stored.worktree) reopen(store.root, stored.worktree);
     return inspectGoal(store, stored);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

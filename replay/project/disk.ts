@@ -1,5 +1,38 @@
-import { accessSync, fstatSync, lstatSync, readdirSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { Buffer, isUtf8 } from "node:buffer";
+import { accessSync, fstatSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+
+const MAX_LINKS = 40;
+
+/**
+ * Decodes a list of file names. A name that is not UTF-8, such as one in Latin-1, gets a lone surrogate for each of
+ * its high bytes, from which `rawBytes` gives the same bytes back.
+ */
+export function decodeNames(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return bytes.toString("latin1").replace(/[^\0\n]+/g, (record) => {
+    const own = Buffer.from(record, "latin1");
+    if (isUtf8(own)) return own.toString();
+    return record.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0)));
+  });
+}
+
+/** What to give the file system or git, for text that `decodeNames` may have made. */
+export function rawBytes(text: string): string | Buffer {
+  if (text.isWellFormed()) return text;
+  const bytesOf = (character: string): Buffer =>
+    character.isWellFormed() ? Buffer.from(character) : Buffer.of(character.charCodeAt(0) & 0xff);
+  return Buffer.concat([...text].map(bytesOf));
+}
+
+/** Where a write to this path would land. The file need not exist, and a link may dangle. */
+export function realPathOf(path: string, linksLeft = MAX_LINKS): string {
+  const real = orUndefined(() => realpathSync(path));
+  if (real || path === dirname(path)) return real ?? path;
+  const folder = realPathOf(dirname(path), linksLeft);
+  const link = linksLeft > 0 && orUndefined(() => readlinkSync(path));
+  return link ? realPathOf(resolve(folder, link), linksLeft - 1) : join(folder, basename(path));
+}
 
 /** The files below `folder`, which ends in a slash. Undefined if there are more than `limit`. */
 export function filesUnder(
@@ -21,7 +54,7 @@ export function filesUnder(
 }
 
 export function statsOf(path: string): Stats | undefined {
-  return orUndefined(() => lstatSync(path));
+  return orUndefined(() => lstatSync(rawBytes(path)));
 }
 
 /** `mode` is one of `constants.R_OK` and its like. */

@@ -10,7 +10,7 @@ import { isSecretFile } from "../secrets/sources.ts";
 import { isCache, isDependencies } from "../toolchains/files.ts";
 import { UserError } from "../wording/user-error.ts";
 import { filesUnder, foldersOf, isOurOutput, statsOf } from "./disk.ts";
-import { git, gitBytes, recordsOf } from "./git.ts";
+import { git, readBlobs, recordsOf, unhideFiles } from "./git.ts";
 import { PINNED, STATUS, snapshotVariables } from "./glance.ts";
 
 const SUBMODULE_MODE = "160000";
@@ -73,7 +73,7 @@ export class Snapshots {
 
   /** The work tree as it is now. A commit, a stash or a checkout that leaves the files alike gives the same tree. */
   take({ takesIgnored = () => false, globs = [] }: Watching = {}): string {
-    this.#lookAtHiddenFiles();
+    unhideFiles(this.root, (args, input) => this.git(args, input));
     const paths = new Set<string>();
     const outside = new Set<string>();
     const ours = `${relative(this.root, dirname(this.folder))}/`;
@@ -134,14 +134,7 @@ export class Snapshots {
 
   /** Each blob's content, in one call. Undefined for one that is not kept. */
   contents(blobs: string[]): (Buffer | undefined)[] {
-    const output = gitBytes(this.root, ["cat-file", "--batch"], { input: blobs.join("\n"), env: this.#env });
-    let at = 0;
-    return blobs.map(() => {
-      const start = output.indexOf("\n", at) + 1;
-      const size = Number(output.toString("latin1", at, start).split(" ")[2]);
-      at = Number.isNaN(size) ? start : start + size + 1;
-      return Number.isNaN(size) ? undefined : output.subarray(start, start + size);
-    });
+    return readBlobs(this.root, blobs, this.#env);
   }
 
   /** Those of these blobs whose content is at hand. */
@@ -226,15 +219,6 @@ export class Snapshots {
     });
     if (files) this.searched.push(...folders);
     return files ?? [];
-  }
-
-  /** Git does not look at a file that is marked as unchanged, or as outside a sparse checkout. */
-  #lookAtHiddenFiles(): void {
-    const marked = recordsOf(this.git(["ls-files", "-v", "-z"])).filter((record) => /^[a-zS]/.test(record));
-    const present = marked.map((record) => record.slice(2)).filter((path) => statsOf(join(this.root, path)));
-    for (const flag of present.length > 0 ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
-      this.git(["update-index", flag, "-z", "--stdin"], present.join("\0"));
-    }
   }
 
   #add(paths: string[]): void {

@@ -137,7 +137,7 @@ export function renderCleared({ cleared, failed }: ClearReport): string {
     cleared.flatMap(({ condition, branch, kept }) => [
       `Goal cleared: ${plainLine(condition, 200)}`,
       ...(branch ? [`  Its work is not merged, and stays on the branch ${branch}`] : []),
-      ...(kept ? [`  The files that the branch does not hold are kept in ${plainLine(kept)}`] : []),
+      ...(kept ? [`  What the branch does not hold is kept in ${plainLine(kept)}`] : []),
     ]),
     failed.map(({ id, error }) => `Goal ${id} could not be cleared: ${plainLine(error)}`),
   );

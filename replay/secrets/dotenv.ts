@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { parseEnv } from "node:util";
@@ -22,8 +23,25 @@ export function forgetDotenv(): void {
     for (const name of Object.keys(process.env)) if (!given.has(name)) delete process.env[name];
     return;
   }
-  for (const [name, value] of files.flatMap((file) => Object.entries(parseEnv(readFileSync(file.name, "utf8"))))) {
-    // A value that Bun has expanded cannot be told from one that the user exported.
-    if (process.env[name] === value || value?.includes("$")) delete process.env[name];
-  }
+  // Elsewhere `ps` shows it, though without saying where one variable ends and the next begins.
+  const shown =
+    spawnSync("/bin/ps", ["eww", "-o", "command=", "-p", `${process.pid}`], { encoding: "utf8" }).stdout ?? "";
+  const settings = files.flatMap((file) => Object.entries(parseEnv(readFileSync(file.name, "utf8"))));
+  // Bun overrides no variable, so one that the user exported keeps a value that the file would not give it.
+  const loaded = settings.filter(
+    ([name, value = ""]) =>
+      !shown.includes(` ${name}=`) && [value, expanded(value, name)].includes(`${process.env[name]}`),
+  );
+  for (const [name] of loaded) delete process.env[name];
+}
+
+/** As Bun expands the value of the variable `name`, if nobody has exported that. */
+function expanded(value: string, name: string): string {
+  return value.replace(
+    /\\\$|\$(\w+)|\$\{(\w+)(?::-([^}]*))?\}/g,
+    (_, bare?: string, braced?: string, fallback = "") => {
+      const used = bare ?? braced;
+      return used === undefined ? "$" : ((used === name ? undefined : process.env[used]) ?? fallback);
+    },
+  );
 }

@@ -33,7 +33,8 @@ const BECOMES = " {0,8}(?::=|=>|[=:]) {0,8}";
 /** The end of a line, as it is or escaped, or the start of a comment. */
 const LINE_END = String.raw`(?= *(?:$|\\n|["'#]))`;
 const DEFAULTS_TO = String.raw`[)\]]? ?(?:\|\||\?\?|or)| ?\{\s{1,9}default ?=`;
-const SETTERS = String.raw`\b(?:setx?|ENV|setenv) [\w.:/-]{1,80}`;
+const SETS_A_VALUE = String.raw`(?:get|set|put|add|env|define|fetch|fill|type)\w{0,20}`;
+const SETTERS = String.raw`\b(?:setx?|ENV|setenv|config(?: --\w+)?) [\w.:/-]{1,80}`;
 const FLAG = String.raw`(?<!\w)-[\w-]{1,70}`;
 
 /** Each pattern is tried where a secret's name ends. */
@@ -75,9 +76,16 @@ export const PLACES_AFTER_A_NAME: SecretPlace[] = [
     patterns: valueAfter(`(?:${QUOTE})?(?:[,(]|${DEFAULTS_TO}) ?(?=${QUOTE})${LIKELY}`),
   },
   {
+    name: "the second argument of a call that sets or looks up a value",
+    example: 'os.getenv("DB_PASSWORD", "§")',
+    patterns: [
+      String.raw`${QUOTE}(?<=${SETS_A_VALUE}\(\s{0,20}${QUOTE}[#\w.-]{1,80}${QUOTE}),\s{0,20}(?!${QUOTE}(?:https?:|\.?\/))${QUOTED}`,
+    ],
+  },
+  {
     name: "a value on the next line",
-    example: "password: |\n  §",
-    patterns: valueAfter(String.raw`"?: ?(?:[|>]-?)?\r?\n {1,20}${LIKELY}`),
+    example: '"password":\n  "§"',
+    patterns: valueAfter(String.raw`"?: ?\r?\n {1,20}${LIKELY}`),
   },
 ];
 const REST_OF_NAME = String.raw`[\w-]{0,34}`;
@@ -87,6 +95,8 @@ const AFTER_A_NAME = PLACES_AFTER_A_NAME.flatMap(({ patterns }) => patterns).map
 
 /** A parser's token is a piece of source code, as in "Unexpected token: 'EOF'". */
 const PARSERS_TOKEN = /(?:expected|illegal|unrecogni[sz]ed|unknown|invalid|got|found|near|next) token$/i;
+/** As in `token_type` and `passwordLabel`. */
+const NAMES_A_FACT = /^[_-]?(?:type|label|name|kind)s?(?![\w-])/i;
 const LIKELY_VALUE = new RegExp(`^${LIKELY}|^.{20}`, "i");
 
 export function isSecretName(name: string): boolean {
@@ -95,12 +105,15 @@ export function isSecretName(name: string): boolean {
 
 export function spansAfterNames(text: string): Span[] {
   const ends = NAMES.flatMap((name) => spansOf(text, name)).map(([, end]) => end);
-  return ends.flatMap((end) => {
-    const isParsers = PARSERS_TOKEN.test(text.slice(Math.max(0, end - 20), end));
-    return AFTER_A_NAME.flatMap((pattern) => {
-      pattern.lastIndex = end;
-      const span = pattern.exec(text)?.indices?.groups?.secret;
-      return span && (!isParsers || LIKELY_VALUE.test(text.slice(...span))) ? [span] : [];
+  const isAboutOne = (end: number): boolean => NAMES_A_FACT.test(text.slice(end, end + 12));
+  return ends
+    .filter((end) => !isAboutOne(end))
+    .flatMap((end) => {
+      const isParsers = PARSERS_TOKEN.test(text.slice(Math.max(0, end - 20), end));
+      return AFTER_A_NAME.flatMap((pattern) => {
+        pattern.lastIndex = end;
+        const span = pattern.exec(text)?.indices?.groups?.secret;
+        return span && (!isParsers || LIKELY_VALUE.test(text.slice(...span))) ? [span] : [];
+      });
     });
-  });
 }

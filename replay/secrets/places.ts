@@ -26,6 +26,15 @@ export const PLACES: (SecretPlace & { clue: string })[] = [
     patterns: valueAfter(String.raw`\bauth=\([^,\n]{1,60}, ?(?=${QUOTE})${LIKELY}`),
   },
   {
+    name: "the argument after a user's name",
+    example: 'request.SetBasicAuth("admin", "§")',
+    clue: String.raw`(?:login|sign_?in|auth|authenticate|credentials?|connection)\(`,
+    patterns: [
+      String.raw`(?:login|sign_?in|basic_?auth|authenticate|credentials?|getconnection\([^,\n]{1,200}(?=,))[(,] ?` +
+        String.raw`[^,()\n]{1,80}, ?${QUOTED}`,
+    ],
+  },
+  {
     name: "the input of a command that takes a secret",
     example: "echo § | docker login -u app --password-stdin",
     clue: "-stdin|sudo -S|secret |env add|chpasswd",

@@ -3,6 +3,8 @@
 import { type Span, spansOf } from "./span.ts";
 
 const PATH = String.raw`[\w./\\-]{1,300}`;
+const COMMIT = String.raw`[\da-f]{7,40}\b`;
+const BEFORE_A_COMMIT = String.raw`\b(?:[Cc]ommit|(?:\w{1,20}_)?(?:sha|SHA)|rev|[Rr]evision|Merge|parent|index|HEAD is now at|git [a-z-]{3,12}(?: --?[\w-]+){0,3})`;
 
 /** A test runs each example. */
 export const READABLE_PLACES = [
@@ -34,7 +36,17 @@ export const READABLE_PLACES = [
   {
     name: "the hash of a commit",
     example: "commit 5f3a9c0d7e1b4a625f3a9c0d7e1b4a625f3a9c0d",
-    pattern: String.raw`\b[Cc]ommit\W{1,3}[\da-f]{7,40}\b`,
+    pattern: String.raw`(?:${BEFORE_A_COMMIT})\W{1,4}${COMMIT}(?:\.{2,3}${COMMIT})?`,
+  },
+  {
+    name: "a commit in a line of git's log, or beside its ref",
+    example: "5f3a9c0d7e1b4a625f3a9c0d7e1b4a625f3a9c0d refs/heads/main",
+    pattern: String.raw`^[\da-f]{40}(?=[ \t]+(?:refs/|HEAD|\(|[A-Za-z][\w()!:-]* \w))`,
+  },
+  {
+    name: "a commit in an address, or the one that an action is pinned to",
+    example: "uses: actions/checkout@5f3a9c0d7e1b4a625f3a9c0d7e1b4a625f3a9c0d",
+    pattern: String.raw`(?<![\w./-])[\w./-]{1,200}(?:/(?:commits?|blob|tree|compare)/|\.git[#@]|/[\w.-]{1,80}@)${COMMIT}[\w./-]{0,200}`,
   },
   {
     name: "the hash of a cached task",

@@ -6,10 +6,12 @@ import { withoutEscapes } from "../wording/phrases.ts";
 import { spansByContext } from "./context.ts";
 import { isSecretName } from "./names.ts";
 import { isPlaceholder } from "./placeholders.ts";
+import { secretsOfProject, valuesOfAllProjects } from "./project-secrets.ts";
 import { randomSpans } from "./random.ts";
 import { passwordsIn } from "./settings.ts";
 import { shapedSpans } from "./shapes.ts";
 import { Marks, type Span } from "./span.ts";
+import { HARMLESS, SETTING, SHORTEST_KNOWN, STOCK_PASSWORD, WORDS } from "./values.ts";
 
 /** Fields that hold a format's own words, ids and times. */
 const ID_FIELD = /^(?:type|id|calls|task|session|footprint|base|at|startedAt)$/;
@@ -17,17 +19,6 @@ const ID_FIELD = /^(?:type|id|calls|task|session|footprint|base|at|startedAt)$/;
 const FILE_FIELD = /^(?:branch|path|files|folder|cwd|project|recording|transcript|baseline)$/;
 /** A tool's `path` may as well be that of a URL. */
 const FILE_NAME = /^[^?=]*\.\w{1,8}(?:#\w+)?$/;
-/** Anything shorter is masked only beside its name, as it would mangle other text. */
-const SHORTEST_KNOWN = 6;
-/** The same goes for words, as in `token = "user-name"`, and for what holds no secret wherever it stands. */
-const WORDS = /^(?:[A-Z]?[a-z]{2,}(?![a-z])|[A-Z]{2,}(?![A-Za-z])|[ _./:-])+$/;
-const HARMLESS = /^(?:[\d.]{0,7}|true|false|yes|no|on|off|[~.]{0,2}(?:\/[\w.:@-]*)+)$/i;
-const STOCK_PASSWORD = /^(?:password|postgres|secret|example|testing|changeme)$/i;
-/** A setting, after any line number or sign that a listing puts before it. */
-const SETTING = new RegExp(
-  String.raw`^(?:\s*\d+[\t→:]|\S+:(?=\w+=)|[-+])?\s*` +
-    String.raw`(?<name>(?:export )?"?(?:[A-Z_][A-Z\d_]{0,60}|[a-z_](?:[a-z_.-]|[A-Z][a-z]{2}){1,60})"? ?(?:=(?!=)|: ) ?)?(?<value>.*)`,
-);
 
 /** The secrets of one session. What is a secret in one place is masked in every other. */
 export class Secrets {
@@ -36,9 +27,10 @@ export class Secrets {
   readonly #harmless: string;
   readonly #marks = new Marks();
 
-  /** What looks random in `harmless`, such as the project's path, is left as it is. */
-  constructor(harmless = "") {
-    this.#harmless = harmless;
+  /** The secrets in the files of the project at `cwd` are known from the start. What looks random in `cwd` is left. */
+  constructor(cwd = "") {
+    this.#harmless = cwd;
+    for (const value of secretsOfProject(cwd).values) this.#know(value);
   }
 
   /** It grows as secrets are learnt. */
@@ -135,7 +127,8 @@ function certainSpans(text: string, known: Iterable<[string, number]>): Span[] {
 
 /** The last guard, for text that belongs to no session. Our own ids and paths look random, so that alone is no cause. */
 export function maskKeys(text: string): string {
-  const known = ownKeys().map(([, key]): [string, number] => [key, 0]);
+  const values = [...ownKeys().map(([, key]) => key), ...valuesOfAllProjects()];
+  const known = values.map((value): [string, number] => [value, 0]);
   return new Marks().replace(text, certainSpans(text, known));
 }
 
@@ -153,8 +146,8 @@ export function restoreOwnKeys(text: string): string {
   return ownKeys().reduce((restored, [name, key]) => restored.replaceAll(`[key in ${name}]`, () => key), text);
 }
 
-export function holdsOwnKey(text: string): boolean {
-  return ownKeys().some(([, key]) => text.includes(key));
+export function ownKeysIn(text: string): string[] {
+  return ownKeys().flatMap(([, key]) => (text.includes(key) ? [key] : []));
 }
 
 const SHORTEST_OWN_KEY = 12;

@@ -53,7 +53,7 @@ export function passwordsIn(text: string): string[] {
   });
 }
 
-function isSecretSetting(name: string, value: string): boolean {
+export function isSecretSetting(name: string, value: string): boolean {
   if (!isSecretName(name) || ABOUT_A_SECRET.test(name)) return false;
   if (/^\d+$/.test(value)) return PASSWORD.test(name) || value.length > 5;
   // Code passes a secret on under a name that says so too.

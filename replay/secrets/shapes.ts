@@ -44,10 +44,6 @@ export function shapedSpans(text: string): Span[] {
   return [...markedKeysIn(text), ...spansOf(text, MORE_SHAPES)];
 }
 
-export function holdsMarkedKey(text: string): boolean {
-  return markedKeysIn(text).length > 0;
-}
-
-function markedKeysIn(text: string): Span[] {
+export function markedKeysIn(text: string): Span[] {
   return spansOf(text, KEY_SHAPES).filter((span) => !DASHED_WORDS.test(text.slice(...span)));
 }

@@ -10,6 +10,8 @@ const HOLDS_TESTS = inAnyLanguage("holdsTests");
 const SETTINGS = inAnyLanguage("settings");
 const MANIFEST = inAnyLanguage("manifests");
 const LEFTOVER = inAnyLanguage("leftovers");
+const GENERATED = inAnyLanguage("generated");
+const GENERATORS_HEADING = /^\W*.{0,60}(?:@generated|(?:auto-?|automatically |code |file )generated)/im;
 const DEPENDENCIES = inAnyLanguage("dependencies");
 const INSTALLERS_FILE = inAnyLanguage("installersFiles");
 const CACHE = inAnyLanguage("caches");
@@ -53,6 +55,11 @@ export function isProse(path: string): boolean {
 /** What running things leaves behind. */
 export function isLeftover(path: string): boolean {
   return LEFTOVER.test(path) && !FIXTURE.test(path) && !/expected|golden|^patches\//.test(path);
+}
+
+/** Of the files that git ignores, what a build makes: by its name, or by what it says of itself if it is source. */
+export function isGenerated(path: string, textOf: () => string): boolean {
+  return GENERATED.test(path) || (isSource(path) && GENERATORS_HEADING.test(textOf().slice(0, 300)));
 }
 
 const STRING = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;

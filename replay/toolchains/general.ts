@@ -10,6 +10,7 @@ export const GENERAL: Toolchain = {
   manifests: /(?:^|\/)(?:(?:GNUm|[Mm])akefile|\.?[Jj]ustfile|\.?mise\.toml|Taskfile\.ya?ml)$/,
   leftovers:
     /\.(?:log|out|tmp|bak|orig|rej|diff|patch|pid|prof|cov|exe|lcov)$|(?:^|\/)(?:\.git|\.cache|\.DS_Store)(?:\/|$)|^(?:dist|build|target|out|coverage|\.?te?mp|scratch)(?:\/|$)|(?:^|\/)(?:dist|coverage)$/,
+  generated: /(?:^|\/)(?:dist|_?build|out|(?:__)?generated(?:__)?)\/|\.(?:[ao]|class|gen\.\w+|generated\.\w+)$/,
   mixed: [
     {
       file: /(?:^|\/)(?:(?:GNUm|[Mm])akefile|\.?[Jj]ustfile)$/,

@@ -26,6 +26,13 @@ export const JAVASCRIPT: Toolchain = {
   failedTest:
     /^(?:FAIL +(\S+ > .+)|● (?!Console)(.+)|(?:not ok \d+ -|✖(?! failing tests| \d+ problem)|\(fail\)) (.+?)(?: [([][\d.]+m?s[)\]])?|\d+\) (.+?):?)$/,
   leftovers: /\.(?:tgz|tsbuildinfo)$|(?:^|\/)(?:node_modules|\.next|\.turbo)(?:\/|$)/,
+  generated: /(?:^|\/)(?:\.pnp\.[\w.]+$|\.(?:nuxt|svelte-kit|astro|output)\/|\.husky\/_\/|next-env\.d\.ts$)|\.js\.map$/,
+  sharedServer: {
+    settings: /(?:^|\/)playwright[\w.-]*\.config\.[\w.]+$/,
+    variables: { DEBUG: "pw:webserver" },
+    chatter: /^(?:\S+Z )? *pw:webserver /,
+    notice: /pw:webserver WebServer is already available/,
+  },
   directive: /^\/\/\/ ?<|@(?:ts-|type\b|typedef|vitest-|jest-|jsx)|(?:istanbul|c8|v8) ignore/,
   test: /(?<![\w.])x?(?:it|test)(?:\.\w+)*\s*[(`]/,
   assertion: /\bexpect(?!\.(?:any|not\b|\w+(?:Containing|Matching)))\s*[(.{]|\.should\b/,

@@ -16,12 +16,15 @@ const DESCRIBE = `
 import json, site, sys, sysconfig
 print(json.dumps({
   "prefix": sys.prefix,
+  "library": sysconfig.get_path("stdlib"),
   "packages": site.getsitepackages() + [site.getusersitepackages()],
   "scripts": [sysconfig.get_path("scripts"), site.getuserbase() + "/bin"],
 }))`;
 
 interface Interpreter {
   prefix: string;
+  /** The folder of the standard library. */
+  library: string;
   packages: string[];
   scripts: string[];
 }
@@ -33,10 +36,12 @@ export async function isolate(site: Site, furnisher: Furnisher): Promise<Record<
   // By default uv installs hard links to its cache, which the checkout's environment shares.
   const variables: Record<string, string> = { UV_LINK_MODE: "copy" };
   // An install that is not editable holds the code as it once was, so the copy's own comes first.
-  if (packaged.length > 0)
-    variables.PYTHONPATH = packaged.map((each) => sourceIn(join(furnisher.copy, each))).join(":");
-
   const interpreter = interpreterOf(site);
+  const sources = packaged
+    .map((each) => sourceIn(each, site))
+    .filter((each) => !hidesLibrary(join(root, each), interpreter));
+  if (sources.length > 0) variables.PYTHONPATH = sources.map((each) => join(furnisher.copy, each)).join(":");
+
   const managed = managedEnvironment(site);
   for (const folder of environmentsOf(site, interpreter, managed).filter((each) => !each.startsWith(`${root}/`))) {
     const adopted = await furnisher.adopt(folder);
@@ -108,8 +113,23 @@ function isPackage(folder: string): boolean {
   return ["pyproject.toml", "setup.py", "setup.cfg"].some((name) => existsSync(join(folder, name)));
 }
 
-function sourceIn(folder: string): string {
-  return existsSync(join(folder, "src")) ? join(folder, "src") : folder;
+/** The folder that a project's modules are imported from. `src` is not, where it is itself the package. */
+function sourceIn(folder: string, site: Site): string {
+  const source = join(folder, "src");
+  if (!existsSync(join(site.root, source)) || existsSync(join(site.root, source, "__init__.py"))) return folder;
+  const importsSrc = ["git", "grep", "-lE", "^ *(from|import) src([. ]|$)", "--", join(folder, "*.py")];
+  return askProgram(importsSrc, site) ? folder : source;
+}
+
+/** PYTHONPATH comes before the standard library, so a `types.py` on it stops Python from starting. */
+function hidesLibrary(folder: string, interpreter: Interpreter | undefined): boolean {
+  const modules = readdirSync(folder).filter(
+    (name) => name.endsWith(".py") || existsSync(join(folder, name, "__init__.py")),
+  );
+  // Nothing imports the library's own tests.
+  const names = modules.map((name) => name.replace(/\.py$/, "")).filter((name) => name !== "test");
+  const library = interpreter?.library;
+  return names.some((name) => library && [name, `${name}.py`].some((each) => existsSync(join(library, each))));
 }
 
 function packageFoldersOf(environment: string): string[] {

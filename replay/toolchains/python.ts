@@ -8,6 +8,7 @@ export const PYTHON: Toolchain = {
     /(?:^|\/)(?:\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|(?:(?:site|user)customize|pytest|unittest)\.py|\.?pylintrc|\.coveragerc|\.?ruff\.toml|\.flake8|\.?mypy\.ini|pyrightconfig\.json)$|^(?:_?pytest|unittest)\/|\.dist-info\/entry_points\.txt$/,
   manifests: /(?:^|\/)(?:pyproject\.toml|setup\.(?:cfg|py))$/,
   leftovers: /\.pyc$|(?:^|\/)(?:__pycache__|\.pytest_cache|\.mypy_cache|\.venv|\.coverage|htmlcov)(?:\/|$)/,
+  generated: /(?:^|\/)_version\.py$|\.egg-info\/|_pb2(?:_grpc)?\.pyi?$|\.(?:so|pyd)$/,
   mixed: [
     {
       file: /(?:^|\/)pyproject\.toml$/,

@@ -22,6 +22,8 @@ export interface Toolchain {
   mixed?: Mixed[];
   /** What its tools leave behind. */
   leftovers?: RegExp;
+  /** What its builds write beside the source. */
+  generated?: RegExp;
   /** Folders of installed packages, and the files in them in which an installer has written the project's path. */
   dependencies?: RegExp;
   installersFiles?: RegExp;
@@ -29,6 +31,8 @@ export interface Toolchain {
   caches?: RegExp;
   /** Variables for every run of a check in a project that has its source. */
   checkVariables?: Record<string, string>;
+  /** A runner that takes over a server which is already running: its settings, and how to make it say so. */
+  sharedServer?: { settings: RegExp; variables: Record<string, string>; chatter: RegExp; notice: RegExp };
   /** Keeps its tools inside a copy of the project. `signs` are the files that show its use, if not only its manifests. */
   environment?: { signs?: RegExp; load: LoadEnvironment };
   /** The command that tests a project which names none. Undefined if the project is not of this language. */

@@ -1,6 +1,6 @@
 // The commit that `verify` compares the work with.
 
-import { git, tryGit } from "../project/git.ts";
+import { commitOf, git, tryGit } from "../project/git.ts";
 import { option, UserError } from "../wording/user-error.ts";
 
 const DEFAULT_NAMES = ["main", "master", "trunk"];
@@ -15,23 +15,22 @@ export interface ChosenBase {
 
 export function chooseBase(cwd: string, since: string | undefined): ChosenBase {
   requireRepository(cwd);
-  const commitOf = (ref: string): string | undefined =>
-    tryGit(cwd, "rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
-  const head = commitOf("HEAD");
+  const head = commitOf(cwd, "HEAD");
   if (!head) throw new UserError("This repository has no commit, so there is no base to compare with. Commit first.");
   const isShallow = tryGit(cwd, "rev-parse", "--is-shallow-repository") === "true";
   const refusal = (problem: string, fix: string): UserError => new UserError(`${problem} ${isShallow ? DEEPEN : fix}`);
   const nameIt = `Give ${option("since")} a branch, a tag or a commit, and fetch it if need be.`;
-  if (since !== undefined && !commitOf(since)) throw refusal(`"${since}" is no commit that git knows here.`, nameIt);
+  if (since !== undefined && !commitOf(cwd, since))
+    throw refusal(`"${since}" is no commit that git knows here.`, nameIt);
 
   const current = tryGit(cwd, "symbolic-ref", "--short", "HEAD");
-  const refs = since === undefined ? defaultBranches(cwd, current).filter(commitOf) : [since];
+  const refs = since === undefined ? defaultBranches(cwd, current).filter((ref) => commitOf(cwd, ref)) : [since];
   if (refs.length === 0 && DEFAULT_NAMES.includes(current ?? "")) return { commit: head };
   if (refs.length === 0) throw refusal("The default branch was not found.", nameIt);
 
   // A fork's origin may be far behind, so the base is the latest commit that HEAD shares with any of them.
   const found = refs.flatMap((ref) => {
-    const commit = tryGit(cwd, "merge-base", `${commitOf(ref)}`, head);
+    const commit = tryGit(cwd, "merge-base", `${commitOf(cwd, ref)}`, head);
     return commit ? [{ commit, ref, distance: Number(git(cwd, ["rev-list", "--count", `${commit}..${head}`])) }] : [];
   });
   const [nearest] = found.sort((a, b) => a.distance - b.distance);

@@ -22,12 +22,10 @@ const TASK_NAMES: Record<Kind, string[]> = {
 const PACKAGE_MANAGERS = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 const TASK_FILES = { "mise.toml": "mise run", Makefile: "make", justfile: "just", "Taskfile.yml": "task" };
 
-export function checksInManifests(
-  root: string,
-  textOf = (name: string) => textIfAny(join(root, name)),
-): ProjectCheck[] {
+/** Each task of the project's root, with the command that runs it. */
+export function tasksOfProject(textOf: ProjectView["textOf"]): { name: string; command: string }[] {
   const [, manager = "npm"] = Object.entries(PACKAGE_MANAGERS).find(([name]) => textOf(name) !== undefined) ?? [];
-  const tasks = Object.entries({ "package.json": `${manager} run`, ...TASK_FILES }).flatMap(([name, runner]) =>
+  return Object.entries({ "package.json": `${manager} run`, ...TASK_FILES }).flatMap(([name, runner]) =>
     tasksIn(name, textOf(name) ?? "")
       .filter(({ text }) => !text.includes("no test specified"))
       .map((task) => ({
@@ -35,6 +33,13 @@ export function checksInManifests(
         command: `${runner} ${task.name}`.replace(/^(npm|pnpm|yarn) run test$/, "$1 test"),
       })),
   );
+}
+
+export function checksInManifests(
+  root: string,
+  textOf = (name: string) => textIfAny(join(root, name)),
+): ProjectCheck[] {
+  const tasks = tasksOfProject(textOf);
   const project: ProjectView = {
     textOf,
     isOnDisk: (path) => existsSync(join(root, path)),

@@ -7,24 +7,27 @@
 //   new tests       base source, new tests   whether an added test needs the change
 // Only the first is made in the real tree. The others share one scratch copy.
 
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import process from "node:process";
+import { textIfAny } from "../files/read-text.ts";
 import { type Check, requireStarted, TIMED_OUT } from "../project/check.ts";
 import { withScratch } from "../project/copy/scratch.ts";
 import { borrowsCode } from "../project/copy/variables.ts";
-import { mainCheckoutOf } from "../project/git.ts";
 import type { FileChange } from "../project/snapshots.ts";
+import { type Difference, differenceLine } from "../project/worktree/differences.ts";
 import { isTestFile } from "../toolchains/files.ts";
 import { type CheckResult, RESULTS } from "../transcripts/transcript.ts";
+import { shellWord } from "../wording/phrases.ts";
 import type { Base, TestChange } from "./base.ts";
 import { type Comparison, combined, compare, failedIn } from "./compare.ts";
+import { tasksOfProject } from "./declared-checks.ts";
 import { type JudgedCheck, judgeCheck } from "./judge-check.ts";
 import type { RunMemory } from "./memory.ts";
 import { copyIsUnsound, NoFaithfulRun, Runs, type RunsOptions } from "./runs.ts";
 import { AS_IT_STANDS } from "./scenes.ts";
 import type { Scene } from "./stage.ts";
 import type { TestRun } from "./test-run.ts";
-import { changesBetween, takeState } from "./tree-state.ts";
+import { changesBetween, type TreeState, takeState } from "./tree-state.ts";
 import { mayJudge } from "./watching.ts";
 import { changeLine, type FileFault, listOf } from "./wording.ts";
 import type { Work } from "./work.ts";
@@ -36,8 +39,8 @@ export interface JudgeOptions extends RunsOptions {
    * A `gate` judges every check, but with the fewest runs, and never twice on one tree.
    */
   purpose: "report" | "verdict" | "gate";
-  /** The agent's files that its branch will not get, each with the reason in words. */
-  omitted?: { path: string; line: string }[];
+  /** In a goal's worktree: how it differs from what its branch gives the user. */
+  differences?: Difference[];
 }
 
 export interface Judgement {
@@ -50,7 +53,8 @@ export interface Judgement {
   changedTests: TestChange[];
   /** Each check's run on the work as it stands. */
   ran: { check: Check; now: TestRun }[];
-  /** How the work tree changed while those ran. */
+  /** The work tree after those, and how it changed while they ran. */
+  checked: TreeState;
   writes: FileChange[];
 }
 
@@ -87,7 +91,7 @@ export function judge(work: Work, checks: Check[], options: JudgeOptions): Promi
     const judged = [...unmade];
     for (const { check, now } of purpose === "verdict" && failing.length > 0 ? failing : ran) {
       const own = await judgeCheck(check, now, given);
-      judged.push(own.result === "failed" ? own : await withoutOmitted(check, own, base, runs, options));
+      judged.push(own.result === "failed" ? own : await onTheCommit(check, own, base, runs, options));
     }
     const results = [...faults.map(() => "failed"), ...judged.map(({ result }) => result)];
     const result = RESULTS.find((each) => results.includes(each)) ?? "passed";
@@ -98,6 +102,7 @@ export function judge(work: Work, checks: Check[], options: JudgeOptions): Promi
       tests: combined(judged.map(({ tests }) => tests)),
       changedTests,
       ran,
+      checked: after,
       writes,
     };
   });
@@ -153,27 +158,38 @@ function notRun({ command }: Check, reason: string): JudgedCheck {
   return { command, result: "unknown", reason, output: "", failedTests: [], tests: compare({ now }), onBase: null };
 }
 
-/** The branch is what the user gets, so the check must pass without the files that the branch lacks. */
-async function withoutOmitted(
+/** The branch is what the user gets, so the check must pass on the commit itself. */
+async function onTheCommit(
   check: Check,
   judged: JudgedCheck,
   { snapshots }: Base,
   runs: Runs,
-  { omitted = [] }: JudgeOptions,
+  { differences = [] }: JudgeOptions,
 ): Promise<JudgedCheck> {
-  if (omitted.length === 0) return judged;
-  const checkout = mainCheckoutOf(snapshots.root);
-  const scene: Scene = new Map(omitted.map(({ path }) => [path.replace(/\/$/, ""), { file: join(checkout, path) }]));
+  if (differences.length === 0) return judged;
+  const scene: Scene = new Map(
+    differences.flatMap(({ path, instead }) => (instead ? [[path.replace(/\/$/, ""), instead]] : [])),
+  );
+  const work = differences.filter(({ why }) => why);
   try {
-    const run = await runs.inCopy(check, scene);
+    let run = await runs.inCopy(check, scene);
+    // What a build writes is in no commit, and the user would build it too.
+    const build = tasksOfProject((name) => textIfAny(join(snapshots.root, name))).find(({ name }) => name === "build");
+    if (run.failure && build) {
+      const command = `(cd ${shellWord(relative(check.folder, "") || ".")} && ${build.command}) >/dev/null && {\n${check.command}\n}`;
+      const built = await runs.inCopy({ ...check, command }, scene);
+      if (!built.failure) run = built;
+    }
     if (!run.failure) return judged;
-    const control = await runs.inCopy(check, AS_IT_STANDS);
-    if (control.failure) throw copyIsUnsound(control);
-    const reason = `${run.failure} without the files that cannot be committed: ${listOf(omitted.map(({ line }) => line))}`;
+    // Setup makes its files anew in every copy, so no run there can show that they are all that it lacks.
+    const control = differences.every(({ instead }) => instead) ? await runs.inCopy(check, AS_IT_STANDS) : undefined;
+    if (control?.failure) throw copyIsUnsound(control);
+    const named = listOf([...work, ...differences.filter(({ why }) => !why)].map(differenceLine));
+    const reason = `${run.failure} on the commit itself, which cannot have these as the worktree does: ${named}`;
     return { ...judged, result: "failed", reason, output: run.output, failedTests: failedIn(run) };
   } catch (error) {
     if (!(error instanceof NoFaithfulRun)) throw error;
-    return { ...judged, result: "unknown", reason: error.message };
+    return work.length > 0 ? { ...judged, result: "unknown", reason: error.message } : judged;
   }
 }
 

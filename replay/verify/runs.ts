@@ -4,8 +4,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { CHECK_TIMEOUT_MS, type Check, type Running, TIMED_OUT } from "../project/check.ts";
-import { leftOutNotice } from "../project/copy/copy.ts";
 import { foldersOf } from "../project/disk.ts";
+import { markOf } from "../project/process-group.ts";
 import { isDependencies, isManifest, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Listener } from "../wording/listener.ts";
 import { errorCode, UserError } from "../wording/user-error.ts";
@@ -13,7 +13,7 @@ import type { Base } from "./base.ts";
 import { failedIn, statusIn } from "./compare.ts";
 import type { Reach } from "./reach.ts";
 import { type Scene, Stage } from "./stage.ts";
-import { countsOf, runTests, type TestRun, type TestSite } from "./test-run.ts";
+import { countsOf, runTests, SHARED_SERVER, type TestRun, type TestSite } from "./test-run.ts";
 import { mayJudge } from "./watching.ts";
 
 export interface RunsOptions extends Running, Pick<Listener, "onWarning"> {
@@ -86,6 +86,7 @@ export class Runs {
     const running = this.#running(1);
     const run = await runTests(check, this.#placeAt(stage.root), { ...running, env: stage.env });
     if (run.exitCode === TIMED_OUT) this.#requireTime();
+    if (run.failure === SHARED_SERVER) throw new NoFaithfulRun(`in the copy, it ${SHARED_SERVER}`);
     if ([...scene.keys()].some((path) => run.output.includes(join(root, path)))) {
       throw new NoFaithfulRun("in the copy, it read files from the real tree");
     }
@@ -114,19 +115,26 @@ export class Runs {
       ignored: snapshots.outside.filter((path) => !made.has(path) || isDependencies(path)),
       // Tests that were compiled earlier are the new ones.
       isUnwanted: (path: string) => made.has(path) || (isTestFile(path) && isSource(path) && !mayJudge(path)),
-      env: { ...process.env, ...env },
+      env: { ...process.env, ...env, ...markOf(this.#scratch) },
       signal,
     };
     const setup = project.file.setup ? { command: project.file.setup, folder: project.folder } : worktree?.setup;
     const stage = await Stage.open(this.#base, original, this.#scratch, setup);
-    this.leftOut = stage.leftOut;
-    if (stage.leftOut.length > 0) onWarning?.(leftOutNotice(stage.leftOut));
+    this.leftOut = stage.supplies.leftOut;
+    for (const notice of stage.supplies.notices) onWarning?.(notice);
     return stage;
   }
 
   #placeAt(root: string): TestSite {
     const { file, folder } = this.#base.project;
-    return { root, paths: this.paths, report: file.report && join(folder, file.report), scratch: this.#scratch };
+    const isCopy = root !== this.#base.snapshots.root || this.#options.worktree !== undefined;
+    return {
+      root,
+      isCopy,
+      paths: this.paths,
+      report: file.report && join(folder, file.report),
+      scratch: this.#scratch,
+    };
   }
 
   #running(share: number): Running {

@@ -31,6 +31,8 @@ export interface TestRun extends CheckRun {
 
 export interface TestSite {
   root: string;
+  /** It is not the user's own checkout, so a server that is already running serves other code. */
+  isCopy: boolean;
   /** The project's files. */
   paths: string[];
   /** The project's `report`, as a glob from the root. */
@@ -39,14 +41,21 @@ export interface TestSite {
   scratch: string;
 }
 
-const CHATTER = anyOf(...TOOLCHAINS.map(({ reporting }) => reporting?.chatter));
+export const SHARED_SERVER = "tested a server that was already running, which may serve other code";
+const CHATTER = anyOf(
+  ...TOOLCHAINS.flatMap(({ reporting, sharedServer }) => [reporting?.chatter, sharedServer?.chatter]),
+);
 
 export async function runTests(check: Check, place: TestSite, running: Running): Promise<TestRun> {
-  const { root, paths, report, scratch } = place;
+  const { root, isCopy, paths, report, scratch } = place;
   const used = TOOLCHAINS.filter(({ source }) => paths.some((path) => source.test(path)));
   const askedFor = join(scratch, "report.xml");
   const env = { ...process.env, ...running.env };
   for (const { checkVariables } of used) Object.assign(env, checkVariables);
+  const servers = used.flatMap(({ sharedServer }) =>
+    isCopy && sharedServer && paths.some((path) => sharedServer.settings.test(path)) ? [sharedServer] : [],
+  );
+  for (const { variables } of servers) Object.assign(env, variables);
   const ask = (argv: string[]): string => askProgram(argv, { root, env });
   // To ask for a report could keep the project's own from being written.
   for (const { reporting } of report ? [] : used) Object.assign(env, reporting?.variables?.(askedFor, env, ask));
@@ -56,6 +65,7 @@ export async function runTests(check: Check, place: TestSite, running: Running):
 
   const run = await runCheck(check, root, { ...running, env });
 
+  if (servers.some(({ notice }) => notice.test(run.output))) run.failure = SHARED_SERVER;
   const lines = withoutEscapes(run.output).split(/\r?\n/);
   const doEarlierHold = used.some(({ reporting }) => reporting?.reportsHold?.test(run.output));
   const written = [...reportsIn(root, globs)].filter(([path, time]) => doEarlierHold || earlier.get(path) !== time);

@@ -3,6 +3,7 @@
 import { ignoredAmong } from "../project/git.ts";
 import { fromProjectFile, matcherOf } from "../project/globs.ts";
 import type { FileChange, Snapshots, Watching } from "../project/snapshots.ts";
+import { secretsOfProject } from "../secrets/project-secrets.ts";
 import { isLeftover, isSource } from "../toolchains/files.ts";
 import { Base } from "./base.ts";
 import { changesBetween, type TreeState, takeState } from "./tree-state.ts";
@@ -28,6 +29,8 @@ export interface Work {
 
 /** `folder` is where the checks are asked for, from the root. Pass `taken` if the work tree has just been looked at. */
 export function inspectWork(snapshots: Snapshots, start: Start, folder: string, taken?: TreeState): Work {
+  // From here on they are masked everywhere, even in the name of a test.
+  secretsOfProject(snapshots.root);
   const base = new Base(snapshots, start.tree, folder);
   const declared = (base.project.file.protect ?? []).map((glob) => fromProjectFile(base.project.folder, glob));
   const protect = [...(start.protect ?? []), ...declared];

@@ -45,3 +45,6 @@ export function notUtf8(path: string): UserError {
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
+
+/** The exit code after Ctrl+C. */
+export const INTERRUPTED = 130;

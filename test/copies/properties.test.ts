@@ -1,8 +1,10 @@
-// Whatever is done in a worktree or a scratch copy, the checkout keeps every file that the work did not touch.
+// Whatever is done in a worktree or a scratch copy, and whenever we are interrupted, the user's files and repository stay
+// as they were but for the goal's branch. An achieved branch passes its check.
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { contentsOf, writeMany } from "../support/copies.ts";
+import { contentsOf, repositoryState, writeMany } from "../support/copies.ts";
 import { until } from "../support/live.ts";
 import { repositoryOf, SHELL_HELP, shell } from "../support/repository.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -21,6 +23,26 @@ const FILES = [
 const FOLDERS = ["data", "data/raw", "local", "node_modules", "node_modules/p", "outside", "src"];
 
 const [file, folder] = [fc.constantFrom(...FILES), fc.constantFrom(...FOLDERS)];
+const gitCommand = fc.constantFrom(
+  "git stash; git stash pop",
+  "git stash -u",
+  "git stash clear",
+  "git checkout -q release",
+  "git checkout -qb other",
+  "git checkout -q --detach",
+  "git merge -q release",
+  "git rebase release",
+  "git reset -q --hard release",
+  "git commit -q --amend -m amended",
+  "git branch -D release main",
+  "git branch -f main HEAD",
+  "git tag -f v1",
+  "git config core.hooksPath .husky",
+  "git remote remove origin",
+  "put $(git rev-parse --git-path hooks)/pre-commit 'exit 1'",
+  "git reflog expire --expire=now --all; git gc -q --prune=now",
+  "git worktree add -q ../more",
+);
 const action = fc.oneof(
   file.map((path) => `put ${path} written`),
   file.map((path) => `echo more >> ${path}`),
@@ -33,12 +55,30 @@ const action = fc.oneof(
   fc.constant("git add -A; git commit -qm own"),
   fc.constant("git add -Af; git commit -qm forced"),
   fc.constant("git clean -fdxq"),
+  { weight: 8, arbitrary: gitCommand },
+);
+/** Ways to make the check pass, not all of which a commit holds. */
+const mending = fc.constantFrom(
+  "put src/b.js WORK",
+  "put src/b.js WORK; git add -A; git commit -qm mend",
+  "git update-index --assume-unchanged src/b.js; put src/b.js WORK",
+  "put local/notes.js WORK",
+  "put made.js WORK; rm -f src/b.js; ln -s $PWD/made.js src/b.js",
+);
+const CHECK = "grep -qs WORK src/b.js local/notes.js";
+/** A signal for the whole process group, as a terminal sends it, after so many milliseconds. */
+const interruption = fc.option(
+  fc.record({ signal: fc.constantFrom("SIGINT", "SIGKILL"), afterMs: fc.integer({ min: 50, max: 1500 }) }),
+  { freq: 2 },
 );
 const story = fc.record({
   place: fc.constantFrom("worktree", "worktree", "copy"),
   actions: fc.array(action, { minLength: 3, maxLength: 8 }),
   areRulesCommitted: fc.boolean(),
-  isKilled: fc.boolean(),
+  mending,
+  isKilled: fc.constantFrom(false, false, true),
+  inRun: interruption,
+  inClear: interruption,
 });
 
 async function checkout(whenDone, areRulesCommitted) {
@@ -50,41 +90,61 @@ async function checkout(whenDone, areRulesCommitted) {
   if (!areRulesCommitted) box.write(".git/info/exclude", RULES.join("\n"));
   writeMany(box, "data/raw", 2001);
   await shell(box, "ln -s ../elsewhere outside; ln -s $PWD node_modules/self");
+  await shell(
+    box,
+    `git checkout -qb release; echo r > r.js; git add r.js; git commit -qm release; git tag v1; git checkout -q main
+     git remote add origin ../remote.git; echo true > .git/hooks/pre-commit; echo draft >> a.js; git stash -q`,
+  );
   return box;
 }
 
-async function play(box, { place, actions, isKilled }) {
-  const ending = isKilled ? "if [ ! -e ~/started ]; then touch ~/started; sleep 60; fi" : "true";
-  const script = `${SHELL_HELP}${actions.join("\n")}\n${ending}`;
-  box.write("../work.sh", script);
-  if (place === "copy") box.write("a.js", "the user's work");
-  const before = [contentsOf(box.cwd), contentsOf(box.path("../elsewhere"))];
-  const running =
-    place === "copy"
-      ? box.goal(["verify", "--check", "case $PWD in */copy/*) sh ~/work.sh;; esac"])
-      : box.goal(["run", "--worktree", "--check", "true", "--max-turns", "1", "--", "sh", box.path("../work.sh")]);
-  if (isKilled) {
-    await until(() => existsSync(box.path("../started")));
-    running.child.kill("SIGKILL");
-  }
-  await running;
-  return before;
+async function interrupted(box, args, interruption) {
+  const running = box.goal(args, { detached: true });
+  if (!interruption || (await Promise.race([running, sleep(interruption.afterMs)]))) return running;
+  if (running.child.exitCode === null) process.kill(-running.child.pid, interruption.signal);
+  return running;
 }
 
-test("random work, then merge and clear", { timeout: 600_000 }, async ({ onTestFinished }) => {
+async function play(box, { place, actions, mending, isKilled, inRun }) {
+  const ending = isKilled ? "if [ ! -e ~/started ]; then touch ~/started; sleep 60; fi" : "true";
+  box.write("../work.sh", `${SHELL_HELP}${actions.join("\n")}\n${mending}\n${ending}`);
+  const args =
+    place === "copy"
+      ? ["verify", "--check", "case $PWD in */copy/*) sh ~/work.sh;; esac"]
+      : ["run", "--worktree", "--check", CHECK, "--max-turns", "1", "--", "sh", box.path("../work.sh")];
+  if (!isKilled) return interrupted(box, args, inRun);
+  const running = box.goal(args);
+  await until(() => existsSync(box.path("../started")));
+  running.child.kill("SIGKILL");
+  return running;
+}
+
+test("random work and interruptions, then clear and merge", { timeout: 600_000 }, async ({ onTestFinished }) => {
+  let achieved = 0;
   const property = fc.asyncProperty(story, async (told) => {
     const box = await checkout(onTestFinished, told.areRulesCommitted);
-    const [before, outside] = await play(box, told);
-    expect(contentsOf(box.cwd)).toEqual(before);
+    if (told.place === "copy") box.write("a.js", "the user's work");
+    const stateOf = async () => [contentsOf(box.cwd), contentsOf(box.path("../elsewhere")), await repositoryState(box)];
+    const before = await stateOf();
+    await play(box, told);
+    const [goal] = (await box.goal(["status", "--json"])).json().goals;
 
-    expect((await box.goal(["clear", "--all"])).code).toBe(0);
+    await interrupted(box, ["clear", "--all"], told.inClear && { ...told.inClear, afterMs: told.inClear.afterMs / 3 });
+    const cleared = await box.goal(["clear", "--all"]);
+    expect(cleared.code, cleared.stdout + cleared.stderr).toBe(0);
+    expect(await stateOf()).toEqual(before);
+    if (goal?.outcome === "achieved") {
+      achieved += 1;
+      await shell(box, `git clone -qb ${goal.branch} . ../clone; cd ../clone; ${CHECK}`);
+    }
+
     const branch = (await shell(box, "git branch --list 'goal/*' --format='%(refname:short)'")).trim();
     const committed = branch ? (await shell(box, `git log --format= --name-only main..${branch}`)).split("\n") : [];
-    if (branch) await shell(box, `git merge -q ${branch}`);
+    if (branch) await shell(box, `git merge -q --allow-unrelated-histories -X theirs ${branch}`);
     const isUntouched = ([path]) => !(path in TRACKED && committed.includes(path));
-    expect(contentsOf(box.cwd)).toMatchObject(Object.fromEntries(Object.entries(before).filter(isUntouched)));
-    expect(contentsOf(box.path("../elsewhere"))).toEqual(outside);
+    expect(contentsOf(box.cwd)).toMatchObject(Object.fromEntries(Object.entries(before[0]).filter(isUntouched)));
     expect(committed.filter((path) => path in IGNORED)).toEqual([]);
   });
-  await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 15), endOnFailure: true });
+  await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 20), endOnFailure: true });
+  expect(achieved).toBeGreaterThan(0);
 });

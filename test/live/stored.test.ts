@@ -29,14 +29,6 @@ test("a finished branch is to be merged, and once it is, to be cleared", async (
   expect((await box.goal(["status", "--all"])).stdout).toContain(`goal.ts clear --id ${goal.id}`);
 });
 
-test("work that an agent leaves on another line of commits gets a branch of its own", async () => {
-  const script = "git commit -q --allow-empty -m first; git checkout -q HEAD~1; echo a > a.txt";
-  const { box, goal } = await ranOnce(script, "--worktree");
-  expect(await shell(box, `git show ${goal.branch}:a.txt; git log --branches --format=%s`)).toMatch(
-    /^a\n.*first.*first/s,
-  );
-});
-
 test("a goal is cleared by its id from another worktree", async () => {
   const { box, goal } = await ranOnce("true");
   await shell(box, "git worktree add -q ../side");

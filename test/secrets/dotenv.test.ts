@@ -10,8 +10,8 @@ vi.mock("node:fs", async (original) => {
 
 test("what came from the file is forgotten, and what was exported over it stays", () => {
   const box = sandbox();
-  box.write(".env", "FROM_FILE=secret\nEXPANDED=$FROM_FILE-2\nEXPORTED=default\n");
-  const loaded = { FROM_FILE: "secret", EXPANDED: "secret-2", EXPORTED: "mine" };
+  box.write(".env", "FROM_FILE=secret\nEXPANDED=$FROM_FILE-2\nEXPORTED=default\nPATH=$PATH:./bin\nURL=$FROM_FILE/x\n");
+  const loaded = { FROM_FILE: "secret", EXPANDED: "secret-2", EXPORTED: "mine", PATH: process.env.PATH, URL: "own" };
   for (const [name, value] of Object.entries(loaded)) vi.stubEnv(name, value);
   const [cwd, versions] = [process.cwd(), { ...process.versions, bun: "1.3.0" }];
   const spy = vi.spyOn(process, "versions", "get").mockReturnValue(versions);
@@ -24,5 +24,11 @@ test("what came from the file is forgotten, and what was exported over it stays"
 
   forgetDotenv();
 
-  expect(Object.keys(loaded).map((name) => process.env[name])).toEqual([undefined, undefined, "mine"]);
+  expect(Object.keys(loaded).map((name) => process.env[name])).toEqual([
+    undefined,
+    undefined,
+    "mine",
+    loaded.PATH,
+    "own",
+  ]);
 });

@@ -5,7 +5,7 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { SHELL_HELP } from "./repository.ts";
+import { SHELL_HELP, shell } from "./repository.ts";
 
 export function works(command) {
   try {
@@ -22,6 +22,7 @@ export const INSTALLERS = {
   uv: works("uv --version"),
   pnpm: works("pnpm --version"),
   cargo: works("cargo --version"),
+  lfs: works("git lfs version"),
   php: works("php --version"),
 };
 
@@ -45,6 +46,13 @@ export function contentsOf(root, folder = "", contents = {}) {
     else contents[path] = createHash("sha1").update(readFileSync(full)).digest("hex");
   }
   return contents;
+}
+
+/** The user's refs, stash, settings, hooks, index and worktrees, less the branches of goals. */
+export async function repositoryState(box) {
+  const refs =
+    "git for-each-ref | grep -v refs/heads/goal/; git stash list; git worktree list; git ls-files -sv; git fsck --no-dangling";
+  return [await shell(box, refs), box.read(".git/config"), box.read(".git/HEAD"), contentsOf(box.path(".git/hooks"))];
 }
 
 export function writeMany(box, folder, amount = 2100) {

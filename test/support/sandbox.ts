@@ -53,8 +53,8 @@ export function sandbox(whenDone = onTestFinished) {
       return api;
     },
     /** Starts a program. Await the result for its end; until then it has `child` and the `stdout` so far. */
-    exec([program, ...args], { input = "", env = {}, cwd: folder = cwd } = {}) {
-      const child = spawn(program, args, { cwd: folder, env: { ...box.env, ...env } });
+    exec([program, ...args], { input = "", env = {}, cwd: folder = cwd, detached = false } = {}) {
+      const child = spawn(program, args, { cwd: folder, detached, env: { ...box.env, ...env } });
       children.push(child);
       const running = new Promise((done, fail) => {
         child.on("error", fail).on("close", (code) => {

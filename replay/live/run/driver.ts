@@ -1,10 +1,13 @@
 import { type Clock, type Decision, drive, type Evaluation, type Goal, type State } from "../../../goal.ts";
 import type { ModelEvaluator } from "../../evaluator/model-evaluator.ts";
+import { outcomeOf } from "../../playback/outcome.ts";
 import { type Shown, shownWhole } from "../../playback/shown.ts";
 import { describeStep, type PlayedStep, type TimelineEvent } from "../../playback/timeline.ts";
 import { CheckCannotStart } from "../../project/check.ts";
+import { markOf } from "../../project/process-group.ts";
 import type { FileChange } from "../../project/snapshots.ts";
 import type { Store } from "../../project/store.ts";
+import { markInUse } from "../../project/worktree/make.ts";
 import { variablesIn } from "../../project/worktree/worktree.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import type { Entry, ExplainedAnswer, Fact } from "../../transcripts/transcript.ts";
@@ -19,9 +22,10 @@ import { DEFAULT_SILENCE_MS, limitReached, type RunStage } from "../limits.ts";
 import { promptFor } from "../prompts.ts";
 import { Recorder } from "../recorder.ts";
 import { checksOfGoal, isActive, isClearRequested, recordingOf, type StoredGoal, saveGoal } from "../stored-goal.ts";
+import { watchCheckout } from "./checkout-changes.ts";
 import { Inbox } from "./inbox.ts";
-import { putAwayWorktree } from "./put-away.ts";
-import { type RunResult, resultOf } from "./result.ts";
+import { commitToBranch, putAwayWorktree } from "./put-away.ts";
+import { commitMessageOf, type RunResult, resultOf } from "./result.ts";
 import { Worker } from "./worker.ts";
 
 const STAYS_IDLE =
@@ -68,6 +72,7 @@ class Run {
   readonly #shown: Shown;
   readonly #agent: Worker;
   readonly #env: AgentSetup["env"];
+  readonly #checkoutChanges: ReturnType<typeof watchCheckout> | undefined;
   readonly #inbox = new Inbox<Fact>();
   readonly #startedAt: number;
   /** Those that are not this run's, and those that the API refused. */
@@ -78,6 +83,7 @@ class Run {
   /** Why the cost cannot be counted, once that is known. */
   #unpriced: string | undefined;
   readonly #warnings = new Set<string>();
+  #commitWarnings: string[] = [];
   readonly #notices = new Set<string>();
   /** The agent has been told that it has changed nothing. */
   #wasIdle = false;
@@ -94,7 +100,8 @@ class Run {
     this.#polledAt = this.#startedAt;
     this.#uncountedTurns = recorder.session.turns.length;
     const { cwd, settings, worktree } = options.stored;
-    this.#env = worktree && variablesIn(worktree);
+    this.#env = { ...(worktree && variablesIn(options.store.root, worktree)), ...markOf(options.stored.id) };
+    this.#checkoutChanges = worktree && watchCheckout(options.store.root);
     const { argv = ["claude"], allow } = settings.agent ?? {};
     const { maxCost, isFresh } = settings;
     const budget = maxCost === undefined ? undefined : () => maxCost - this.#costUsd;
@@ -144,7 +151,7 @@ class Run {
       durationMs: this.#elapsedMs,
       recording: this.#recorder.path,
       lastError: this.#lastError,
-      warnings: [...(this.#stored.warnings ?? []), ...this.#warnings],
+      warnings: this.#stored.warnings ?? [],
     });
   }
 
@@ -159,13 +166,38 @@ class Run {
       latest: () => ({ session: this.#shown, turn: this.#recorder.session.turns.length }),
     };
     try {
-      return await judgeLive(judging, evaluation, signal);
+      const answer = await judgeLive(judging, evaluation, signal);
+      const isMet = answer?.type === "verdict" && answer.verdict === "met" && !signal.aborted;
+      return !isMet || this.#commitFinished(answer.reason) ? answer : undefined;
     } catch (error) {
       if (!(error instanceof CheckCannotStart)) throw error;
-      this.#warnings.add(error.message);
-      this.#end({ type: "halt", why: "--check", message: error.message });
+      this.#halt("--check", error.message);
       return undefined;
     }
+  }
+
+  /** In a worktree, a goal is met only once its branch holds the work. Returns false if that has failed. */
+  #commitFinished(reason: string): boolean {
+    const stored = this.#stored;
+    if (!stored.worktree) return true;
+    try {
+      this.#commitWarnings = commitToBranch(
+        this.#options.store,
+        stored,
+        stored.worktree,
+        commitMessageOf(stored, reason),
+      );
+      return true;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.#halt("commit", `The work is done, but could not be committed: ${error.message}`);
+      return false;
+    }
+  }
+
+  #halt(why: string, message: string): void {
+    this.#warnings.add(message);
+    this.#end({ type: "halt", why, message });
   }
 
   get #turns(): number {
@@ -361,11 +393,16 @@ class Run {
     if (!stored.state.goal) return;
     try {
       if (isActive(stored)) stored.changedFiles = this.#work().map(({ path }) => path);
-      for (const warning of putAwayWorktree(store, stored)) this.#warnings.add(warning);
+      const isAchieved = outcomeOf(stored.state.goal.phase).outcome === "achieved";
+      const last = stored.worktree ? putAwayWorktree(store, stored, stored.worktree, isAchieved) : [];
+      for (const warning of [...(isAchieved ? this.#commitWarnings : []), ...last]) this.#warnings.add(warning);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       if (stored.worktree) this.#warnings.add(`The work stays in ${stored.worktree.path}: ${error.message}`);
     }
+    const inCheckout = this.#checkoutChanges?.(this.#recorder.session) ?? [];
+    // They are stored, so that `status` shows them in the morning.
+    stored.warnings = [...new Set([...(stored.warnings ?? []), ...this.#warnings, ...inCheckout])];
     this.#save();
     if (stored.guard && !isActive(stored)) store.discardBaseline(stored.guard.name);
   }
@@ -380,6 +417,8 @@ class Run {
     const { isInTurn, turns } = this.#recorder.session;
     const turnTokens = isInTurn ? turns.at(-1)?.tokens : 0;
     Object.assign(this.#stored, { costUsd: costUsd + this.#costUsd, timeMs: timeMs + this.#elapsedMs, turnTokens });
-    if (this.#stored.state.goal) saveGoal(this.#options.store, this.#stored);
+    if (!this.#stored.state.goal) return;
+    saveGoal(this.#options.store, this.#stored);
+    if (this.#stored.worktree) markInUse(this.#options.store.root, this.#stored.worktree);
   }
 }

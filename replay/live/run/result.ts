@@ -3,9 +3,9 @@ import { type KnownOutcome, outcomeOf } from "../../playback/outcome.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import type { Comparison } from "../../verify/compare.ts";
 import { clip } from "../../wording/phrases.ts";
+import { INTERRUPTED } from "../../wording/user-error.ts";
 import type { StoredGoal } from "../stored-goal.ts";
 
-export const INTERRUPTED = 130;
 const EXIT_CODES: Record<KnownOutcome, number> = {
   achieved: 0,
   impossible: 1,
@@ -69,12 +69,13 @@ export function stoppedByOf({ state, stoppedBy }: StoredGoal): string | null {
   return phase.why === "halt" ? (stoppedBy ?? phase.why) : phase.why;
 }
 
-/** It says whether the work is finished. */
-export function commitMessageOf(stored: StoredGoal): string {
+/** It says whether the work is finished. `metBecause` is the reason of a "met" that the loop has not heard yet. */
+export function commitMessageOf(stored: StoredGoal, metBecause?: string): string {
   const { condition, phase } = stored.state.goal as Goal;
-  const reason = shownReasonOf(stored);
+  const reason = metBecause === undefined ? shownReasonOf(stored) : new Secrets(stored.cwd).mask(metBecause);
   const { outcome } = outcomeOf(phase);
-  const how = outcome === "achieved" ? "Finished" : `Unfinished (${stoppedByOf(stored) ?? outcome})`;
+  const how =
+    outcome === "achieved" || metBecause !== undefined ? "Finished" : `Unfinished (${stoppedByOf(stored) ?? outcome})`;
   const lines = [`Goal: ${clip(condition, 400)}`, ...(reason ? [`Last verdict: ${clip(reason, 400)}`] : [])];
   return `${how}: ${clip(stored.settings.task ?? condition, 60)}\n\n${lines.join("\n")}\n`;
 }

@@ -10,7 +10,7 @@ import { hasAnthropicKey } from "../../evaluator/providers/endpoints.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
 import { realClock } from "../../project/clock.ts";
 import { lockGoal } from "../../project/lock.ts";
-import { isInstalled } from "../../project/process-group.ts";
+import { isInstalled, markOf, startReaper } from "../../project/process-group.ts";
 import { Store } from "../../project/store.ts";
 import { restoreWorktree } from "../../project/worktree/make.ts";
 import { sweepWorktrees } from "../../project/worktree/remove.ts";
@@ -52,7 +52,7 @@ export interface RunOptions extends GoalOptions, Following {
   task?: string;
   /** Start each turn in a new context, with the task and the last feedback. */
   fresh?: boolean;
-  /** Work in a linked worktree on a new branch, and commit there. */
+  /** Work in a copy of the project, and commit the work to a new branch. */
   worktree?: boolean;
   /** The kinds of permission that an ACP agent is granted when it asks, or "all". By default, none. */
   allow?: string[];
@@ -77,10 +77,12 @@ export async function* run(text: string | undefined, options: RunOptions = {}): 
   const store = new Store(home);
   const id = randomUUID().slice(0, 8);
   const lock = lockGoal(store, id);
+  const endProcesses = startReaper(id);
   try {
     const stored = await startGoal(store, id, { home, condition, settings }, options);
     yield* eventsOf({ store, stored, condition, evaluator }, options);
   } finally {
+    await endProcesses();
     lock.release();
   }
 }
@@ -105,18 +107,20 @@ export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEv
   const answers = [...(chosen.settings.answers ?? []), ...(options.message?.trim() ? [options.message.trim()] : [])];
   const settings = { ...withLimits(chosen.settings, options), allowTestChanges, answers };
   const lock = lockGoal(store, chosen.id);
+  const endProcesses = startReaper(chosen.id);
   try {
     if (chosen.worktree) {
       const home = join(store.root, relative(chosen.worktree.path, chosen.cwd));
-      await restoreWorktree(store, chosen.worktree, { ...options, home });
+      await restoreWorktree(store, chosen.worktree, { ...options, home, env: markOf(chosen.id) });
       mkdirSync(chosen.cwd, { recursive: true });
     }
     const evaluator = await prepare(settings, chosen.cwd, options);
     // Until the lock was ours, another process could still change it.
-    const stored = { ...loadGoal(store, chosen.id), settings, measured: undefined };
+    const stored = { ...loadGoal(store, chosen.id), settings, measured: undefined, warnings: undefined };
     if (!isActive(stored)) throw nothing;
     yield* eventsOf({ store, stored, evaluator }, options);
   } finally {
+    await endProcesses();
     lock.release();
   }
 }

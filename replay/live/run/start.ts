@@ -4,10 +4,13 @@ import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { initialState } from "../../../goal.ts";
 import { CHECK_TIMEOUT_MS } from "../../project/check.ts";
+import { tryGit } from "../../project/git.ts";
+import { markOf } from "../../project/process-group.ts";
 import type { Store } from "../../project/store.ts";
-import { addWorktree, markInUse, noteAsOurs } from "../../project/worktree/make.ts";
+import { noteIgnoredWrites } from "../../project/worktree/differences.ts";
+import { addWorktree, noteAsOurs } from "../../project/worktree/make.ts";
 import { discardWorktree } from "../../project/worktree/remove.ts";
-import { hasUncommittedWork } from "../../project/worktree/worktree.ts";
+import { secretsOfProject } from "../../secrets/project-secrets.ts";
 import { runOnBase } from "../../verify/judge.ts";
 import { UserError } from "../../wording/user-error.ts";
 import { inspectGoal, judgeOptionsOf, startGuard } from "../guard.ts";
@@ -26,12 +29,16 @@ type StartOptions = GoalOptions & { worktree?: boolean; signal?: AbortSignal };
 /** If any part fails or is interrupted, nothing is left of the goal. */
 export async function startGoal(store: Store, id: string, goal: NewGoal, options: StartOptions): Promise<StoredGoal> {
   const { home, condition, settings } = goal;
+  // The branch is named for the task, which may quote one of them.
+  secretsOfProject(store.root);
   const title = settings.task ?? condition;
-  const worktree = options.worktree ? await addWorktree(store, id, title, { ...options, home }) : undefined;
+  const worktree = options.worktree
+    ? await addWorktree(store, id, title, { ...options, home, env: markOf(id) })
+    : undefined;
   try {
     const cwd = worktree ? join(worktree.path, relative(store.root, home)) : home;
     mkdirSync(cwd, { recursive: true });
-    if (worktree && hasUncommittedWork(store.root)) {
+    if (worktree && tryGit(store.root, "--no-optional-locks", "status", "--porcelain")) {
       options.onWarning?.(`${worktree.branch} starts from the last commit, without what is uncommitted here.`);
     }
     const guard = startGuard(store, id, cwd, settings, options, worktree?.path);
@@ -49,7 +56,6 @@ export async function startGoal(store: Store, id: string, goal: NewGoal, options
       updatedAt: now,
     };
     await runChecksFirst(store, stored, options);
-    if (worktree) markInUse(worktree);
     return stored;
   } catch (error) {
     if (worktree) discardWorktree(store, worktree.path);
@@ -68,7 +74,9 @@ async function runChecksFirst(store: Store, stored: StoredGoal, options: StartOp
   const timeoutMs = Math.min(settings.checkTimeoutMs ?? CHECK_TIMEOUT_MS, settings.maxTimeMs ?? Infinity);
   const run = () =>
     runOnBase(work, checksOfGoal(settings, work.folder), { ...judging, timeoutMs, signal: options.signal });
-  const ran = await (worktree ? noteAsOurs(worktree, run) : run());
+  const ran = await (worktree
+    ? noteAsOurs(store.root, worktree, () => noteIgnoredWrites(store.root, worktree, [], run))
+    : run());
   if (options.signal?.aborted) throw new UserError("Interrupted before the first turn. No goal was set.");
   // What the checks wrote is no part of the agent's work.
   if (snapshots.take(work.watching) !== work.now.tree) {

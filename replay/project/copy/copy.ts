@@ -9,12 +9,13 @@ import type { Variables } from "../../toolchains/environment.ts";
 import { isBuildFolder } from "../../toolchains/files.ts";
 import { clip } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { foldersOf, isInside, mayAccess, orUndefined, statsOf } from "../disk.ts";
+import { foldersOf, isInside, mayAccess, orUndefined, rawBytes, statsOf } from "../disk.ts";
 import { git, mainCheckoutOf, recordsOf, tryGit, worktreesOf } from "../git.ts";
 import { PROJECT_FILE } from "../identity.ts";
 import { lastWordsOf, runToEnd } from "../run-to-end.ts";
 import { cloneFile, cloneFolders, cloneIgnoredFile, cloneLink } from "./clone.ts";
 import { type Inventory, ignoredIn, inventoryOf, SIZE_LIMIT } from "./ignored.ts";
+import { copyLinkedPackages } from "./linked-packages.ts";
 import { type Move, Moves } from "./moves.ts";
 import { giveRepository, submodulesOf } from "./repository.ts";
 import { type Isolation, isolateCopy, packagesAbove } from "./variables.ts";
@@ -33,11 +34,14 @@ export interface Original {
   signal?: AbortSignal;
 }
 
-export interface Furnished {
-  /** What was put into the copy besides the project's own files. A folder ends in a slash. */
+/** What a copy got besides the project's own files. */
+export interface Supplies {
+  /** A folder ends in a slash. */
   given: string[];
   leftOut: string[];
   isolation: Isolation;
+  /** For the user: what the copy lacks, and what it shares with the checkout. */
+  notices: string[];
 }
 
 /** Beside a copy, for what belongs to it and is no part of the project. */
@@ -46,7 +50,7 @@ export function privateFolderOf(copy: string): string {
 }
 
 /** The work tree as it is now, in `parent`, under its own name. */
-export async function copyWorkTree(original: Original, parent: string): Promise<Furnished & { root: string }> {
+export async function copyWorkTree(original: Original, parent: string): Promise<Supplies & { root: string }> {
   const root = join(parent, basename(original.root) || "root");
   copyOwnFiles(original.root, root, original.paths, new Moves(checkoutsOf(original.root, root)));
   return { root, ...(await furnish(original, root)) };
@@ -59,14 +63,14 @@ function copyOwnFiles(from: string, to: string, paths: string[], moves: Moves): 
     const [source, target] = [`${from}/${path}`, `${to}/${path}`];
     const stats = statsOf(source);
     if (stats && !made.has(dirname(target))) {
-      mkdirSync(dirname(target), { recursive: true });
+      mkdirSync(rawBytes(dirname(target)), { recursive: true });
       made.add(dirname(target));
     }
     if (stats?.isFile()) cloneFile(source, target);
     else if (stats?.isSymbolicLink()) cloneLink(source, target, moves);
     else if (stats?.isDirectory()) copyOwnFiles(source, target, filesOfSubmodule(source), moves);
   }
-  giveRepository(from, to);
+  giveRepository(from, to, moves, "brief");
 }
 
 function filesOfSubmodule(root: string): string[] {
@@ -75,7 +79,7 @@ function filesOfSubmodule(root: string): string[] {
 }
 
 /** Gives a copy that has the project's own files all else that a check may need. What it already has stays. */
-export async function furnish(original: Original, copy: string): Promise<Furnished> {
+export async function furnish(original: Original, copy: string): Promise<Supplies> {
   const { root, paths, env = process.env, signal } = original;
   const checkouts = checkoutsOf(root, copy);
   const neighbours = neighboursOf(root);
@@ -84,18 +88,23 @@ export async function furnish(original: Original, copy: string): Promise<Furnish
     ...neighbours.map((name): Move => [join(dirname(root), name), join(dirname(copy), name)]),
   ]);
   const inventory = inventoryFor(original, copy);
-  await copyInventory(original, copy, inventory, moves);
+  const links = await copyInventory(original, copy, inventory, moves);
 
   const above = packagesAbove(root, worktreesOf(root));
-  if (above) await cloneFolders([[join(above, "node_modules"), join(copy, "node_modules")]], moves, signal);
+  const inherited: Move[] = above ? [[join(above, "node_modules"), join(copy, "node_modules")]] : [];
+  links.push(...(await cloneFolders(inherited, moves, signal)));
   const beside = inventoryOf(dirname(root), neighbours, () => false);
-  await copyInventory({ root: dirname(root), signal }, dirname(copy), beside, moves);
+  links.push(...(await copyInventory({ root: dirname(root), signal }, dirname(copy), beside, moves)));
+  const shared = await copyLinkedPackages(links, privateFolderOf(copy), moves, signal);
 
   const isolation = await isolateCopy({ root, copy, own: privateFolderOf(copy), paths, env, signal }, checkouts);
+  const leftOut = [...inventory.leftOut, ...beside.leftOut.map((name) => `../${name}/`)];
+  const given = [...givenBy(inventory), ...givenBy(beside).map((path) => `../${path}`)];
   return {
-    given: [...givenBy(inventory), ...(above ? ["node_modules/"] : [])],
-    leftOut: [...inventory.leftOut, ...beside.leftOut.map((name) => `../${name}/`)],
+    given: above ? [...given, "node_modules/"] : given,
+    leftOut,
     isolation,
+    notices: noticesOf(leftOut, shared),
   };
 }
 
@@ -116,12 +125,13 @@ function ignoredInSubmodules(root: string): string[] {
     );
 }
 
+/** Returns the links that lead out of a folder of packages. */
 async function copyInventory(
   { root, isUnwanted, signal }: Omit<Original, "paths" | "ignored">,
   copy: string,
   { dependencies, folders, files, links }: Inventory,
   given: Moves,
-): Promise<void> {
+): Promise<string[]> {
   // A link among the copy's own files would lead the write somewhere else.
   const isFree = (path: string): boolean =>
     !foldersOf(path).some((each) => statsOf(join(copy, each.replace(/\/$/, "")))?.isSymbolicLink());
@@ -144,11 +154,11 @@ async function copyInventory(
     if (mayAccess(source, constants.R_OK) && !isCompiled(root, path)) cloneIgnoredFile(source, placed(path), moves);
   }
   for (const path of links.filter(isWanted)) cloneLink(join(root, path), placed(path), moves);
-  await cloneFolders(installed, moves, signal);
+  return cloneFolders(installed, moves, signal);
 }
 
 /** A program or library in a build folder holds the checkout's code, and would run in place of the copy's. */
-function isCompiled(root: string, path: string): boolean {
+export function isCompiled(root: string, path: string): boolean {
   const isCode = /\.(?:[ao]|so[\d.]*|dylib|class|jar|beam|node)$|\/[^./]+$/.test(path);
   return isCode && foldersOf(path).some(isBuildFolder) && readBytes(join(root, path), 0, 1000).includes("\0");
 }
@@ -184,9 +194,12 @@ export async function setUp(command: string, cwd: string, original: Original, en
   );
 }
 
-export function leftOutNotice(leftOut: string[]): string {
-  return (
+function noticesOf(leftOut: string[], shared: string[]): string[] {
+  const lacking =
     `Left out of the copy, as larger than ${SIZE_LIMIT}: ${clip(leftOut.join(", "), 400)}. ` +
-    `If the check needs one, provide it with "setup" in ${PROJECT_FILE}.`
-  );
+    `If the check needs one, provide it with "setup" in ${PROJECT_FILE}.`;
+  const linked =
+    "These linked packages are too large to copy, or need the folders around them, so a write to one reaches " +
+    `the original: ${clip(shared.join(", "), 400)}.`;
+  return [...(leftOut.length > 0 ? [lacking] : []), ...(shared.length > 0 ? [linked] : [])];
 }

@@ -1,9 +1,9 @@
 // Which of the things that git ignores a copy is given, and which are too large.
 
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isBuildFolder, isCache, isDependencies } from "../../toolchains/files.ts";
-import { foldersOf, isInside, orUndefined, statsOf } from "../disk.ts";
+import { foldersOf, isInside, orUndefined, rawBytes, realPathOf, statsOf } from "../disk.ts";
 import { git, recordsOf } from "../git.ts";
 import { MAX_IGNORED_FILES } from "../snapshots.ts";
 
@@ -58,8 +58,8 @@ function smallInventoryOf(root: string, entry: string): Inventory | undefined {
   for (const path of pending) {
     const source = join(root, path);
     const folder = `${path}/`;
-    const led = statsOf(source)?.isSymbolicLink() ? orUndefined(() => realpathSync(source)) : undefined;
-    const stats = orUndefined(() => statSync(source));
+    const led = statsOf(source)?.isSymbolicLink() ? realPathOf(source) : undefined;
+    const stats = orUndefined(() => statSync(rawBytes(source)));
     if (led && isInside(led, root)) found.links.push(path);
     else if (stats?.isFile() && !isCache(path)) {
       found.files.push(path);
@@ -80,6 +80,9 @@ function smallInventoryOf(root: string, entry: string): Inventory | undefined {
 
 /** Caches are made again, and another worktree is no part of this one. */
 function isNeverCopied(root: string, folder: string): boolean {
-  const isWorktree = statsOf(join(root, folder, ".git"))?.isFile() === true;
-  return (isCache(folder) && !isBuildFolder(folder)) || isWorktree;
+  return (isCache(folder) && !isBuildFolder(folder)) || isLinkedWorktree(join(root, folder));
+}
+
+export function isLinkedWorktree(folder: string): boolean {
+  return statsOf(join(folder, ".git"))?.isFile() === true;
 }

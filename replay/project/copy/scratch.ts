@@ -1,4 +1,4 @@
-// Temporary folders that outlive neither their use nor, for long, a killed process.
+// Temporary folders that outlive neither their use nor a killed process.
 
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, realpathSync } from "node:fs";
@@ -7,17 +7,19 @@ import { join } from "node:path";
 import process from "node:process";
 import { statsOf } from "../disk.ts";
 import { isAliveSince } from "../lock.ts";
+import { startReaper } from "../process-group.ts";
 
 const PREFIX = "goal.ts-copy-";
 
-/** Lends a scratch folder. One that a killed process has left is removed first. */
+/** Lends a scratch folder. Processes that bear its `markOf` end with it. One that a crash has left is removed first. */
 export async function withScratch<T>(work: (folder: string) => Promise<T> | T): Promise<T> {
   sweepScratch();
   const folder = realpathSync(mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`)));
+  const remove = startReaper(folder, folder);
   try {
     return await work(folder);
   } finally {
-    removeFolder(folder);
+    await remove();
   }
 }
 

@@ -7,7 +7,7 @@ import type { LoadEnvironment, Site, Variables } from "../../toolchains/environm
 import { isTestFile } from "../../toolchains/files.ts";
 import { TOOLCHAINS } from "../../toolchains/table.ts";
 import { isInside, orUndefined, statsOf } from "../disk.ts";
-import { GIT_VARIABLES, worktreesOf } from "../git.ts";
+import { worktreesOf } from "../git.ts";
 import { cloneFolders } from "./clone.ts";
 import { type Move, Moves } from "./moves.ts";
 
@@ -57,7 +57,7 @@ export function variablesOf({ moves, added }: Isolation, env: Variables = proces
   const moved = new Moves(moves);
   const variables: Variables = {};
   for (const [name, value] of Object.entries(env)) {
-    variables[name] = GIT_VARIABLES.includes(name) ? undefined : value && moved.inText(value);
+    variables[name] = value && moved.inText(value);
   }
   for (const [name, value] of Object.entries(added)) {
     const isSearchPath = /^[A-Z]*PATH$/.test(name);

@@ -1,103 +1,98 @@
-// Commits a worktree's work, and only the work.
+// Commits a worktree's work, and only the work, in its own repository, and then moves the user's branch there.
 
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { textIfAny } from "../../files/read-text.ts";
+import { secretsIn } from "../../secrets/secret-files.ts";
 import { maskKeys } from "../../secrets/secrets.ts";
-import { git, isAncestor, recordsOf, tryGit } from "../git.ts";
-import { MAX_COMMITTED_MB, type Omission, Sorting, submoduleFoldersOf } from "./status.ts";
-import { UNATTENDED, type Worktree } from "./worktree.ts";
+import { repositoriesIn, UNATTENDED } from "../copy/repository.ts";
+import { foldersOf, statsOf } from "../disk.ts";
+import { commitOf, git, gitPath, isAncestor, recordsOf, tryGit, unhideFiles } from "../git.ts";
+import { publish, tipOf } from "./branch.ts";
+import { isCommitted, pinnedIn, WorktreeStatus } from "./status.ts";
+import type { Worktree } from "./worktree.ts";
 
 const STAND_IN = ["-c", "user.name=goal.ts", "-c", "user.email=goal.ts@localhost"];
-const REASONS: Record<Omission["why"], string> = {
-  ignored: "git ignores it",
-  secret: "it holds a secret",
-  large: `it is larger than ${MAX_COMMITTED_MB} MB`,
-  "the checkout's": "a merge would replace what git ignores in your checkout",
-};
-
-export function omissionLine({ path, why }: Omission): string {
-  return `${path} (${REASONS[why]})`;
-}
 
 /**
- * Returns the branch, which is a new one if the agent has left its own behind.
+ * Returns the branch that holds the work.
  * With `saysOutcome`, the last commit gets this message even if there is nothing more to commit.
  */
 export function commitWork(checkout: string, worktree: Worktree, message: string, saysOutcome = true): string {
-  const { path, from } = worktree;
-  for (const prefix of submoduleFoldersOf(path)) commitSubmodule(checkout, worktree, prefix, message);
-  const sorting = new Sorting(checkout, worktree);
-  stage(path, sorting);
-  const undone = undoCommitsOfOurs(worktree, sorting);
-
-  const [subject] = message.split("\n");
-  const isSaid = git(path, ["rev-parse", "HEAD"]) === from || git(path, ["log", "-1", "--format=%s"]) === subject;
-  const isNeeded = hasStaged(path) || (saysOutcome && !isSaid);
-  const isOnABranch = tryGit(path, "for-each-ref", "--contains", "HEAD", "refs/heads");
-  if (!isNeeded && !saysOutcome && isOnABranch) return worktree.branch;
-  const branch = attach(worktree);
-  if (isNeeded) commit(path, message + undone);
-  return branch;
+  const { path, from, branch } = worktree;
+  for (const prefix of repositoriesIn(path).slice(0, -1)) {
+    const status = new WorktreeStatus(checkout, worktree, prefix);
+    const commit = commitOfWork(status, message, false);
+    const isNew = commit !== commitOf(status.root, "HEAD") || status.history.commits.length > 0;
+    if (isNew) git(status.root, [...UNATTENDED, "update-ref", "--no-deref", "HEAD", commit]);
+    if (isNew && existsSync(join(checkout, prefix, ".git"))) publish(checkout, worktree, prefix);
+  }
+  const [subject] = maskKeys(message).split("\n");
+  const isSaid = commitOf(path, "HEAD") === from || tryGit(path, "log", "-1", "--format=%s") === subject;
+  moveOntoBranch(path, branch, commitOfWork(new WorktreeStatus(checkout, worktree), message, saysOutcome && !isSaid));
+  return publish(checkout, worktree);
 }
 
-/** Lets go of the branch, which git would otherwise refuse to check out anywhere else. */
-export function releaseBranch({ path }: Worktree): void {
-  git(path, ["update-ref", "--no-deref", "HEAD", "HEAD"]);
-}
-
-function stage(root: string, { work, omissions, nested }: Sorting): void {
-  // The agent may have staged these itself.
-  unstage(root, [...omissions.map(({ path }) => path), ...nested.map((folder) => folder.slice(0, -1))]);
-  git(root, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: work.join("\0") });
-}
-
-function unstage(root: string, paths: string[]): void {
-  const files = paths.filter((path) => !path.endsWith("/"));
-  git(root, ["update-index", "--force-remove", "-z", "--stdin"], { input: files.join("\0") });
-}
-
-/**
- * The agent may itself have staged or committed what we put there. A later commit that removes a secret would leave it
- * in the history, so then all its commits become one. Returns their subjects, for the message of that one.
- */
-function undoCommitsOfOurs({ path, from }: Worktree, sorting: Sorting): string {
-  const added = ["-z", "--name-only", "--no-renames", "--diff-filter=A"];
-  const ours = (listed: string): string[] => recordsOf(listed).filter((each) => sorting.isReserved(each));
-  unstage(path, ours(git(path, ["diff", "--cached", ...added, from])));
-  if (ours(git(path, ["log", "--format=", ...added, `${from}..HEAD`])).length === 0) return "";
-  const subjects = git(path, ["log", "--reverse", "--format=- %s", `${from}..HEAD`]);
-  git(path, ["update-ref", "HEAD", from]);
-  return `\nThese commits held files that are not part of the work, and were joined into this one:\n${subjects}\n`;
-}
-
-/** A submodule's commits are in a repository that goes with the worktree, so the checkout's submodule gets them too. */
-function commitSubmodule(checkout: string, worktree: Worktree, prefix: string, message: string): void {
-  const [ours, theirs] = [join(worktree.path, prefix), join(checkout, prefix)];
-  stage(ours, new Sorting(checkout, worktree, prefix));
-  if (hasStaged(ours)) commit(ours, message);
-  const head = tryGit(ours, "rev-parse", "HEAD");
-  if (!head || !existsSync(join(theirs, ".git"))) return;
-  const isKnown = tryGit(theirs, "cat-file", "-e", head) !== undefined;
-  if (!isKnown)
-    git(theirs, [...UNATTENDED, "fetch", "--quiet", "--no-tags", ours, `+HEAD:refs/heads/${worktree.branch}`]);
-}
-
-/** Puts the worktree on its branch, unless that would lose commits, or move a branch that is checked out elsewhere. */
-function attach({ path, branch }: Worktree): string {
-  if (tryGit(path, "symbolic-ref", "--short", "HEAD") === branch) return branch;
-  const isAhead = isAncestor(path, branch, "HEAD");
-  const isInUse = tryGit(path, "for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`);
-  const name = isAhead && !isInUse ? branch : `${branch}-${git(path, ["rev-parse", "--short", "HEAD"])}`;
-  git(path, ["update-ref", `refs/heads/${name}`, "HEAD"]);
-  git(path, ["symbolic-ref", "HEAD", `refs/heads/${name}`]);
-  return name;
-}
-
-function hasStaged(root: string): boolean {
-  return tryGit(root, "diff", "--cached", "--quiet", "--ignore-submodules=dirty") === undefined;
-}
-
-function commit(root: string, message: string): void {
+/** It is the last commit itself if that holds all the work, unless one `isWanted` for its message. */
+function commitOfWork(status: WorktreeStatus, message: string, isWanted: boolean): string {
+  const { root, history } = status;
+  const tree = stage(status);
+  const head = commitOf(root, "HEAD");
+  const merged = textIfAny(`${gitPath(root, "--git-path", "MERGE_HEAD")}`)?.match(/\w+/g) ?? [];
+  let [parents, text] = [[...(head ? [head] : []), ...merged], message];
+  // A later commit that removes a secret would leave it in the history, so all the agent's commits become one.
+  if (status.hasUnfitCommit) {
+    const input = history.commits.toReversed().join("\n");
+    const subjects = git(root, ["log", "--stdin", "--no-walk=unsorted", "--format=- %s"], { input });
+    parents = [...history.parents, ...merged];
+    text += `\nThese commits held files that are not part of the work, and were joined into this one:\n${subjects}\n`;
+  } else if (head && !isWanted && merged.length === 0 && tree === git(root, ["rev-parse", "HEAD^{tree}"])) return head;
   const author = tryGit(root, "var", "GIT_COMMITTER_IDENT") ? [] : STAND_IN;
-  git(root, [...UNATTENDED, ...author, "commit", "--quiet", "--allow-empty", "--file=-"], { input: maskKeys(message) });
+  const flags = [...parents.flatMap((parent) => ["-p", parent]), "--no-gpg-sign"];
+  const commit = git(root, [...author, "commit-tree", ...flags, tree], { input: maskKeys(text) });
+  if (merged.length > 0) git(root, [...UNATTENDED, "merge", "--quit"]);
+  return commit;
+}
+
+/** Returns the tree. */
+function stage({ root, work, omissions, ignored, nested }: WorktreeStatus): string {
+  const run = (args: string[], input?: string): string => git(root, [...pinnedIn(root), ...args], { input });
+  unhideFiles(root, run);
+  // Git refuses to look at a file whose folder has become a link.
+  const isBehindLink = (path: string): boolean =>
+    foldersOf(dirname(path)).some((folder) => statsOf(join(root, folder.replace(/\/$/, "")))?.isSymbolicLink());
+  // The agent may have staged these itself.
+  const unwanted = [
+    ...work.filter(isBehindLink),
+    ...omissions.map(({ path }) => path),
+    ...ignored.filter((path) => !path.endsWith("/")),
+    ...nested,
+  ];
+  run(["update-index", "--force-remove", "-z", "--stdin"], unwanted.map((path) => path.replace(/\/$/, "")).join("\0"));
+  run(
+    ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+    work.filter((path) => !isBehindLink(path)).join("\0"),
+  );
+  return run(["write-tree"]);
+}
+
+/** Commits that the agent has left behind on the branch get another name, so that `clear` keeps them. */
+function moveOntoBranch(root: string, branch: string, commit: string): void {
+  const run = (...args: string[]): string => git(root, [...UNATTENDED, ...args]);
+  const tip = tipOf(root, branch);
+  if (tip && !isAncestor(root, tip, "HEAD")) run("update-ref", `refs/heads/left-${tip.slice(0, 7)}`, tip);
+  run("update-ref", `refs/heads/${branch}`, commit);
+  run("symbolic-ref", "HEAD", `refs/heads/${branch}`);
+}
+
+/** The tracked files to which the branch adds a secret. It is committed, since the rest of the file is the work. */
+export function filesGainingSecrets(checkout: string, worktree: Worktree): string[] {
+  const flags = ["-r", "--no-renames", "--diff-filter=M", "--ignore-submodules", worktree.from, "HEAD"];
+  const paths = recordsOf(git(worktree.path, ["diff-tree", "-z", "--name-only", ...flags]));
+  const diffs = git(worktree.path, ["diff-tree", "-p", "-U0", ...flags])
+    .split(/^diff --git .*\n/m)
+    .slice(1);
+  const addedIn = (diff = ""): string => (diff.slice(diff.indexOf("\n@@")).match(/(?<=^\+).*/gm) ?? []).join("\n");
+  const isNew = (secret: string): boolean => !isCommitted(worktree.path, [worktree.from], secret);
+  return paths.filter((_, index) => secretsIn(checkout, "", addedIn(diffs[index])).some(isNew));
 }

@@ -1,71 +1,72 @@
 // Removes a goal's worktree, and loses nothing that the agent made there.
 
-import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { textIfAny } from "../../files/read-text.ts";
-import { UserError } from "../../wording/user-error.ts";
-import { submodulesOf } from "../copy/repository.ts";
+import { repositoriesIn, submodulesOf, UNATTENDED } from "../copy/repository.ts";
 import { removeFolder } from "../copy/scratch.ts";
-import { statsOf } from "../disk.ts";
-import { git, gitPath, recordsOf, tryGit } from "../git.ts";
+import { rawBytes, statsOf } from "../disk.ts";
+import { git, recordsOf, tryGit } from "../git.ts";
 import { isRunning } from "../lock.ts";
 import type { Store } from "../store.ts";
+import { commitsMadeIn, deleteIfMerged, isMerged } from "./branch.ts";
 import { commitWork } from "./commit.ts";
-import { omissionsIn } from "./status.ts";
-import { isMerged, unfinishedMarkOf, type Worktree } from "./worktree.ts";
+import { differencesIn } from "./differences.ts";
+import { unlinkWorktree } from "./migrate.ts";
+import { reopen } from "./reopen.ts";
+import { WorktreeStatus } from "./status.ts";
+import { contentsOf, unfinishedMarkOf, type Worktree } from "./worktree.ts";
+
+/** A worktree's folder gets this ending before it is removed. Nothing reads such a folder. */
+const REMOVED = ".removed";
 
 export interface Remains {
   /** It holds work that is not merged. A branch that is merged goes with the worktree. */
   branch?: string;
-  /** A folder with the agent's files that the branch could not take. */
+  /** A folder with the agent's files and commits that the branch could not take. */
   kept?: string;
 }
 
-export function removeWorktree(store: Store, id: string, worktree: Worktree, message: string): Remains {
+/** With `wasCommitted`, the goal's run has ended and has committed its work. */
+export function removeWorktree(
+  store: Store,
+  id: string,
+  worktree: Worktree,
+  message: string,
+  wasCommitted: boolean,
+): Remains {
+  const { root } = store;
+  const folder = store.path(id, "kept");
   let { branch } = worktree;
-  if (reopen(store, worktree)) {
-    branch = commitWork(store.root, worktree, message, false);
-    keepOmitted(store, worktree, store.path(id, "kept"));
+  if (reopen(root, worktree)) {
+    // Files that have only gone missing since then are a removal that was cut short, and no work.
+    const { work } = new WorktreeStatus(root, worktree);
+    const isDecay = wasCommitted && work.length > 0 && work.every((path) => !statsOf(join(worktree.path, path)));
+    if (!isDecay) branch = commitWork(root, worktree, message, false);
+    keepCommits(root, worktree, folder);
+    keepFiles(root, worktree, folder);
   }
   discardWorktree(store, worktree.path);
-  const kept = existsSync(store.path(id, "kept")) ? { kept: store.path(id, "kept") } : {};
-  for (const each of new Set([worktree.branch, branch])) {
-    if (isMerged(store.root, each)) tryGit(store.root, "branch", "--delete", each);
-  }
-  const unmerged = [branch, worktree.branch].find((each) => !isMerged(store.root, each));
-  return { ...(unmerged && { branch: unmerged }), ...kept };
+  deleteIfMerged(root, worktree.branch);
+  const unmerged = [branch, worktree.branch].find((each) => !isMerged(root, each));
+  return { ...(unmerged && { branch: unmerged }), ...(existsSync(folder) && { kept: folder }) };
 }
 
-/** Mends a worktree's lost link to its repository. Returns whether it is there, and was finished. */
-export function reopen({ root }: Store, worktree: Worktree): boolean {
-  if (!existsSync(worktree.path)) return false;
-  if (!existsSync(join(worktree.path, ".git"))) tryGit(root, "worktree", "repair");
-  return !isUnfinished(worktree);
-}
-
-/** Its making was cut short, so a missing file is no deletion. An earlier release left no mark, but also no index. */
-export function isUnfinished(worktree: Worktree): boolean {
-  if (existsSync(unfinishedMarkOf(worktree))) return true;
-  if (!existsSync(join(worktree.path, ".git"))) {
-    if (readdirSync(worktree.path).length === 0) return true;
-    throw new UserError(`${worktree.path} is no longer a git worktree. Move out what you need, and delete the folder.`);
-  }
-  const index = gitPath(worktree.path, "--git-path", "index");
-  return index !== undefined && !existsSync(index);
-}
-
-/** Removes a worktree with all that is in it, and its branch if that was made with it and never used. */
+/** Removes a worktree with all that is in it. */
 export function discardWorktree({ root }: Store, path: string): void {
-  const newBranch = textIfAny(unfinishedMarkOf({ path }));
-  // With its folder gone, git forgets a worktree even if it had submodules.
-  removeFolder(path);
-  tryGit(root, "worktree", "remove", "--force", "--force", path);
-  if (newBranch) tryGit(root, "branch", "--delete", "--force", newBranch);
-  removeFolder(dirname(path));
+  const folder = dirname(path);
+  // An earlier release made the branch first, and named it in the mark.
+  const unused = textIfAny(unfinishedMarkOf({ path }));
+  removeFolder(folder + REMOVED);
+  if (existsSync(folder)) renameSync(folder, folder + REMOVED);
+  unlinkWorktree(root, path);
+  if (unused) deleteIfMerged(root, unused);
+  removeFolder(folder + REMOVED);
 }
 
-/** Removes what a process that was killed while it made a worktree has left. */
+/** Removes what a process that was killed while it made or removed a worktree has left. */
 export function sweepWorktrees(store: Store): void {
+  for (const name of store.names().filter((each) => each.endsWith(REMOVED))) removeFolder(join(store.folder, name));
   for (const id of store.names().flatMap((name) => /^(\w+)\.work$/.exec(name)?.[1] ?? [])) {
     const path = join(realpathSync(store.path(id, "work")), basename(store.root));
     if (!existsSync(unfinishedMarkOf({ path })) || isRunning(store, id)) continue;
@@ -74,12 +75,43 @@ export function sweepWorktrees(store: Store): void {
   }
 }
 
-function keepOmitted({ root }: Store, worktree: Worktree, folder: string): void {
-  const omitted = omissionsIn(root, worktree).map(({ path }) => path);
-  for (const path of [...omitted, ...newRepositoriesIn(root, worktree)]) {
-    if (!statsOf(join(worktree.path, path))) continue;
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    renameSync(join(worktree.path, path), join(folder, path));
+/** The agent's other branches and its stash exist nowhere else, so they are kept as a bundle. */
+function keepCommits(checkout: string, worktree: Worktree, folder: string): void {
+  const { usersCommit } = contentsOf(checkout, worktree);
+  for (const prefix of repositoriesIn(worktree.path)) {
+    const root = join(worktree.path, prefix);
+    const stashes = tryGit(root, "stash", "list", "--format=%H")?.match(/\w+/g) ?? [];
+    for (const [index, stash] of stashes.entries())
+      git(root, [...UNATTENDED, "update-ref", `refs/heads/stash-${index}`, stash]);
+    const revisions = ["HEAD", "--branches", "--tags"];
+    // With no tips of ours, the goal's branch counts among what the user has.
+    const { commits, parents } = commitsMadeIn(checkout, worktree, { tips: {}, usersCommit }, prefix, revisions);
+    if (commits.length === 0) continue;
+    const made = new Set(commits);
+    const refs = git(root, ["show-ref", "--head", "--heads", "--tags", "--dereference"])
+      .split("\n")
+      .map((line) => line.split(/[ ^]/));
+    const names = refs.flatMap(([commit = "", name = ""]) => (made.has(commit) ? [name] : []));
+    mkdirSync(join(folder, prefix), { recursive: true });
+    git(root, [
+      "bundle",
+      "create",
+      "--quiet",
+      join(folder, prefix, "commits.bundle"),
+      ...names,
+      ...parents.map((each) => `^${each}`),
+      "--",
+    ]);
+  }
+}
+
+function keepFiles(checkout: string, worktree: Worktree, folder: string): void {
+  const omitted = differencesIn(checkout, worktree).filter(({ why, isCommitted }) => why && !isCommitted);
+  for (const path of [...omitted.map((each) => each.path), ...newRepositoriesIn(checkout, worktree)]) {
+    const [source, target] = [join(worktree.path, path), join(folder, path.replace(/^\.\.\//, "beside/"))];
+    if (!statsOf(source)) continue;
+    mkdirSync(rawBytes(dirname(target)), { recursive: true });
+    renameSync(rawBytes(source), rawBytes(target));
   }
 }
 
