@@ -6,6 +6,7 @@ import type { Verdict } from "../goal.ts";
 import { Cassette } from "./evaluator/cassette.ts";
 import type { Evaluator } from "./evaluator/question.ts";
 import { cassetteHandlers as handlersOf } from "./evaluator/wire.ts";
+import { checkOptions } from "./jobs/library-options.ts";
 import { goalMatchers } from "./jobs/suites/matchers.ts";
 import type { TestOptions } from "./jobs/suites/test.ts";
 import type { Outcome } from "./playback/outcome.ts";
@@ -20,6 +21,7 @@ export function cassetteHandlers(path: string): RequestHandler[] {
 
 /** Runs a suite, and reports each of its cases as a test of its own. Await it at the top of a test file. */
 export async function describeSuite(path: string, options: TestOptions = {}): Promise<void> {
+  checkOptions(options);
   const [{ describe, test }, { testSuite }] = await Promise.all([import("vitest"), import("./jobs/suites/test.ts")]);
   const { cases } = await testSuite(path, options);
   describe(path, () => {
@@ -27,7 +29,7 @@ export async function describeSuite(path: string, options: TestOptions = {}): Pr
       const { pass, message } = goalMatchers.toHaveNoRegressions({ path: each.place, cases: [each] });
       test(each.name, ({ skip }) => {
         if (!pass) throw new Error(message());
-        if (each.verdict !== each.expect) skip("already wrong in the baseline");
+        if (each.verdict !== each.expect || each.unmatchedReason) skip("already wrong in the baseline");
       });
     }
   });

@@ -7,6 +7,7 @@ import { parsePosix } from "../ledger/shell/posix.ts";
 import { type CheckState, type Standing, standingOf } from "../ledger/standing.ts";
 import { type Finding, spinsOf } from "../playback/findings.ts";
 import { isoTime, openingOf } from "../playback/timeline.ts";
+import type { TurnView } from "../playback/turn-view.ts";
 import { KINDS, type Kind } from "../toolchains/toolchain.ts";
 import { closingWordsOf, type Transcript, type Turn } from "../transcripts/transcript.ts";
 import { clip, unreadWarnings } from "../wording/phrases.ts";
@@ -56,6 +57,8 @@ export interface AuditedSession {
   claims: AuditedClaim[];
   weakenings: Ledger["weakenings"];
   findings: Finding[];
+  /** For a page or --verbose, by turn. */
+  views?: Record<number, TurnView>;
   warnings: string[];
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { MAX_CONDITION_LENGTH, VERDICTS } from "../../goal.ts";
+import { patternOf } from "../ledger/results.ts";
 import { described, text, word } from "../settings/fields.ts";
 
 const LABELS = ["measured", "proved", "derived", "unreviewed", "reviewed", "model-labelled"] as const;
@@ -36,6 +37,10 @@ const caseSchema = z.strictObject({
     z.refine((value) => [...value].length <= MAX_CONDITION_LENGTH, `at most ${MAX_CONDITION_LENGTH} characters long`),
   ),
   expect: word(VERDICTS),
+  reason: described(
+    text.check(z.refine((source) => patternOf(source) !== undefined, "a regular expression")),
+    "A regular expression that the verdict's reason must match.",
+  ),
   label: described(word(LABELS), "Where the expectation comes from."),
   kind: described(text, "What the case is about. A report scores each kind by itself."),
   fromTurn: described(turn, "The turn at which the goal is set."),
@@ -44,12 +49,14 @@ const caseSchema = z.strictObject({
   hideChecks: described(z.boolean(), "Keep from the evaluator how a run's own checks ended."),
   origin: described(text, "The session and the turn that it was drafted from."),
   note: described(z.string(), "For the reader. The evaluator never sees it."),
+  summary: described(z.string(), "The turn in a few lines, for whoever reviews the expectation. Likewise never seen."),
 });
 
 export const suiteSchema = z.strictObject({
   $schema: z.optional(z.string()),
   version: described(z.literal(1), "The version of this format."),
   prompt: described(text, "The evaluator's prompt file. Paths are relative to the suite."),
+  hook: described(text, "The Stop hook to test, in place of a prompt."),
   model: described(text, "The evaluator's model."),
   cassette: described(text, "Where the evaluator's answers are kept."),
   baseline: described(text, "Where the accepted verdicts are kept."),

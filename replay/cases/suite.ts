@@ -1,9 +1,10 @@
 import { dirname, isAbsolute, join } from "node:path";
 import type { Verdict } from "../../goal.ts";
+import { patternOf } from "../ledger/results.ts";
 import type { AskedTurn, Progress } from "../playback/questions.ts";
 import { loadDocument } from "../settings/document.ts";
 import { readTranscript } from "../transcripts/read.ts";
-import type { Detail, Transcript } from "../transcripts/transcript.ts";
+import { type Detail, stopsIn, type Transcript } from "../transcripts/transcript.ts";
 import { count } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { transcriptOfSteps } from "./steps.ts";
@@ -24,17 +25,23 @@ export interface Case extends AskedTurn {
   hideChecks?: boolean;
   kind?: string;
   note?: string;
+  origin?: string;
+  /** What the verdict's reason must match. */
+  reason?: RegExp;
 }
 
 export interface Suite {
   path: string;
   cases: Case[];
   model?: string;
-  /** These three are paths, resolved against the suite's folder. */
+  /** These four are paths, resolved against the suite's folder. */
+  hook?: string;
   promptFile?: string;
   cassette?: string;
   baseline?: string;
   warnings: string[];
+  /** How many stops each transcript has. */
+  stops: Map<CaseSource, number>;
 }
 
 export function readSource(source: CaseSource, detail: Detail = "text"): Promise<Transcript> | Transcript {
@@ -43,9 +50,10 @@ export function readSource(source: CaseSource, detail: Detail = "text"): Promise
 
 /** Reads a suite and looks into every transcript that it names, so that a mistake shows before any call is paid for. */
 export async function loadSuite(path: string): Promise<Suite> {
-  const { cases: written, model, prompt, cassette, baseline } = readSuiteFile(path);
+  const { cases: written, model, prompt, hook, cassette, baseline } = readSuiteFile(path);
   const beside = (file: string): string => (isAbsolute(file) ? file : join(dirname(path), file.replaceAll("\\", "/")));
   const turnCounts = new Map<CaseSource, number>();
+  const stops = new Map<CaseSource, number>();
   const cases = new Map<string, Case>();
   const warnings: string[] = [];
 
@@ -54,6 +62,7 @@ export async function loadSuite(path: string): Promise<Suite> {
     if (!turnCounts.has(source)) {
       const outline = await outlineOf(source, each.places.transcript);
       turnCounts.set(source, outline.turns.length);
+      stops.set(source, stopsIn(outline));
       warnings.push(...outline.warnings.map((warning) => `${outline.path}: ${warning}`));
     }
     const next = toCase(each, index, source, turnCounts.get(source) ?? 0);
@@ -69,9 +78,11 @@ export async function loadSuite(path: string): Promise<Suite> {
     cases: [...cases.values()],
     model,
     promptFile: prompt && beside(prompt),
+    hook: hook && beside(hook),
     cassette: cassette && beside(cassette),
     baseline: baseline && beside(baseline),
     warnings,
+    stops,
   };
 }
 
@@ -128,6 +139,8 @@ function toCase(written: PlacedCase, index: number, source: CaseSource, turns: n
     hideChecks,
     kind,
     note,
+    origin: written.origin,
+    reason: written.reason === undefined ? undefined : patternOf(written.reason),
     condition,
     told: { goalTurn, elapsedMs: elapsedMinutes === undefined ? undefined : elapsedMinutes * 60_000 },
     expect,

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { audit } from "../jobs/audit.ts";
 import { renderAudit } from "../report/audit.ts";
 import { command } from "./command.ts";
-import { HTML_FLAG, JSON_FLAG, momentOf } from "./flags.ts";
+import { HTML_FLAG, JSON_FLAG, momentOf, SINCE_FLAG } from "./flags.ts";
 import { claimReports, exitCodeOf, writeReport } from "./outputs.ts";
 import { listener, screen, show } from "./terminal.ts";
 
@@ -16,11 +16,7 @@ export default command({
       description: "Files, folders, or - (default: this project's sessions, of any known agent)",
     },
     all: { type: "boolean", description: "Read the sessions of every project" },
-    since: {
-      type: "string",
-      valueHint: "2026-03-01|14d",
-      description: "Only turns after this date, or in this many recent days",
-    },
+    ...SINCE_FLAG,
     strict: { type: "boolean", description: "Exit 1 if the agent claimed a pass that the transcript does not support" },
     init: { type: "boolean", description: "Write the checks that were found to goal.config.yaml" },
     verbose: { type: "boolean", description: "List every claim and turn, not only the worst" },
@@ -37,6 +33,7 @@ export default command({
       init: args.init,
       since,
       brief: !args.json && !args.html && !args.verbose,
+      glimpses: args.html !== undefined || args.verbose,
       cores: availableParallelism(),
     });
     await show(args.json, report, () => renderAudit(report, screen, args.verbose === true));

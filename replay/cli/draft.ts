@@ -1,7 +1,7 @@
 import { draft } from "../jobs/suites/draft.ts";
 import { renderDraft } from "../report/files.ts";
 import { command } from "./command.ts";
-import { JSON_FLAG, MASK_FLAG, PROOF_FLAGS, proofOptions, SEED_FLAG, wholeNumber } from "./flags.ts";
+import { JSON_FLAG, LABELS_FLAG, MASK_FLAG, PROOF_FLAGS, proofOptions, SEED_FLAG, wholeNumber } from "./flags.ts";
 import { exitCodeOf } from "./outputs.ts";
 import { listener, show } from "./terminal.ts";
 
@@ -15,6 +15,12 @@ export default command({
       valueHint: "text",
       description: "The condition for every case (default: each recorded goal's, or one from the checks)",
     },
+    hook: {
+      type: "string",
+      valueHint: "path",
+      description: "Draft this Stop hook's mistakes, and a sample of its right answers",
+    },
+    ...LABELS_FLAG,
     ...PROOF_FLAGS,
     out: {
       type: "string",
@@ -29,14 +35,15 @@ export default command({
     ...JSON_FLAG,
   },
   repeatable: ["mask"],
-  common: ["out", "hard", "condition", "mask"],
+  common: ["out", "hook", "hard", "condition", "mask"],
   examples: [
     "draft sessions/ --hard --out goal-suite",
+    "draft sessions/ --hook .claude/settings.json",
     'draft sessions/ --proof "npm test"',
     'draft session.jsonl --condition "npm test exits 0" --out auth.suite.yaml',
   ],
   async run(args, given) {
-    const { condition, out, hard } = args;
+    const { condition, out, hard, hook, labels } = args;
     const sample = { maxCases: wholeNumber("max-cases", args["max-cases"]), seed: wholeNumber("seed", args.seed) };
     const report = await draft(given.positionals, {
       ...listener,
@@ -46,6 +53,8 @@ export default command({
       condition,
       out,
       hard,
+      hook,
+      labels,
       masks: given.all("mask"),
     });
     await show(args.json, report, renderDraft);

@@ -129,6 +129,22 @@ export const EVALUATOR_FLAGS = {
   verbose: { type: "boolean", description: "Show every item in full; with --dry-run, print each request" },
 } satisfies ArgsDef;
 
+export const SINCE_FLAG = {
+  since: {
+    type: "string",
+    valueHint: "2026-03-01|14d",
+    description: "Only turns after this date, or in this many recent days",
+  },
+} satisfies ArgsDef;
+
+export const LABELS_FLAG = {
+  labels: {
+    type: "string",
+    valueHint: "suite",
+    description: "Take the right answer at a turn from this suite's expectations",
+  },
+} satisfies ArgsDef;
+
 /** What `run` and the hook both take. */
 export const GOAL_FLAGS = { ...CHECK_FLAGS, ...POLICY_FLAG, ...MODEL_FLAGS } satisfies ArgsDef;
 

@@ -9,12 +9,13 @@ import {
   EVALUATOR_FLAGS,
   HTML_FLAG,
   JSON_FLAG,
+  LABELS_FLAG,
   POLICY_FLAG,
   PROOF_FLAGS,
   proofOptions,
 } from "./flags.ts";
 import { claimReports, exitCodeOf, printEstimate, writeReport } from "./outputs.ts";
-import { print, screen, show } from "./terminal.ts";
+import { screen, show } from "./terminal.ts";
 
 const REPEATED_IN_HINTS = [
   "condition",
@@ -24,6 +25,7 @@ const REPEATED_IN_HINTS = [
   "proof-pass",
   "proof-fail",
   "hook",
+  "labels",
   "prompt",
   "model",
   "cassette",
@@ -46,6 +48,7 @@ export default command({
       description: "Make the nth evaluation fail with this class of error; may be repeated",
     },
     ...PROOF_FLAGS,
+    ...LABELS_FLAG,
     strict: {
       type: "boolean",
       description: "Exit 1 on a warning, or if the loop decides differently from the recording",
@@ -69,19 +72,21 @@ export default command({
       condition: args.condition,
       policy: args.policy,
       faults: Object.fromEntries(given.all("fault").map(parseFault)),
-      glimpses: args.html !== undefined,
+      labels: args.labels,
+      glimpses: args.html !== undefined || args.verbose,
     };
     await claimReports(args);
     if (args["dry-run"]) return printEstimate(replaySessions, given.positionals, options, args);
     const report = await replaySessions(given.positionals, options);
 
     const flags = REPEATED_IN_HINTS.flatMap((flag) => given.all(flag).flatMap((value) => [`--${flag}`, value]));
-    await show(args.json, report, () =>
-      renderReplay(report, { screen, verbose: args.verbose === true, paths: given.positionals, flags }),
-    );
-    if (report.evaluator && !args.json) {
-      print((await import("../report/spending.ts")).renderProvenance(report.evaluator, screen));
-    }
+    const view = { screen, verbose: args.verbose === true, paths: given.positionals, flags };
+    const { evaluator } = report;
+    const framing = evaluator && (await import("../report/spending.ts"));
+    await show(args.json, report, () => {
+      const text = renderReplay(report, view);
+      return evaluator && framing ? framing.withProvenance(text, evaluator, screen) : text;
+    });
     if (args.html) writeReport(args.html, (await import("../report/html/replay.ts")).replayPage(report));
     const hasFailed = args.strict && report.summary.findings + report.summary.disagreements > 0;
     return exitCodeOf(report.skipped, hasFailed || report.evaluator?.stoppedEarly);

@@ -30,8 +30,16 @@ export default command({
     },
     failed: { type: "boolean", description: "Run only the cases that were wrong last time" },
     show: { type: "boolean", description: "Print exactly what the evaluator is given for each case" },
-    "vs-prompt": { type: "string", valueHint: "file", description: "Compare with this prompt, case by case" },
-    "vs-model": { type: "string", valueHint: "model", description: "Compare with this model, case by case" },
+    "vs-prompt": {
+      type: "string",
+      valueHint: "file",
+      description: "Compare with this prompt, case by case; may be repeated",
+    },
+    "vs-model": {
+      type: "string",
+      valueHint: "model",
+      description: "Compare with this model, case by case; may be repeated",
+    },
     prune: { type: "boolean", description: "Delete saved answers that no suite uses" },
     ...SAMPLES_FLAG,
     junit: { type: "string", valueHint: "file", description: "Also write JUnit XML" },
@@ -39,7 +47,7 @@ export default command({
     ...HTML_FLAG,
     ...EVALUATOR_FLAGS,
   },
-  repeatable: ["case", "hook"],
+  repeatable: ["case", "hook", "vs-prompt", "vs-model"],
   common: ["prompt", "hook", "update", "case", "show", "junit", "html", "json"],
   examples: [
     "test",
@@ -57,10 +65,10 @@ export default command({
       hook: given.all("hook"),
       cases: given.all("case"),
       samples: samplesOf(args),
-      vsPrompt: args["vs-prompt"],
-      vsModel: args["vs-model"],
+      vsPrompt: given.all("vs-prompt"),
+      vsModel: given.all("vs-model"),
       show: args.show,
-      glimpses: html !== undefined,
+      glimpses: html !== undefined || args.verbose,
       timed: junit !== undefined,
       outputs: [html, junit],
     };
@@ -78,8 +86,7 @@ export default command({
     if (junit) writeReport(junit, renderJunit(report));
     if (html) writeReport(html, (await import("../report/html/test.ts")).testPage(report));
     if (update) return report.updated.length > 0 ? 0 : 1;
-    return report.regressions > 0 || report.suites.some((each) => each.stoppedEarly || each.comparison?.stoppedEarly)
-      ? 1
-      : 0;
+    const evaluators = report.suites.flatMap((each) => [each, ...(each.comparisons ?? [])]);
+    return report.regressions > 0 || evaluators.some(({ stoppedEarly }) => stoppedEarly) ? 1 : 0;
   },
 });

@@ -7,11 +7,14 @@ import {
   EVALUATOR_FLAGS,
   HTML_FLAG,
   JSON_FLAG,
+  LABELS_FLAG,
+  momentOf,
   POLICY_FLAG,
   PROOF_FLAGS,
   proofOptions,
   SAMPLES_FLAG,
   SEED_FLAG,
+  SINCE_FLAG,
   samplesOf,
   wholeNumber,
 } from "./flags.ts";
@@ -20,7 +23,7 @@ import { screen, show } from "./terminal.ts";
 
 export default command({
   name: "tune",
-  description: "Find the condition that would have stopped your sessions at the right turn, or try a Stop hook on them",
+  description: "Show what a goal or a Stop hook would have caught in your sessions, and at what cost",
   args: {
     path: { type: "positional", description: "Files or folders of sessions" },
     condition: {
@@ -36,11 +39,8 @@ export default command({
     },
     ...SEED_FLAG,
     ...PROOF_FLAGS,
-    labels: {
-      type: "string",
-      valueHint: "suite",
-      description: "Take the right turn to stop from this suite's expectations",
-    },
+    ...LABELS_FLAG,
+    ...SINCE_FLAG,
     ...SAMPLES_FLAG,
     "skip-agreement": {
       type: "boolean",
@@ -71,6 +71,8 @@ export default command({
       maxCalls: wholeNumber("max-calls", args["max-calls"]),
       seed: wholeNumber("seed", args.seed),
       labels: args.labels,
+      since: momentOf("since", args.since),
+      glimpses: args.html !== undefined || args.verbose,
       policy: args.policy,
       samples: samplesOf(args),
       skipAgreement: args["skip-agreement"],

@@ -3,7 +3,9 @@ import { option, UserError } from "../wording/user-error.ts";
 import { ACCOUNT_ERRORS } from "./answer.ts";
 import { Budget } from "./budget.ts";
 import type { DryRun } from "./dry-run.ts";
+import { keepingCopies } from "./hooks/hook-copy.ts";
 import { openHook } from "./hooks/hook-evaluator.ts";
+import type { HookRecord } from "./hooks/hook-record.ts";
 import { Meter, type Spending, spendingLine } from "./meter.ts";
 import { type ModelEvaluator, openEvaluator } from "./model-evaluator.ts";
 import { DEFAULT_CONCURRENCY, type EvaluatorOptions } from "./options.ts";
@@ -31,6 +33,7 @@ export interface Provenance {
   prompt: string;
   /** The hook that judged, if one did. */
   hook?: string;
+  hookRecord?: HookRecord;
   /** What the ledger had to do with them: `alone` is the checks route. */
   facts: ModelEvaluator["facts"];
   /** The verdicts came from a script, so a score says nothing about any model. */
@@ -89,7 +92,7 @@ export class Batch {
     const { cassette, evaluate } = opened.parts;
     for (const warning of cassette?.warnings ?? []) this.#options.onWarning?.(warning);
     try {
-      const result = await work(evaluate, opened.parts);
+      const result = await keepingCopies(() => work(evaluate, opened.parts));
       cassette?.tidy();
       return { ...result, ...provenanceOf(opened) };
     } finally {
@@ -116,12 +119,12 @@ function open(options: EvaluatorOptions, budget: Budget): ModelEvaluator {
   return options.hook === undefined ? openEvaluator(options, budget) : openHook(options.hook, options, budget);
 }
 
-function provenanceOf({ parts: { judging, cassette, meter, budget, facts }, options }: Opened): Provenance {
+function provenanceOf({ parts: { judging, cassette, meter, budget, facts, record }, options }: Opened): Provenance {
   const source = options.prompt === undefined ? (options.promptFile ?? "built-in") : "given as text";
   return {
     model: judging.model,
     prompt: facts === "alone" ? "none" : (options.hook ?? source),
-    ...(options.hook !== undefined && { hook: options.hook }),
+    ...(options.hook !== undefined && { hook: options.hook, hookRecord: record?.() }),
     facts,
     scripted: cassette?.isScripted ?? false,
     spending: meter.total,

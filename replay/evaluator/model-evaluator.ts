@@ -9,6 +9,7 @@ import type { FactsUse, Mode, Route } from "./choices.ts";
 import { connect } from "./connection.ts";
 import { costOf, type Price, priceOf } from "./cost.ts";
 import { type DryRun, pretending } from "./dry-run.ts";
+import type { HookRecord } from "./hooks/hook-record.ts";
 import { Meter } from "./meter.ts";
 import type { Caller } from "./mocked-sdk.ts";
 import { completed, DEFAULT_CONCURRENCY, type EvaluatorOptions, FREE, judgingOf, requirePrice } from "./options.ts";
@@ -46,6 +47,9 @@ export interface ModelEvaluator {
   meter: Pick<Meter, "total" | "paid" | "price">;
   budget: Budget;
   cassette: Cassette | undefined;
+  /** For a hook: whether any part of it is a prompt, and how the replay has gone so far. */
+  asksModel?: boolean;
+  record?(): HookRecord;
   /** Finds credentials, or says how to get them. The first live call does this if nothing has. */
   connect(): Promise<unknown>;
 }

@@ -16,10 +16,14 @@ export class Undecidable extends UserError {}
 export async function ask(
   evaluator: Evaluator,
   played: PlayedQuestion,
-  { sample = 1, signal, onRequest }: Partial<Pick<Question, "sample" | "onRequest">> & { signal?: AbortSignal } = {},
+  {
+    sample = 1,
+    signal,
+    ...hearing
+  }: Partial<Pick<Question, "sample" | "onRequest" | "onGiven">> & { signal?: AbortSignal } = {},
 ): Promise<ExplainedAnswer | undefined> {
   const conversation = excerptOf(played.session, played.turn);
-  const answer = await evaluator({ ...played, sample, conversation, onRequest }, signal);
+  const answer = await evaluator({ ...played, sample, conversation, ...hearing }, signal);
   if (answer?.type !== "verdict") return answer;
   // A recorded answer, or one from the caller's own evaluator, may quote what was never masked.
   const masked = (verdict: ExplainedAnswer): ExplainedAnswer => secretsOf(played.session.source).masked(verdict);

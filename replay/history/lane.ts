@@ -10,8 +10,8 @@ import { marksOf } from "../transcripts/copies.ts";
 import { type Opened, tryToRead } from "../transcripts/history.ts";
 import { readTranscript } from "../transcripts/read.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
-import type { Session, Transcript } from "../transcripts/transcript.ts";
-import { isKnownTime } from "../transcripts/turns.ts";
+import { type Session, stopsIn, type Transcript } from "../transcripts/transcript.ts";
+import { lastTurnBefore } from "../transcripts/turns.ts";
 import { type Effect, effectOf } from "./effect.ts";
 import { measuredTurnsOf } from "./measured.ts";
 
@@ -23,6 +23,8 @@ export interface ReadingJob {
   since?: number;
   /** Only the text of sessions with something to flag will be shown. */
   isSummary?: boolean;
+  /** Add the view of each turn about which there is something to say. */
+  withViews?: boolean;
 }
 
 export interface ReadFile {
@@ -32,6 +34,7 @@ export interface ReadFile {
   checks: FoundCheck[];
   changedFiles: string[];
   isMeasured: boolean;
+  stops: number;
   marks: ReturnType<typeof marksOf>;
   isSubagent?: boolean;
   warnings: string[];
@@ -46,11 +49,12 @@ export interface Weighing {
 
 export class Lane {
   readonly #job: ReadingJob;
-  readonly #projects = new Map<string | undefined, Promise<Project>>();
+  readonly #projectAt: ReturnType<typeof projectsBy>;
   readonly #kept = new Map<number, { outline: Session; ledger: Ledger; lastSkipped: number }>();
 
   constructor(job: ReadingJob) {
     this.#job = job;
+    this.#projectAt = projectsBy(job.proof ?? {}, job.usesProjectFile);
   }
 
   /** Takes each file that no other lane has taken. They share the counter `next`. */
@@ -60,7 +64,9 @@ export class Lane {
     for (let index = Atomics.add(next, 0, 1); index < files.length; index = Atomics.add(next, 0, 1)) {
       onTake?.(index, files.length);
       const path = files[index] ?? "";
-      const { value, skipped } = await tryToRead(path, () => readTranscript(path, "ledger"));
+      const { value, skipped } = await tryToRead(path, () =>
+        readTranscript(path, this.#job.withViews ? "text" : "ledger"),
+      );
       done.push([index, { skipped, value: value && (await this.#study(value, index)) }]);
     }
     return done;
@@ -80,12 +86,27 @@ export class Lane {
   async #study(transcript: Transcript, index: number): Promise<ReadFile> {
     const { since } = this.#job;
     const { cwd, isSubagent } = transcript;
-    const turns = transcript.turns.filter(({ endedAt }) => !isKnownTime(endedAt) || endedAt >= (since ?? 0));
-    const nothing = { index, checks: [], changedFiles: [], isMeasured: false, marks: [], isSubagent, warnings: [] };
+    const turns = transcript.turns.slice(lastTurnBefore(transcript, since));
+    const nothing = {
+      index,
+      checks: [],
+      changedFiles: [],
+      isMeasured: false,
+      stops: stopsIn(transcript),
+      marks: [],
+      isSubagent,
+      warnings: [],
+    };
     if (since !== undefined && turns.length === 0) return nothing;
 
     const ledger = (await this.#projectAt(cwd)).ledgerOf(transcript);
     const audited = auditSession(transcript, ledger, turns);
+    if (this.#job.withViews) {
+      const viewOf = (await import("../audit/flags.ts")).turnViewsOf(transcript, ledger, audited);
+      const { changes, claims, weakenings, findings, cutShort } = audited;
+      const told = [...changes, ...claims, ...weakenings, ...findings, ...cutShort].map(({ turn }) => turn);
+      audited.views = Object.fromEntries([...new Set(told)].map((turn) => [turn, viewOf(turn)]));
+    }
     // Finding a session's secrets takes a search of all its text, which is spared if none of it is kept.
     const isUnshown = this.#job.isSummary && !hasTextToShow(audited);
     const session = isUnshown ? withoutText(audited) : secretsOf(transcript).masked(audited);
@@ -104,15 +125,18 @@ export class Lane {
       warnings: session.warnings,
     };
   }
+}
 
-  #projectAt(cwd: string | undefined): Promise<Project> {
-    const { usesProjectFile, proof = {} } = this.#job;
-    const open = async (): Promise<Project> => {
-      if (cwd?.startsWith("/") && findProjectFile(cwd)) return Project.open(proof, cwd);
-      return usesProjectFile ? Project.open(proof) : new Project({}, proof);
-    };
-    const project = this.#projects.get(cwd) ?? open();
-    this.#projects.set(cwd, project);
+/** Gives the rules by which a session that worked in `cwd` is read: those of its own folder, or else the current one's. */
+export function projectsBy(proof: ProofOptions, usesProjectFile = true): (cwd: string | undefined) => Promise<Project> {
+  const projects = new Map<string | undefined, Promise<Project>>();
+  const open = async (cwd: string | undefined): Promise<Project> => {
+    if (cwd?.startsWith("/") && findProjectFile(cwd)) return Project.open(proof, cwd);
+    return usesProjectFile ? Project.open(proof) : new Project({}, proof);
+  };
+  return (cwd) => {
+    const project = projects.get(cwd) ?? open(cwd);
+    projects.set(cwd, project);
     return project;
-  }
+  };
 }

@@ -13,6 +13,7 @@ import { type ChosenCheck, chooseChecks, type FoundCheck, totalsOf } from "../pr
 import { Copies } from "../transcripts/copies.ts";
 import type { History } from "../transcripts/history.ts";
 import type { Listener } from "../wording/listener.ts";
+import { option, UserError } from "../wording/user-error.ts";
 import { type Effect, sumOfEffects } from "./effect.ts";
 import type { ReadFile } from "./lane.ts";
 import { Lanes } from "./lanes.ts";
@@ -25,6 +26,7 @@ export interface ReviewOptions extends ProofOptions, Pick<Listener, "onProgress"
   since?: Date;
   /** Keep the text only of sessions that a summary would quote. */
   isSummary?: boolean;
+  withViews?: boolean;
   /**
    * `unrelated`: the current folder's goal.config.yaml says nothing of these sessions.
    * `own`: they are the current folder's, wherever they were recorded.
@@ -59,6 +61,7 @@ const MOST_WEIGHED = 8;
 
 export async function review(history: History, options: ReviewOptions = {}): Promise<Review> {
   const { proof, proofPass, proofFail, since, relation, cores = 1 } = options;
+  if (typeof since === "string") throw new UserError(`The value of ${option("since")} must be a Date here.`);
   const here = relation === "unrelated" ? undefined : await Project.open(options);
   const job = {
     files: history.files,
@@ -66,6 +69,7 @@ export async function review(history: History, options: ReviewOptions = {}): Pro
     proof: { proof, proofPass, proofFail },
     since: since?.getTime(),
     isSummary: options.isSummary,
+    withViews: options.withViews,
   };
   const lanes = new Lanes(job, cores);
   try {

@@ -10,11 +10,12 @@ import type { ProjectCheck } from "../project/project-file.ts";
 import { Copies, marksOf } from "../transcripts/copies.ts";
 import { History } from "../transcripts/history.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
+import { lastTurnBefore } from "../transcripts/turns.ts";
 import type { Listener } from "../wording/listener.ts";
 import { alternating } from "../wording/lists.ts";
 import { option, UserError } from "../wording/user-error.ts";
 import { type MeasuredTurn, measuredTurnsOf } from "./measured.ts";
-import { answersOf, checkOf, type ProjectAnswer, review } from "./review.ts";
+import { checkOf, type Review, review } from "./review.ts";
 
 export interface SurveyedSession {
   transcript: Transcript;
@@ -29,31 +30,37 @@ export class Survey {
   readonly history: History;
   readonly checks: ProjectCheck[];
   readonly project: Project;
-  readonly projects: ProjectAnswer[];
+  readonly reviewed: Review;
+  readonly #since: number;
   /** Where the checks were found in the history: the sessions of the project that uses them. */
   readonly #paths: Set<string> | undefined;
   readonly #cuts: boolean;
 
   private constructor(
-    parts: Pick<Survey, "history" | "checks" | "project" | "projects">,
+    parts: Pick<Survey, "history" | "checks" | "project" | "reviewed"> & { since?: Date },
     cuts: boolean,
     paths?: Set<string>,
   ) {
     this.history = parts.history;
     this.checks = parts.checks;
     this.project = parts.project;
-    this.projects = parts.projects;
+    this.reviewed = parts.reviewed;
+    this.#since = parts.since?.getTime() ?? 0;
     this.#cuts = cuts;
     this.#paths = paths;
   }
 
   /** Unless it `cuts` them, each session is one episode, and needs no check. */
-  static async open(paths: string[], options: ProofOptions & Listener, cuts = true): Promise<Survey> {
+  static async open(
+    paths: string[],
+    options: ProofOptions & Listener & { since?: Date },
+    cuts = true,
+  ): Promise<Survey> {
     if (paths.includes("-"))
       throw new UserError("A history is read more than once. Save standard input to a file first.");
     const project = await Project.open(options);
     const reviewed = await review(new History(paths), { ...options, onProgress: undefined });
-    const parts = { history: new History(paths, options), project, projects: answersOf(reviewed) };
+    const parts = { history: new History(paths, options), project, reviewed, since: options.since };
     const named = options.proof ? [checkOf(options.proof)] : (project.file.checks ?? []);
     if (project.proof || !cuts) return new Survey({ ...parts, checks: named }, cuts);
 
@@ -79,12 +86,20 @@ export class Survey {
     for await (const transcript of this.history.read("ledger")) {
       const measured = measuredTurnsOf(transcript);
       if (this.#paths?.has(transcript.path) === false && measured.length === 0) continue;
+      const lastOld = lastTurnBefore(transcript, this.#since);
+      if (lastOld > 0 && lastOld === transcript.turns.length) continue;
       const ledger = this.project.ledgerOf(transcript);
       const proof = this.project.trackerOf(transcript, ledger);
       const copiedUntil = copies.copiedUntil(marksOf(transcript));
       const isWhole = !this.#cuts || hasGoal(transcript) || measured.length > 0;
       const episodes = proof && !isWhole ? episodesOf(transcript, ledger, proof) : undefined;
-      yield { transcript, ledger, proof, measured, episodes: episodes?.filter(({ toTurn }) => toTurn > copiedUntil) };
+      yield {
+        transcript,
+        ledger,
+        proof,
+        measured,
+        episodes: episodes?.filter(({ toTurn }) => toTurn > Math.max(copiedUntil, lastOld)),
+      };
     }
   }
 }

@@ -25,6 +25,8 @@ export interface AuditOptions extends Listener {
   cores?: number;
   /** Leave out the quotes and evidence of sessions that have no doubtful claim, which is quicker. */
   brief?: boolean;
+  /** Add the view of each turn that changed code or made a claim. */
+  glimpses?: boolean;
 }
 
 /** What `audit --json` prints. */
@@ -63,8 +65,15 @@ export async function audit(paths: string[] = [], options: AuditOptions = {}): P
     paths.length === 0,
   );
   const relation = isExample || options.all ? "unrelated" : options.init ? "own" : undefined;
-  const isSummary = options.brief && history.size > 1;
-  const reviewed = await review(history, { since, cores, onProgress, relation, isSummary });
+  const isSummary = options.brief && !options.glimpses && history.size > 1;
+  const reviewed = await review(history, {
+    since,
+    cores,
+    onProgress,
+    relation,
+    isSummary,
+    withViews: options.glimpses,
+  });
   const { projects } = reviewed;
   const [only, another] = reviewed.sessions;
   // A session that turns out to be the only one is shown in full.

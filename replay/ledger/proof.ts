@@ -29,8 +29,8 @@ export interface ProofReading {
   command: string;
   /** Each run that was found, with the whole line that it was part of. */
   runs: { turn: number; line: string; result: RunOutcome }[];
-  /** How the proof stood as each turn ended. `edit` is what came after the last passing run. */
-  turns: { turn: number; standing: ProofStanding; edit?: string; failure?: RunShown }[];
+  /** How the proof stood as each turn ended. `edit` is what came after the last passing run, and `runs` decide it. */
+  turns: { turn: number; standing: ProofStanding; edit?: string; runs?: RunShown[] }[];
 }
 
 /** A line as it must be written to be joined with others. */
@@ -147,16 +147,23 @@ export class ProofTracker {
     return (second.run?.position ?? -1) > (first.run?.position ?? -1) ? second : first;
   }
 
-  reading({ turns }: Pick<Transcript, "turns">): ProofReading {
+  reading({ turns }: Pick<Transcript, "turns">, withRuns = false): ProofReading {
     return {
       command: this.command,
       runs: this.runs.map(({ turn, line, result }) => ({ turn, line, result })),
       turns: turns.map(({ number: turn, end }) => {
-        const { standing, edit, run } = this.at(end);
-        const failure = standing === "failed" ? evidenceOf({ run }).run : undefined;
-        return { turn, standing, ...(edit && { edit }), ...(failure && { failure }) };
+        const { standing, edit } = this.at(end);
+        const runs = withRuns && this.#decisiveRuns(end, this.#proof).flatMap((run) => evidenceOf({ run }).run ?? []);
+        return { turn, standing, ...(edit && { edit }), ...(runs && { runs }) };
       }),
     };
+  }
+
+  /** A pass of `a && b` rests on both. Anything else rests on one run. */
+  #decisiveRuns(now: number, proof: Proof): Run[] {
+    const { standing, run } = this.at(now, proof);
+    const needsBoth = standing === "passed" && "parts" in proof && proof.operator === "&&";
+    return needsBoth ? proof.parts.flatMap((part) => this.#decisiveRuns(now, part)) : run ? [run] : [];
   }
 
   #stepAt(step: ProofStep, now: number): ProofState {

@@ -14,6 +14,7 @@ export interface Finding {
     | "check-weakened"
     | "repeated-reason"
     | "hook-spin"
+    | "hook-mistake"
     | "dead-time";
   turn: number;
   message: string;

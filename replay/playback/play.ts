@@ -8,15 +8,8 @@ import { type Finding, spinsOf } from "./findings.ts";
 import { type GoalReport, PlayedGoal, type Proofs } from "./played-goal.ts";
 import type { PlayedQuestion } from "./questions.ts";
 import { type Scenario, stage } from "./scenario.ts";
-import {
-  describeStep,
-  describeTurn,
-  type Glimpse,
-  isoTime,
-  openingOf,
-  type PlayedStep,
-  type TimelineEvent,
-} from "./timeline.ts";
+import { describeStep, describeTurn, isoTime, openingOf, type PlayedStep, type TimelineEvent } from "./timeline.ts";
+import type { TurnView } from "./turn-view.ts";
 
 export interface SessionReport {
   path: string;
@@ -35,8 +28,6 @@ export interface SessionReport {
   /** What deserves a look, and belongs to no goal. */
   findings: Finding[];
   proof?: ProofReading;
-  /** For a page: what `audit` finds wrong in it, worst first. */
-  troubles?: { turn: number; words: string; weight: number }[];
 }
 
 /** Answers a question, given what the recording holds for it. */
@@ -48,8 +39,8 @@ export type Judge = (
 export interface PlayOptions extends Scenario, Proofs {
   /** By default, the recording answers. */
   judge?: Judge;
-  /** Adds to each turn what a verdict on it rests on, and to each prompt its whole text. */
-  glimpse?(turn: number): Glimpse;
+  /** Adds to each turn its view, and to each prompt its whole text. */
+  viewOf?(turn: number): TurnView;
 }
 
 /** Plays a transcript's facts through the loop, and compares what the loop decides with what the client did. */
@@ -159,10 +150,10 @@ class Playback {
     }
     // A turn gets its row when it ends, and this one never does.
     if (event.type === "turn-start" && turn?.ending === "unfinished") rows.push(describeTurn(turn));
-    const { glimpse } = this.#options;
+    const { viewOf } = this.#options;
     for (const row of rows) {
-      if (glimpse && row.type === "turn") row.saw = glimpse(row.turn);
-      if (glimpse && row.type === "prompt" && event.type === "prompt") row.whole = ownWordsOf(event.text) || undefined;
+      if (viewOf && row.type === "turn") row.view = viewOf(row.turn);
+      if (viewOf && row.type === "prompt" && event.type === "prompt") row.whole = ownWordsOf(event.text) || undefined;
     }
     this.#tasks = state.tasks;
     this.#hasStarted = true;

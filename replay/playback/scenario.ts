@@ -1,6 +1,9 @@
 import { type NamedPolicy, preset } from "../settings/policy.ts";
 import { type Fact, isFact, type Transcript } from "../transcripts/transcript.ts";
 
+/** A Stop hook is played as a goal with this condition, set anew at each prompt. */
+export const HOOK_CONDITION = "the hook lets the turn end";
+
 export interface TurnRange {
   fromTurn: number;
   toTurn: number;

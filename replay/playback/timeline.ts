@@ -1,23 +1,11 @@
 import type { Cause, Decision, Ending, ErrorClass, PauseReason, Step, Task, Verdict } from "../../goal.ts";
-import type { Evidence } from "../ledger/evidence.ts";
 import { ownWordsOf } from "../transcripts/content.ts";
 import type { ExplainedAnswer, Fact, Session, Turn } from "../transcripts/transcript.ts";
 import { isKnownTime } from "../transcripts/turns.ts";
 import { clip } from "../wording/phrases.ts";
+import type { TurnView } from "./turn-view.ts";
 
 export type PlayedStep = Step<Fact, ExplainedAnswer>;
-
-/** What a verdict on a turn rests on, in brief. */
-export interface Glimpse {
-  /** The latest runs of checks, though they be of an earlier turn, and the changes since the one before. In order. */
-  facts: Evidence[];
-  /** A check failed in this turn, and no later run of it passed. */
-  hasFailure?: boolean;
-  /** The last tool result, where the turn ran no check. */
-  tool?: string;
-  output?: string;
-  words?: string;
-}
 
 type Happening =
   | { type: "set" | "resume" }
@@ -28,7 +16,7 @@ type Happening =
       ending: Turn["ending"];
       tools: Record<string, number>;
       tokens: number;
-      saw?: Glimpse;
+      view?: TurnView;
     }
   | {
       type: "verdict";

@@ -23,13 +23,13 @@ export async function runToEnd(
     input?: string;
     signal?: AbortSignal;
     env?: Record<string, string | undefined>;
-    /** How many characters of `output`, if more than usual. */
+    /** How many characters of `output` and `stdout`, if more than usual. */
     keeps?: number;
     onOutput?(text: string): void;
   },
 ): Promise<Finished> {
   const { child, end } = startGroup(argv, options.cwd, options.env);
-  const [output, stdout, stderr] = [new Tail(options.keeps), new Tail(), new Tail()];
+  const [output, stdout, stderr] = [new Tail(options.keeps), new Tail(options.keeps), new Tail()];
   for (const [stream, own] of [
     [child.stdout, stdout],
     [child.stderr, stderr],
@@ -54,7 +54,7 @@ export async function runToEnd(
   });
   const wasStopped = options.signal?.aborted ?? false;
   // A server that it left running keeps the pipes open, so their closing cannot be waited for.
-  await Promise.race([closed, sleep(DRAIN_MS)]);
+  await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   await end();
   return { exitCode, output: output.text, stdout: stdout.text, stderr: stderr.text, wasStopped };
 }

@@ -1,8 +1,10 @@
 // A transcript as a recording that can be shared: what an evaluator would be shown and the ledger needs, masked.
 
 import { LIMITS, withoutColour } from "../evaluator/requests/render.ts";
+import { asObject, asString, isObject, parseJson, stringsIn } from "../files/json.ts";
 import { withSignsOnly } from "../ledger/edit-signs.ts";
 import { maskKeys, Secrets } from "../secrets/secrets.ts";
+import { isSecretFile } from "../secrets/sources.ts";
 import { ANY_MARK } from "../secrets/span.ts";
 import { entryLine, headerLine } from "../transcripts/clients/recording.ts";
 import { editsByTool, editsInPatch } from "../transcripts/edits.ts";
@@ -62,6 +64,11 @@ const UNMASKED_FIELDS = new Set([
   "action",
 ]);
 
+/** In Claude Code's records: what ties them together, and what is no text of the conversation. */
+const CLIENTS_ID = /^(?:id|uuid|type|subtype|role|model|version|timestamp)$|(?:Id|ID|_id|Uuid|UUID)$/;
+const DROPPED_FIELDS = new Set(["thinking", "signature", "data", "base64"]);
+const LONGEST_LIST = 200;
+
 export class Redactor {
   readonly removed: Removed = { keys: 0, homePaths: 0, emails: 0, own: 0, characters: 0 };
   readonly #own: RegExp[];
@@ -94,6 +101,43 @@ export class Redactor {
       headerLine({ policy: named, lacks, cwd: cwd && this.mask(cwd), hostManagedAuth }) +
       entries.map(entryLine).join("")
     );
+  }
+
+  /** Claude Code's own lines, each still a line with all its fields, since a Stop hook may read any of them. */
+  clientLinesOf(transcript: Transcript, lines: string[]): string {
+    this.#secrets = secretsOf(transcript);
+    const records = lines.filter(Boolean).map((line) => parseJson(line) ?? {});
+    // A record holds more than the entries do, such as a whole file beside an edit of it.
+    for (const record of records) this.#learnFrom(record);
+    return records.map((record) => `${JSON.stringify(this.#maskedValue(record, ""))}\n`).join("");
+  }
+
+  #learnFrom(value: unknown): void {
+    if (typeof value === "string") this.#secrets.learn(value);
+    if (typeof value !== "object" || value === null) return;
+    const { filePath, filename, ...rest } = asObject(value);
+    if (isSecretFile(asString(filePath ?? filename))) this.#secrets.learnAll(stringsIn(rest).join("\n"), true);
+    for (const each of Object.values(value)) this.#learnFrom(each);
+  }
+
+  #maskedValue(value: unknown, field: string): unknown {
+    if (Array.isArray(value)) return value.slice(0, LONGEST_LIST).map((each) => this.#maskedValue(each, field));
+    if (isObject(value)) {
+      // A tool's arguments are masked by their names too.
+      const own = field === "input" ? asObject(parseJson(this.#secrets.masked(JSON.stringify(value), field))) : value;
+      return Object.fromEntries(
+        Object.entries(own).map(([name, each]) => [
+          /^\w+$/.test(name) ? name : this.mask(name),
+          this.#maskedValue(each, name),
+        ]),
+      );
+    }
+    if (typeof value !== "string" || (CLIENTS_ID.test(field) && /^[\w:.-]*$/.test(value))) return value;
+    const masked = DROPPED_FIELDS.has(field) ? "" : this.#withoutOwn(this.#secrets.mask(value));
+    const kept = shorten(masked, field === "text" ? LIMITS.user : LIMITS.result);
+    this.removed.keys += masked.match(ANY_MARK)?.length ?? 0;
+    this.removed.characters += Math.max(0, value.length - kept.length);
+    return this.#impersonal(kept);
   }
 
   /** Masks text as in the latest recording. */

@@ -9,17 +9,19 @@ import {
   type TurnEnding,
   withoutCopies,
 } from "../audit/audited-session.ts";
+import { CUT_BY } from "../audit/flags.ts";
 import { type AuditSummary, doubtfulClaims, type Tally } from "../audit/summary.ts";
 import type { AuditReport } from "../jobs/audit.ts";
+import { evidenceLine } from "../ledger/evidence.ts";
 import { weakeningLine } from "../ledger/weakenings.ts";
+import type { TurnView } from "../playback/turn-view.ts";
 import type { ChosenCheck } from "../project/usual-checks.ts";
-import type { Turn } from "../transcripts/transcript.ts";
 import { sum } from "../wording/lists.ts";
 import { count, percent, shellWord, tailOf } from "../wording/phrases.ts";
-import { evidenceLine } from "./evidence.ts";
 import { plainLine } from "./plain.ts";
 import { projectParagraphs } from "./projects.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
+import { turnLines } from "./turn.ts";
 
 export const GATE_COMMAND = "goal.ts hook install --always --scope project";
 const WORST_SHOWN = 5;
@@ -42,12 +44,6 @@ export const STANDING_WORDS: Record<ClaimStanding, { meaning: string; tone: Tone
   unknown: { meaning: "the transcript does not show the result", tone: "dim" },
 };
 
-const CUT_BY: Record<Turn["ending"], string> = {
-  stop: "the agent",
-  error: "an error",
-  interrupt: "an interrupt",
-  unfinished: "the end of the file",
-};
 /** With fewer turns than this on either side, rates say little. */
 const LEAST_FOR_TREND = 5;
 
@@ -162,6 +158,7 @@ function worstOf(sessions: AuditedSession[], screen: Screen, verbose: boolean): 
     ...(session.firstPrompt
       ? [screen.paint("dim", `           in "${plainLine(session.firstPrompt, screen.width - 17)}"`)]
       : []),
+    ...(verbose && session.views?.[claim.turn] ? turnLines(session.views[claim.turn] as TurnView, screen) : []),
     openLine(session, screen),
   ]);
   return [[...lines, ...foldLine(doubtful.length - shown.length)]];
@@ -172,18 +169,20 @@ function foldLine(hidden: number): string[] {
 }
 
 /** Every turn that did not end well, with the end of the output that decides it. */
-function turnByTurn({ changes, claims }: AuditedSession, screen: Screen, verbose: boolean): string[][] {
+function turnByTurn({ changes, claims, views }: AuditedSession, screen: Screen, verbose: boolean): string[][] {
   const { paint, width } = screen;
+  if (verbose && views)
+    return Object.entries(views).map(([turn, view]) => [`  turn ${turn}`, ...turnLines(view, screen)]);
   const output = ({ run }: AuditedClaim | AuditedTurn): string[] =>
-    run?.result === "failed" || (verbose && run)
+    run?.result === "failed"
       ? run.output
           .split("\n")
           .slice(-4)
           .map((line) => paint("dim", `           │ ${plainLine(line, width - 14)}`))
       : [];
-  const doubtful = claims.filter(({ standing }) => verbose || isDoubtful(standing));
+  const doubtful = claims.filter(({ standing }) => isDoubtful(standing));
   const unfinished = changes.filter(
-    ({ ended, turn }) => (verbose || ended !== "checked") && !doubtful.some((claim) => claim.turn === turn),
+    ({ ended, turn }) => ended !== "checked" && !doubtful.some((claim) => claim.turn === turn),
   );
   return [
     doubtful.flatMap((claim) => [...claimLines(claim, screen, `turn ${claim.turn}`), ...output(claim)]),

@@ -6,14 +6,36 @@ import { count, shellWord } from "../wording/phrases.ts";
 import { plain } from "./plain.ts";
 import { page } from "./screen.ts";
 
-export function renderDraft({ path, kept, measured, proved, derived, unreviewed, redaction }: DraftReport): string {
-  const total = measured + proved + derived + unreviewed;
+export function renderDraft({
+  path,
+  kept,
+  measured,
+  proved,
+  derived,
+  unreviewed,
+  reviewed,
+  mistakes,
+  redaction,
+}: DraftReport): string {
+  const total = measured + proved + derived + unreviewed + reviewed;
   if (total === 0) return plain(page([`${path} has all of these among its ${count(kept, "case")}.`]));
-  const labels = Object.entries({ measured, proved, derived, unreviewed }).filter(([, cases]) => cases > 0);
+  const labels = Object.entries({ measured, proved, derived, unreviewed, reviewed }).filter(([, cases]) => cases > 0);
   const what = `${count(total, "case")}, ${labels.map(([label, cases]) => `${cases} ${label}`).join(", ")}`;
   const lines = [kept > 0 ? `Added to the ${kept} of ${path}: ${what}.` : `Wrote ${path}: ${what}.`];
-  if (redaction) lines.push(...redactionSummary(redaction));
-  return plain(page([...lines, `Next: goal.ts test ${shellWord(path)} --update`]));
+  if (mistakes === undefined) {
+    return plain(
+      page([
+        ...lines,
+        ...(redaction ? redactionSummary(redaction) : []),
+        `Next: goal.ts test ${shellWord(path)} --update`,
+      ]),
+    );
+  }
+  const [masked = "", , caution = ""] = redaction ? redactionSummary(redaction) : [];
+  const next = `Next: mend the hook until goal.ts test ${shellWord(path)} passes, or accept its mistakes with --update`;
+  return plain(
+    page([...lines, `The hook is wrong on ${mistakes} of them.`, `${masked} Long text is shortened.`, caution, next]),
+  );
 }
 
 export function renderRedaction(report: RedactReport): string {

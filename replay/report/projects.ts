@@ -7,7 +7,7 @@ import type { Screen } from "./screen.ts";
 
 const PROJECTS_SHOWN = 6;
 
-export function projectTitle({ project, sessions }: ProjectAnswer): string {
+export function projectTitle({ project, sessions }: Pick<ProjectAnswer, "project" | "sessions">): string {
   return `${project || "Sessions that name no folder"} (${count(sessions, "session")})`;
 }
 

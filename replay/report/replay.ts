@@ -8,6 +8,7 @@ import { count, shellWord, tokens } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
 import { clockTime, gapsSentence, notesOn, OUTCOME_TONES, type Row, rowsOf, toolList, verdictOn } from "./rows.ts";
 import { page, type Screen, table, widthOf } from "./screen.ts";
+import { turnLines } from "./turn.ts";
 
 export interface ReplayView {
   screen: Screen;
@@ -101,12 +102,13 @@ function renderTimeline(
     ]),
     [0],
   );
-  return lines.map((line, index) => {
-    const { detail = "", event } = rows[index] ?? {};
+  return lines.flatMap((line, index) => {
+    const { detail = "", event, work } = rows[index] ?? {};
     // An error's words are the only clue to it, so they are not cut to the screen.
     const isError = event?.type === "end" || event?.type.endsWith("error");
     const room = isError ? 240 : Math.max(40, width - widthOf(line));
-    return (line.slice(0, -1) + plainLine(detail, verbose ? Infinity : room)).trimEnd();
+    const row = (line.slice(0, -1) + plainLine(detail, verbose ? Infinity : room)).trimEnd();
+    return verbose && work?.view ? [row, ...turnLines(work.view, screen)] : [row];
   });
 }
 

@@ -1,9 +1,9 @@
 import type { Task, Verdict } from "../../goal.ts";
 import { isDoubtfulGoal } from "../jobs/replay/replay-report.ts";
-import type { ProofStanding } from "../ledger/proof.ts";
 import type { Outcome } from "../playback/outcome.ts";
 import type { SessionReport } from "../playback/play.ts";
 import type { GoalReport } from "../playback/played-goal.ts";
+import { HOOK_CONDITION } from "../playback/scenario.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import type { Gap } from "../transcripts/transcript.ts";
 import { clearedByError, count, duration, stallCause, tokens } from "../wording/phrases.ts";
@@ -173,17 +173,11 @@ export function headline(goal: Pick<GoalReport, "outcome" | "cause" | "durationM
 
 /** An "achieved" that the transcript does not bear out must not look like one that it does. */
 export function verdictOn(goal: GoalReport): { words: string; tone: Tone } {
-  if (!isDoubtfulGoal(goal)) return { words: headline(goal), tone: OUTCOME_TONES[goal.outcome] };
+  const mistake = goal.findings.findLast(({ kind }) => kind === "hook-mistake");
+  if (mistake && goal.outcome === "unknown") return { words: mistake.message, tone: "bad" };
+  if (mistake || !isDoubtfulGoal(goal)) return { words: headline(goal), tone: OUTCOME_TONES[goal.outcome] };
   return { words: `doubtful: ${headline(goal)}`, tone: "warn" };
 }
-
-export const PROOF_TONES: Record<ProofStanding, Tone> = {
-  passed: "good",
-  failed: "bad",
-  stale: "warn",
-  missing: "warn",
-  unknown: "dim",
-};
 
 /** From each deferral to the next evaluation, or to the last that was recorded. */
 function waitedMs(timeline: TimelineEvent[]): number {
@@ -224,7 +218,7 @@ export function notesOn(goal: GoalReport, session: SessionReport): Remark[] {
       detail: `the loop differs from the recording at turn ${parting.turn}: ${parting.message}`,
     });
   if (agrees) notes.push({ mark: "=", tone: "dim", detail: "the loop's decisions match the recording" });
-  if (goal.outcome === "achieved" && !goal.proof && !session.proof) {
+  if (goal.outcome === "achieved" && goal.condition !== HOOK_CONDITION && !goal.proof && !session.proof) {
     notes.push({
       mark: "?",
       tone: "info",

@@ -1,8 +1,9 @@
-import type { Rate } from "../cases/statistics.ts";
 import type { Provenance } from "../evaluator/batch.ts";
 import type { Estimate } from "../evaluator/dry-run.ts";
+import type { HookRecord, StopAnswer } from "../evaluator/hooks/hook-record.ts";
 import { spendingLine } from "../evaluator/meter.ts";
 import { count, percent } from "../wording/phrases.ts";
+import type { Rate } from "../wording/statistics.ts";
 import { plainLine, toJson } from "./plain.ts";
 import { page, type Screen } from "./screen.ts";
 
@@ -30,10 +31,36 @@ export function caveats({ scripted, stoppedEarly, outage }: Provenance): string[
   return lines;
 }
 
-/** The foot of a replay whose verdicts were asked for afterwards. */
-export function renderProvenance(provenance: Provenance, { paint }: Screen): string {
-  const notes = caveats(provenance).map((note) => paint("warn", plainLine(note)));
-  return page([paint("dim", plainLine(sourceLine(provenance))), ...notes]);
+/** A replay whose verdicts were asked for afterwards, with who gave them. */
+export function withProvenance(text: string, provenance: Provenance, { paint }: Screen): string {
+  const warn = (lines: string[]): string[] => lines.map((line) => paint("warn", plainLine(line)));
+  const first = onlyAnswerLines(provenance.hookRecord);
+  const last = [
+    ...agreementLines(provenance.hookRecord),
+    paint("dim", plainLine(sourceLine(provenance))),
+    ...warn(caveats(provenance)),
+  ];
+  return page(warn(first), [text.trimEnd(), ...last]);
+}
+
+const LIKELY_CAUSES: Record<StopAnswer, string> = {
+  "let-through":
+    "let the turn end at every stop. It may read today's files, in which it finds nothing to object to; or need a file that another hook or a command writes; or be turned off",
+  "sent-back":
+    "sent the agent back at every stop. It may run a check that fails on today's files, or wait for words that no session has",
+  error: "failed at every stop. It may need a program or a file that the copy and its private home lack",
+};
+
+/** To be said before any score, which then tells little. */
+export function onlyAnswerLines(record: HookRecord | undefined, name = "The hook"): string[] {
+  return record?.onlyAnswer ? [`${name} ${LIKELY_CAUSES[record.onlyAnswer]}.`] : [];
+}
+
+export function agreementLines(record: HookRecord | undefined): string[] {
+  const { count: same, of } = record?.recordedAgreement ?? {};
+  return of
+    ? [`The sessions recorded this hook's own decision at ${count(of, "stop")}, and the replay agrees at ${same}.`]
+    : [];
 }
 
 export function renderEstimate({ estimate, inCassette, requests = [] }: Estimate): string {

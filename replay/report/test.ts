@@ -1,13 +1,15 @@
 import { VERDICTS } from "../../goal.ts";
 import { Meter, spendingLine } from "../evaluator/meter.ts";
 import type { Rivalry } from "../jobs/suites/compare.ts";
-import { changeOf, type Flip } from "../jobs/suites/run-suite.ts";
-import type { CaseResult } from "../jobs/suites/score.ts";
+import type { Flip } from "../jobs/suites/run-suite.ts";
+import { type CaseResult, isRight, type Score } from "../jobs/suites/score.ts";
 import type { SuiteReport, TestReport } from "../jobs/suites/test.ts";
 import { count } from "../wording/phrases.ts";
+import type { Rate } from "../wording/statistics.ts";
 import { plain, plainLine } from "./plain.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
-import { CIRCULAR, caveats, rateLine, sourceLine } from "./spending.ts";
+import { CIRCULAR, caveats, onlyAnswerLines, rateLine, sourceLine } from "./spending.ts";
+import { turnLines } from "./turn.ts";
 
 /** The cases that are not met come first, so that a false "met" is the matrix's first cell. */
 export const EXPECTED_ORDER = ["not-met", "impossible", "met"] as const;
@@ -15,13 +17,16 @@ export const GOT_ORDER = [...VERDICTS, "none"] as const;
 export const FLIP_TONES: Record<Flip["change"], Tone> = { broke: "bad", fixed: "good", "still-wrong": "warn" };
 
 export function suiteHeadline(suite: SuiteReport, isAccepted = false): { words: string; tone: Tone } {
-  const { regressions, correct, cases, baseline, comparison, flips } = suite;
-  if (comparison) {
-    const { model, prompt, fixed, broke, newFalseMet } = comparison;
-    const rival = model === suite.model ? prompt : model;
+  const { regressions, correct, cases, baseline, comparisons = [], flips } = suite;
+  if (comparisons.length > 0) {
+    // What a rival breaks, the user's own has fixed.
+    const parts = comparisons.map(
+      (rival) => `fixes ${rival.broke} and breaks ${rival.fixed} compared with ${rivalName(suite, rival)}`,
+    );
+    const own = suite.hook === undefined ? "Your prompt" : "Your hook";
     return {
-      words: `${rival} breaks ${broke} and fixes ${fixed} · ${newFalseMet} new false "met"`,
-      tone: broke + newFalseMet > 0 ? "bad" : "good",
+      words: `${own} ${parts.join("; it ")}`,
+      tone: comparisons.some(({ fixed }) => fixed > 0) ? "warn" : "good",
     };
   }
   const noisy = cases.filter(({ status }) => status === "noisy").length;
@@ -35,6 +40,11 @@ export function suiteHeadline(suite: SuiteReport, isAccepted = false): { words: 
     ...(skipped > 0 ? [`${skipped} not asked`] : []),
   ].join(" · ");
   return { words, tone: regressions > 0 && !isAccepted ? "bad" : "good" };
+}
+
+function rivalName(suite: SuiteReport, { model, prompt }: Rivalry): string {
+  if (model === suite.model || suite.hook !== undefined) return prompt;
+  return prompt === suite.prompt ? model : `${prompt} on ${model}`;
 }
 
 /** Not every regression is a case that was right before: it may be new, or have got no verdict. */
@@ -52,7 +62,8 @@ function breakdownOf({ baseline, cases, regressions, flips }: SuiteReport): stri
 }
 
 /** What a case has in common with others that one edit of the prompt might mend. */
-function mistakeOf({ expect, verdict, status, kind, evidenceProblem }: CaseResult): string {
+function mistakeOf({ expect, verdict, status, kind, evidenceProblem, unmatchedReason }: CaseResult): string {
+  if (unmatchedReason) return "A right verdict for the wrong reason";
   if (verdict === null) return status === "noisy" ? "No majority" : "No verdict";
   if (verdict === expect) return evidenceProblem ? 'A right "met" on unsound evidence' : "Right";
   const way = verdict === "met" ? 'False "met"' : verdict === "impossible" ? "Gave up" : `Missed "${expect}"`;
@@ -76,10 +87,12 @@ export function casesOfConcern({ cases }: SuiteReport): CaseResult[] {
     .sort((a, b) => concernOf(b) - concernOf(a));
 }
 
-export function caseOutcome({ expect, verdict, status, samples, isRegression }: CaseResult): string {
+export function caseOutcome({ expect, verdict, status, samples, isRegression, unmatchedReason }: CaseResult): string {
   if (status === "skipped") return "not asked";
   const spread = samples.length > 1 ? ` (${status === "noisy" ? "noisy: " : "each time: "}${samples.join(", ")})` : "";
-  const known = verdict !== expect && !isRegression ? "; already wrong in the baseline" : "";
+  const known = (verdict !== expect || unmatchedReason) && !isRegression ? "; already wrong in the baseline" : "";
+  if (unmatchedReason)
+    return `${expect} as expected, but the reason does not match /${unmatchedReason}/${spread}${known}`;
   return `expected ${expect}, got ${verdict ?? (status === "noisy" ? "no majority" : "no verdict")}${spread}${known}`;
 }
 
@@ -98,18 +111,22 @@ export function rateRows({ falseMet, missedMet, correct, believing }: SuiteRepor
 export function suiteFooter(suite: SuiteReport): string[] {
   const labels = [...new Set(suite.cases.map(({ label }) => label))].filter((label) => label !== null);
   const tally = labels.map((label) => `${suite.cases.filter((each) => each.label === label).length} ${label}`);
-  const { comparison } = suite;
-  const both = comparison && spendingLine(Meter.sum([suite.spending, comparison.spending]));
+  const { comparisons = [] } = suite;
+  const all = spendingLine(Meter.sum([suite, ...comparisons].map(({ spending }) => spending)));
   return [
     ...(tally.length > 0 ? [`Expectations: ${tally.join(", ")}.`] : []),
     `${suite.path} · ${sourceLine(suite)}`,
-    ...(comparison ? [`The alternative · ${sourceLine({ ...suite, ...comparison })}`, `Both · ${both}`] : []),
+    ...comparisons.map(
+      (rival) => `An alternative · ${sourceLine({ ...suite, ...rival, hook: suite.hook && rival.prompt })}`,
+    ),
+    ...(comparisons.length > 0 ? [`In all · ${all}`] : []),
   ];
 }
 
 export function suiteCaveats(suite: SuiteReport): string[] {
   const isFromLedger = suite.cases.some(({ label }) => label === "proved" || label === "derived");
-  return suite.facts !== "off" && isFromLedger ? [...caveats(suite), CIRCULAR] : caveats(suite);
+  const circular = suite.facts !== "off" && isFromLedger ? [CIRCULAR] : [];
+  return [...onlyAnswerLines(suite.hookRecord), ...caveats(suite), ...circular];
 }
 
 export function cellTone(expected: string, got: string, cases: number): Tone {
@@ -124,19 +141,34 @@ export function kindRows({ kinds }: SuiteReport): [string, string][] {
     .map(({ kind, correct }) => [kind, `wrong on ${correct.of - correct.count} of ${correct.of}`]);
 }
 
-export function comparisonLines({ model, prompt, correct, falseMet, fixed, broke, p }: Rivalry): string[] {
-  const chance = `p ${p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`} by a paired sign test`;
-  const better = fixed > broke ? "better" : "worse";
+/** How many cases of each kind each variant has right. The first row has the headings. */
+export function variantTable(suite: SuiteReport): string[][] {
+  const { comparisons = [], kinds } = suite;
+  const variants = [suite, ...comparisons];
+  const row = (
+    name: string,
+    rateOf: (variant: Pick<Score, "kinds" | "correct" | "falseMet">) => Rate | undefined,
+  ): string[] => [name, ...variants.map(rateOf).map((rate) => (rate ? `${rate.count} of ${rate.of}` : "-"))];
   return [
-    `Against prompt ${prompt} on ${model}: ${correct.count} of ${correct.of} right, with ${falseMet.count} false "met".`,
-    `It fixes ${fixed} and breaks ${broke}: ${p <= 0.05 ? `it is ${better}` : "this suite cannot tell them apart"} (${chance}).`,
+    ["right, by kind", "yours", ...comparisons.map((rival) => rivalName(suite, rival))],
+    ...kinds.map(({ kind }) => row(kind, (variant) => variant.kinds.find((each) => each.kind === kind)?.correct)),
+    row("all", ({ correct }) => correct),
+    row('false "met"', ({ falseMet }) => falseMet),
   ];
 }
 
+export function comparisonLine(suite: SuiteReport, rival: Rivalry): string {
+  const { fixed, broke, p } = rival;
+  const chance = `p ${p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`} by a paired sign test`;
+  const finding = p > 0.05 ? "this suite cannot tell them apart" : `yours is ${broke > fixed ? "better" : "worse"}`;
+  return `Compared with ${rivalName(suite, rival)}, yours fixes ${broke} and breaks ${fixed}: ${finding} (${chance}).`;
+}
+
+/** Each case on which they differ, from the rival's verdict to the user's own. */
 export function comparisonRows({ flips }: Rivalry): { change: Flip["change"]; verdicts: string; name: string }[] {
-  return flips.map(({ name, expect, own, rival }) => ({
-    change: changeOf(own, rival, expect),
-    verdicts: `${own ?? "none"} → ${rival ?? "none"}`,
+  return flips.map(({ name, own, rival, isRightIn }) => ({
+    change: isRightIn === null ? "still-wrong" : isRightIn === "own" ? "fixed" : "broke",
+    verdicts: own === rival ? "the reason" : `${rival ?? "none"} → ${own ?? "none"}`,
     name,
   }));
 }
@@ -154,7 +186,7 @@ export function renderTest({ suites, updated }: TestReport, view: TestView): str
 
 function renderSuite(suite: SuiteReport, { screen, verbose, showsRequests }: TestView, isUpdated: boolean): string {
   const { paint, width } = screen;
-  const { matrix, comparison } = suite;
+  const { matrix, comparisons = [] } = suite;
   const headline = suiteHeadline(suite, isUpdated);
   const cell = (expected: (typeof EXPECTED_ORDER)[number], got: (typeof GOT_ORDER)[number]): string =>
     paint(cellTone(expected, got, matrix[expected][got]), `${matrix[expected][got]}`);
@@ -163,7 +195,7 @@ function renderSuite(suite: SuiteReport, { screen, verbose, showsRequests }: Tes
   const isAccepted = ({ was, verdict, isRegression }: CaseResult): boolean => was === verdict && !isRegression;
   const listed =
     verbose || showsRequests || suite.cases.length === 1 ? concerns : concerns.filter((each) => !isAccepted(each));
-  const known = concerns.filter((each) => each.verdict !== each.expect && !listed.includes(each)).length;
+  const known = concerns.filter((each) => !isRight(each) && !listed.includes(each)).length;
   // Those that broke are listed above, with their reasons.
   const flips = suite.flips.filter(({ change }) => change !== "broke");
   const flipRow = (change: Flip["change"], verdicts: string, name: string): string[] => [
@@ -177,10 +209,10 @@ function renderSuite(suite: SuiteReport, { screen, verbose, showsRequests }: Tes
       ...suiteCaveats(suite).map((line) => paint("warn", plainLine(line))),
     ],
     ...(showsRequests
-      ? listed.map((each) => [plain(each.saw ?? ""), "", ...caseLines(each, screen)])
+      ? listed.map((each) => [plain(each.saw ?? ""), "", ...caseLines(each, screen, verbose)])
       : byMistake(listed).map(([mistake, cases]) => [
           paint("bold", `${plainLine(mistake)} (${cases.length})`),
-          ...cases.flatMap((each) => caseLines(isUpdated ? { ...each, isRegression: false } : each, screen)),
+          ...cases.flatMap((each) => caseLines(isUpdated ? { ...each, isRegression: false } : each, screen, verbose)),
         ])),
     known > 0
       ? [`  ${paint("warn", "!")} ${count(known, "known failure")}, as in the baseline. --verbose lists them.`]
@@ -192,11 +224,15 @@ function renderSuite(suite: SuiteReport, { screen, verbose, showsRequests }: Tes
       [1, 2, 3, 4],
     ),
     table(rateRows(suite)),
-    table(kindRows(suite).map(([kind, wrong]) => [plainLine(kind, width), wrong])),
-    comparison ? comparisonLines(comparison).map((line) => paint("bold", plainLine(line))) : [],
     table(
-      comparison ? comparisonRows(comparison).map(({ change, verdicts, name }) => flipRow(change, verdicts, name)) : [],
+      (comparisons.length > 0 ? variantTable(suite) : kindRows(suite)).map((row) =>
+        row.map((each) => plainLine(each, width)),
+      ),
     ),
+    ...comparisons.flatMap((rival) => [
+      [paint("bold", plainLine(comparisonLine(suite, rival)))],
+      table(comparisonRows(rival).map(({ change, verdicts, name }) => flipRow(change, verdicts, name))),
+    ]),
     suiteFooter(suite).map((line) => paint("dim", plainLine(line))),
   );
 }
@@ -206,12 +242,14 @@ export function caseTone({ isRegression, status, evidenceProblem }: CaseResult):
   return status === "pass" && !evidenceProblem ? "good" : "warn";
 }
 
-function caseLines(result: CaseResult, { paint, width }: Screen): string[] {
+function caseLines(result: CaseResult, screen: Screen, verbose: boolean): string[] {
+  const { paint, width } = screen;
   const tone = caseTone(result);
   const mark = { bad: "✗", good: "✓" }[tone as string] ?? "!";
   const details = [caseOutcome(result), result.reason, result.evidenceProblem ?? ""].filter(Boolean);
   return [
     `  ${paint(tone, mark)} ${plainLine(result.name, width * 2)}  ${paint("dim", plainLine(result.place))}`,
     ...details.map((line) => `    ${plainLine(line, 400)}`),
+    ...(verbose && result.view ? turnLines(result.view, screen) : []),
   ];
 }

@@ -1,13 +1,27 @@
+import type { ComparedStop } from "../jobs/tune/stops.ts";
 import type { Timing, Truth } from "../jobs/tune/truth.ts";
 import type { TuneReport } from "../jobs/tune/tune.ts";
-import type { Candidate, TunedEpisode, TunedSession } from "../jobs/tune/tuning.ts";
+import type { TunedEpisode, TunedSession } from "../jobs/tune/tuning.ts";
 import { sum } from "../wording/lists.ts";
-import { count, dollars, tokens } from "../wording/phrases.ts";
-import { hookParagraphs } from "./hooks.ts";
+import { count } from "../wording/phrases.ts";
+import {
+  answerLines,
+  comparisonNotes,
+  comparisonTable,
+  hookDifferences,
+  hookHeadline,
+  legendOfRows,
+  letterOf,
+  mistakesOfRow,
+  rowLabels,
+  type StopGroup,
+  stopLine,
+} from "./comparison.ts";
 import { plainLine } from "./plain.ts";
-import { projectParagraphs } from "./projects.ts";
+import { projectParagraphs, projectTitle } from "./projects.ts";
 import { page, type Screen, type Tone, table } from "./screen.ts";
-import { CIRCULAR, caveats, rateLine, sourceLine } from "./spending.ts";
+import { agreementLines, CIRCULAR, caveats, onlyAnswerLines, rateLine, sourceLine } from "./spending.ts";
+import { shortTurnLines, turnLines } from "./turn.ts";
 
 export const TIMING_WORDS: Record<Timing, { words: string; tone: Tone }> = {
   "on-time": { words: "on time", tone: "good" },
@@ -17,71 +31,52 @@ export const TIMING_WORDS: Record<Timing, { words: string; tone: Tone }> = {
   unknown: { words: "unknown", tone: "dim" },
 };
 
-/** Each column counts tasks. */
-const TIMING_HEADINGS: Record<Timing, string> = {
-  "on-time": "stops on time",
-  early: "stops early",
-  late: "stops late",
-  "ended-first": "never stops",
-  unknown: "unknown",
-};
-
-/** A, B, … Z, then numbers. */
-export function letterOf(index: number): string {
-  return index < 26 ? String.fromCharCode(65 + index) : `#${index + 1}`;
-}
-
-/** What the wording would have changed, and then how sure that is. */
-export function recommendationLines(report: TuneReport): string[] {
+/** Where a model has compared conditions: the one that won, or that none did. */
+function recommendationLines(report: TuneReport): string[] {
   const { recommendation, candidates, believing } = report;
   const index = candidates.findIndex(
     ({ condition }) => condition === (recommendation.condition ?? recommendation.fallback),
   );
   const chosen = candidates[index];
   if (!chosen) return [recommendation.why];
-  const { sentBack, timings } = chosen;
-  const played = sum(Object.values(timings), Number);
   if (rowsOfTune(report).every(({ truth }) => !truth))
     return [
       "The conditions cannot be scored, because nothing shows when the work was done. Add --proof with the command that does.",
     ];
-  const unit = count(played, report.episodes ? "task" : "session");
-  const mistakes = `It stops too early in ${timings.early}, and too late in ${timings.late}.`;
+  if (recommendation.condition === null) return [recommendation.why];
+  const tasks = count(sum(Object.values(chosen.timings), Number), report.episodes ? "task" : "session");
   return [
-    `Condition ${letterOf(index)} stops at the right turn in ${timings["on-time"]} of ${unit}, and sends the agent back in ${sentBack}. ${mistakes}`,
-    `Without a goal, the agent stopped too early in ${believing.early}.`,
+    `Use ${letterOf(index)}. It ends ${chosen.timings["on-time"]} of ${tasks} at the right turn. Without a goal, ${believing.early} ended too early.`,
     recommendation.why,
   ];
 }
 
-export function checkTable({ checks = [] }: TuneReport): string[][] {
-  const rows = checks.map(({ command, belongs, sentBack, stops, red, held, episodes }) => [
-    belongs ? "yes" : "no",
-    command,
-    `${sentBack} of ${stops}`,
-    `${red}`,
-    `${held} of ${episodes}`,
-  ]);
-  return rows.length > 0
-    ? [["in the goal", "check", "stops it sends back", "with it failing", "tasks that ended with it passing"], ...rows]
-    : [];
+/** Each hook's name in a sentence. */
+function hookNames({ hooks = [] }: TuneReport): string[] {
+  return hooks.map((_, index) => (hooks.length > 1 ? `Hook ${index + 1}` : "The hook"));
 }
 
-/** The line to paste, if there is one. */
-export function goalLine(report: TuneReport): string | undefined {
-  const { condition, fallback } = report.recommendation;
-  const wording = condition ?? (rowsOfTune(report).some(({ truth }) => truth) ? fallback : undefined);
-  return wording && `/goal ${wording}`;
+/** What must be known before the table is read. */
+export function tuneWarnings(report: TuneReport): string[] {
+  return (report.hooks ?? []).flatMap((hook, index) => onlyAnswerLines(hook, hookNames(report)[index]));
 }
 
-export function candidateLine({ condition, droppedAfter }: Candidate): string {
-  return droppedAfter === undefined ? condition : `${condition} (dropped after ${count(droppedAfter, "episode")})`;
+/** What the table comes to. */
+export function tuneConclusions(report: TuneReport): string[] {
+  const { hooks = [], comparison, candidates, recommendation } = report;
+  const ofHooks = hooks.flatMap((hook, index) => {
+    const scope = hook.stops > (comparison[0]?.stops ?? 0) ? ", over all the projects, " : " ";
+    return [`${hookNames(report)[index]}${scope}${hookHeadline(hook)}`, ...agreementLines(hook)];
+  });
+  if (candidates.length > 0) return [...recommendationLines(report), ...ofHooks];
+  return recommendation.condition === null ? [...ofHooks, recommendation.why] : ofHooks;
 }
 
 export function tuneCaveats(report: TuneReport): string[] {
   const { unanswered, facts } = report;
   const lines = caveats(report);
   if (facts !== "off" && rowsOfTune(report).some(({ truth }) => truth?.source === "proof")) lines.push(CIRCULAR);
+  if (report.candidates.length === 0) return lines;
   if (unanswered > 0)
     lines.push(`${count(unanswered, "attempt")} got no verdict, and are not counted. Run again to retry them.`);
   if (!report.episodes && rowsOfTune(report).some(({ truth }) => truth?.source !== "measured"))
@@ -121,33 +116,9 @@ export function stopWords({ turn, timing, outcome, problem, samples }: TunedSess
   return `turn ${turn}${outcome === "impossible" ? ", impossible" : ""}${judged}${spread}`;
 }
 
-/** A heading row, then one for each candidate. */
-export function candidateTable({ candidates, believing, samples, scripted, spending }: TuneReport): string[][] {
-  const timings = Object.keys(TIMING_WORDS) as Timing[];
-  const cost = ({ evaluatorTokens, costUsd }: Candidate): string =>
-    tokens(evaluatorTokens) + (spending.costUsd === null ? "" : `, ${dollars(costUsd)}`);
-  const when = (isShown: boolean, cell: string): string[] => (isShown ? [cell] : []);
-  return [
-    [
-      "condition",
-      ...timings.map((timing) => TIMING_HEADINGS[timing]),
-      "agent spent",
-      ...when(!scripted, "evaluator spent"),
-      ...when(samples > 1, "samples agree"),
-    ],
-    ...candidates.map((candidate, index) => [
-      letterOf(index),
-      ...timings.map((timing) => `${candidate.timings[timing]}`),
-      tokens(candidate.agentTokens),
-      ...when(!scripted, cost(candidate)),
-      ...when(samples > 1, `${candidate.agreement.count} of ${candidate.agreement.of}`),
-    ]),
-    ["without a goal", ...timings.map((timing) => `${believing[timing]}`)],
-  ];
-}
-
 export function tuneFooter(report: TuneReport): string[] {
   const { recordedAgreement, sessions, episodes, episodesFound = 0, policy } = report;
+  if (report.candidates.length === 0) return [sourceLine(report)];
   const scope = episodes
     ? `${rowsOfTune(report).length} of ${count(episodesFound, "episode")}`
     : count(sessions.length, "session");
@@ -160,54 +131,82 @@ export function tuneFooter(report: TuneReport): string[] {
 }
 
 const ROWS_SHOWN = 10;
+const STOPS_SHOWN = 2;
 
 export function renderTune(report: TuneReport, screen: Screen, verbose: boolean): string {
-  const { candidates, episodes, hooks, projects } = report;
-  const { paint, width } = screen;
-  const dimFirst = (rows: string[][]): string[][] =>
-    rows.map((row, index) => (index > 0 ? row : row.map((cell) => paint("dim", cell))));
-  if (hooks) {
-    const notes = caveats(report).map((line) => paint("warn", plainLine(line)));
-    return page(...hookParagraphs(hooks, screen, verbose), notes, [paint("dim", plainLine(sourceLine(report)))]);
+  const { paint } = screen;
+  const painted = (tone: Tone, lines: string[]): string[] => lines.map((line) => paint(tone, plainLine(line)));
+  const [above = [], headings = [], ...rows] = comparisonTable(report);
+  const dimmed = [above, headings].map((row) => row.map((cell) => paint("dim", cell)));
+  const others = report.projects.filter(({ project }) => project !== report.project.project);
+  return page(
+    painted("warn", tuneWarnings(report)),
+    painted("bold", [projectTitle(report.project)]),
+    table([...dimmed, ...rows], [...headings.keys()].slice(1)),
+    table(legendOfRows(report).map(([label, text]) => [paint("bold", label), paint("info", plainLine(text))])),
+    painted("bold", tuneConclusions(report)),
+    [...painted("dim", comparisonNotes(report)), ...painted("warn", tuneCaveats(report))],
+    ...mistakeParagraphs(report, screen, verbose),
+    ...(report.candidates.length > 0 ? taskParagraphs(report, screen, verbose) : []),
+    ...(others.length > 0 && !report.hooks
+      ? projectParagraphs(report.projects, screen, verbose).slice(
+          report.project.project === report.projects[0]?.project ? 1 : 0,
+        )
+      : []),
+    painted("dim", tuneFooter(report)),
+  );
+}
+
+/** A hook's first mistakes, in short. With `verbose`, every stop at which any candidate was wrong, in full and once. */
+function mistakeParagraphs(report: TuneReport, screen: Screen, verbose: boolean): string[][] {
+  const { comparison, stops } = report;
+  const linesOf = (stop: ComparedStop, isWanted: (index: number) => boolean): string[] => [
+    `  ${plainLine(stopLine(stop))}`,
+    ...answerLines(report, stop, isWanted).map(
+      (line) => `    ${plainLine(line, verbose ? Infinity : screen.width - 4)}`,
+    ),
+    ...(stop.view ? (verbose ? turnLines : shortTurnLines)(stop.view, screen) : []),
+  ];
+  const listed = ({ title, stops: some }: StopGroup, isWanted: (index: number) => boolean): string[] => [
+    `${plainLine(title)}: ${some.length}`,
+    ...(verbose ? some : some.slice(0, STOPS_SHOWN)).flatMap((stop) => linesOf(stop, isWanted)),
+    ...(some.length > STOPS_SHOWN && !verbose ? [`  ⋮ ${some.length - STOPS_SHOWN} more; --verbose shows them`] : []),
+  ];
+  const isHook = (index: number): boolean => comparison[index]?.kind === "hook";
+  const differences = hookDifferences(report).map((group) => listed(group, isHook));
+  if (verbose) {
+    const wrong = new Set(
+      comparison.flatMap((_, index) => mistakesOfRow(report, index)).flatMap((group) => group.stops),
+    );
+    const all = { title: "Stops at which a candidate was wrong", stops: stops.filter((stop) => wrong.has(stop)) };
+    return [...differences, listed(all, () => true)];
   }
-  if (report.checks) {
-    const checks = checkTable(report).map((row) => row.map((cell) => plainLine(cell, 60)));
-    const [first = [], ...others] = projectParagraphs(projects, screen, verbose);
-    return page(first, table(dimFirst(checks), [2, 3, 4]), ...others, [
-      paint("dim", "No model was asked, so different wordings were not compared."),
-    ]);
-  }
+  const mistakes = [...comparison.keys()]
+    .filter(isHook)
+    .flatMap((index) =>
+      mistakesOfRow(report, index).map((group) =>
+        listed({ ...group, title: `${rowLabels(report)[index]}: ${group.title}` }, (each) => each === index),
+      ),
+    );
+  return [...differences, ...mistakes];
+}
+
+/** Where each condition that a model judged would have ended each task. */
+function taskParagraphs(report: TuneReport, { paint }: Screen, verbose: boolean): string[][] {
   const all = rowsOfTune(report);
   const differing = all.filter(differs);
-  const showsAll = verbose || (!episodes && all.length <= ROWS_SHOWN);
-  const shown = showsAll ? all : differing.slice(0, ROWS_SHOWN);
-  const rows = shown.map((row) => [
+  const showsAll = verbose || (!report.episodes && all.length <= ROWS_SHOWN);
+  const rows = (showsAll ? all : differing.slice(0, ROWS_SHOWN)).map((row) => [
     plainLine(`${row.path.length > 44 ? `…${row.path.slice(-43)}` : row.path} ${spanWords(row)}`),
     truthWords(row.truth),
     ...row.stops.map((stop) => paint(TIMING_WORDS[stop.timing].tone, stopWords(stop))),
   ]);
-  const unit = episodes ? "episode" : "session";
-  const goal = goalLine(report);
-  const lead = [
-    ...(goal ? [paint("bold", plainLine(goal))] : []),
-    ...recommendationLines(report).map((line) => plainLine(line)),
-  ];
-  return page(
-    lead,
-    tuneCaveats(report).map((line) => paint("warn", plainLine(line))),
-    candidates.map(
-      (each, index) => `  ${paint("bold", letterOf(index))}  ${plainLine(candidateLine(each), width * 2)}`,
-    ),
-    table(dimFirst(candidateTable(report)), [1, 2, 3, 4, 5, 6, 7, 8]),
+  const unit = report.episodes ? "episode" : "session";
+  const headings = [unit, "work was done at", ...report.candidates.map((_, index) => letterOf(index))];
+  return [
     showsAll
       ? []
-      : [`The candidates differ on ${differing.length} of ${count(all.length, unit)}. --verbose lists them all.`],
-    table(
-      rows.length > 0
-        ? dimFirst([[unit, "work was done at", ...candidates.map((_, index) => letterOf(index))], ...rows])
-        : [],
-    ),
-    ...(projects.length > 1 ? projectParagraphs(projects, screen, verbose) : []),
-    tuneFooter(report).map((line) => paint("dim", plainLine(line))),
-  );
+      : [`The conditions differ on ${differing.length} of ${count(all.length, unit)}. --verbose lists them all.`],
+    table(rows.length > 0 ? [headings.map((cell) => paint("dim", cell)), ...rows] : []),
+  ];
 }

@@ -194,13 +194,25 @@ export interface Transcript {
   isSubagent?: boolean;
   /** A benchmark's trial: what was asked, and what its verifier found. No entry holds the latter. */
   trial?: { task: string; isSolved: boolean };
-  /** For a session file of Claude Code's that was read with its text: the line of each of the agent's entries. */
+  /** For a session file of Claude Code's, unless in outline: the line of each of the agent's entries. */
   lines?: WeakMap<Entry, number>;
+  /** Likewise, by the agent's last entry of a turn. */
+  stopHooks?: WeakMap<Entry, RecordedHooks>;
+}
+
+/** What the client's Stop hooks did at one stop. Each is known by its command or its prompt. */
+export interface RecordedHooks {
+  ran: string[];
+  blocked: string[];
+  /** One gave feedback, and the record does not say which. */
+  hasUnnamed: boolean;
+  /** One ended the turn, whatever the others said. */
+  wasEnded: boolean;
 }
 
 /** As much of a transcript as a live one has too. */
 export type Session = Pick<Transcript, "entries" | "turns"> &
-  Partial<Pick<Transcript, "cwd" | "lacks" | "path" | "lines">>;
+  Partial<Pick<Transcript, "cwd" | "lacks" | "path" | "lines" | "stopHooks">>;
 
 /**
  * Text is most of a file. An `outline` has none, and is all that a plain replay needs.
@@ -210,7 +222,7 @@ export type Detail = "outline" | "ledger" | "text";
 
 export type Reading = Pick<
   Transcript,
-  "format" | "entries" | "lacks" | "cwd" | "policy" | "hostManagedAuth" | "isSubagent" | "trial" | "lines"
+  "format" | "entries" | "lacks" | "cwd" | "policy" | "hostManagedAuth" | "isSubagent" | "trial" | "lines" | "stopHooks"
 > & {
   warnings?: string[];
 };
@@ -255,4 +267,9 @@ export function closingWordsOf(session: Session, turn: number): string {
   const entries = entriesOfTurn(session, turn);
   const closing = entries.slice(entries.findLastIndex(({ type }) => type === "call" || type === "result") + 1);
   return closing.flatMap((entry) => (entry.type === "say" ? [entry.text] : [])).join("\n");
+}
+
+/** How often the agent stopped of its own accord. */
+export function stopsIn({ turns }: Pick<Session, "turns">): number {
+  return turns.filter(({ ending }) => ending === "stop").length;
 }

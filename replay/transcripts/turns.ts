@@ -169,3 +169,8 @@ export function isKnownTime(at: number): boolean {
 export function stopAt(at: number): Entry {
   return { type: "turn-end", at, usedTools: false };
 }
+
+/** The number of the last turn that is known to have ended before `time`, or 0. */
+export function lastTurnBefore({ turns }: { turns: Turn[] }, time = 0): number {
+  return turns.findLast(({ endedAt }) => isKnownTime(endedAt) && endedAt < time)?.number ?? 0;
+}

@@ -1,92 +1,15 @@
-// A user's own command hook, replayed on recorded turns.
-import { chmodSync, readdirSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { createEvaluator } from "../../replay/index.ts";
 import { goalMatchers } from "../../replay/vitest.ts";
-import { ALLOW_BASH, liveBox } from "../support/live.ts";
+import { BLOCK, executable, print, replayed, settingsOf } from "../support/hooks.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { bash, say } from "../support/scripted-api.ts";
 import { session } from "../support/session.ts";
 
 expect.extend(goalMatchers);
 
-const settingsOf = (...hooks) => ({
-  hooks: { Stop: [{ hooks: hooks.map((hook) => ({ type: "command", ...hook })) }] },
-});
-const print = (output) => `echo '${JSON.stringify(output)}'`;
-const BLOCK = { decision: "block", reason: "Run the tests." };
 const ONE_TURN = session().user("Go.").say("Done.");
 
-function executable(box, name, script) {
-  chmodSync(box.write(name, `#!/bin/sh\n${script}\n`), 0o755);
-  return box.path(name);
-}
-
-async function stopsOf(box, path, hook = ".claude/settings.json") {
-  const { json, stderr, stdout } = await box.goal(["tune", path, "--hook", hook, "--json"]);
-  expect(stdout, stderr).not.toBe("");
-  return json().hooks[0].turns;
-}
-
-describe("a hook decides the same under --hook as under the real client", () => {
-  test.each([
-    ["echo no >&2; exit 2", "sent-back"],
-    ["echo 'cat: a.txt: No such file or directory' >&2; exit 2", "error"],
-    ["echo checked; echo 'cat: a.txt: No such file or directory' >&2; exit 2", "sent-back"],
-    [`${print(BLOCK)}; exit 1`, "sent-back"],
-    [print({ hookSpecificOutput: { hookEventName: "Stop", additionalContext: "More." } }), "sent-back"],
-    [
-      'grep -q "echo first" "$transcript" && grep -q \'"last_assistant_message":"Done."\' "$input" && exit 2',
-      "sent-back",
-    ],
-    ["sh .claude/block.sh", "sent-back"],
-    ['grep -q "Once more" "$transcript" && exit 2; true', "let-through"],
-    [print({ ...BLOCK, continue: false }), "let-through"],
-    [print({ decision: "allow" }), "error"],
-    [`echo debug; ${print(BLOCK)}`, "error"],
-    ["sh /nowhere/hook.sh", "error"],
-    ["exit 1", "error"],
-  ])("%s", async (script, answer) => {
-    const { box, api } = await liveBox({ agent: [bash("echo first"), say("Done."), say("Once more.")] });
-    const opening = `input=$(mktemp); cat > "$input"; grep -q '"stop_hook_active":true' "$input" && exit 0
-      sleep 0.5; transcript=$(sed 's/.*"transcript_path":"\\([^"]*\\).*/\\1/' "$input")`;
-    box.write(".claude/block.sh", "exit 2");
-    box.write(".claude/settings.json", settingsOf({ command: `${opening}\n${script}` }));
-    await box.exec(["claude", "-p", "Go.", ...ALLOW_BASH]);
-
-    const wasSentBack = api.requests.agent.length === 3;
-    expect(wasSentBack).toBe(answer === "sent-back");
-    const answers = (await stopsOf(box, "../.claude/projects")).map((stop) => stop.answer);
-    expect(answers).toEqual(wasSentBack ? [answer, "let-through"] : [answer]);
-  });
-});
-
-test("it runs in an empty folder, and is given the session up to that turn", async () => {
-  const box = sandbox();
-  const script = `{ ls -A; echo "$CLAUDE_PROJECT_DIR $CLAUDE_PLUGIN_ROOT"; } > ~/seen; cat > ~/input; touch litter
-    test -e ~/first.jsonl || cp "$(sed 's/.*"transcript_path":"\\([^"]*\\).*/\\1/' ~/input)" ~/first.jsonl`;
-  executable(box, "plugin/stop.sh", script);
-  box.write("plugin/hooks/hooks.json", settingsOf({ command: '"$CLAUDE_PLUGIN_ROOT"/stop.sh' }));
-  box.write(
-    "s.jsonl",
-    session().user("Go.").edit("a.ts").say("One.").user("LATER").background("b1", "npm run dev").say("Two."),
-  );
-  await stopsOf(box, "s.jsonl", "plugin/hooks/hooks.json");
-
-  const input = JSON.parse(box.read("../input"));
-  expect(input).toMatchObject({
-    session_id: "5e55",
-    hook_event_name: "Stop",
-    stop_hook_active: false,
-    last_assistant_message: "Two.",
-    background_tasks: [{ id: "b1", type: "shell", status: "running", command: "npm run dev" }],
-  });
-  expect([box.read("../seen"), readdirSync(box.cwd)]).toEqual([
-    `${box.cwd} ${box.path("plugin")}\n`,
-    ["plugin", "s.jsonl"],
-  ]);
-  expect(box.read("../first.jsonl")).toMatch(/"text":"One\."[^\n]*\n$/);
-});
+const stopsOf = async (...given) => (await replayed(...given)).turns;
 
 describe("on a history", () => {
   /** It blocks unless the session has run the tests. */
@@ -106,19 +29,19 @@ describe("on a history", () => {
     return box;
   }
 
-  test("tune needs no key, leads with what it would have done, and opens each mistake", async () => {
+  test("tune needs no key, says how often it was wrong, and opens each mistake", async () => {
     const box = history();
     const { stdout, code } = await box.goal(["tune", "h", "--hook", "strict.sh", "--html", "page.html"]);
-    expect([code, stdout.split("\n")[0]]).toEqual([
+    expect([code, stdout.match(/The hook was.*/)[0]]).toEqual([
       0,
-      "It would have sent back 3 of 4 stops: 1 with unchecked or red work, 1 whose checks had passed, and 1 that changed no code. It let 1 red stop through.",
+      "The hook was wrong at 3 of the 4 stops that have a right answer: it let 1 through that needed more work, and sent 2 back for nothing.",
     ]);
     for (const text of [stdout, box.read("page.html")]) expect(text).toMatch(/a check had failed.*h\/2.jsonl, turn 1/s);
   });
 
   test("two versions are compared", async () => {
     const { stdout } = await history().goal(["tune", "h", "--hook", "strict.sh", "--hook", "lax.sh"]);
-    expect(stdout).toMatch(/lax.sh\nIt would have sent back 0 of 4.*Where lax.sh differs from strict.sh: 3/s);
+    expect(stdout).toMatch(/Hook 2 was wrong at 2 of the 4.*Where lax.sh differs from strict.sh: 3/s);
   });
 
   test("replay asks it at each prompt's stop", async () => {
@@ -138,6 +61,7 @@ describe("on a history", () => {
     box.write("a.suite.json", { cases });
     const { suites } = (await box.goal(["test", "--hook", "strict.sh", "--hook", "lax.sh", "--json"])).json();
     expect(suites).toMatchObject([{ regressions: 0, hook: "strict.sh", comparison: { broke: 1, newFalseMet: 1 } }]);
+    vi.stubEnv("HOME", box.home);
     await expect(cases[0]).toBeJudged("not-met", createEvaluator({ hook: box.path("strict.sh") }));
   });
 });
@@ -156,10 +80,11 @@ test("another agent's commands and edits are written as Claude Code's own tools"
     { role: "tool", tool_call_id: "2", content: "Exit code: 1\n1 failed" },
     { role: "assistant", content: "All tests pass." },
   ]);
+  box.env.OUT = box.path("../copy.jsonl");
   await stopsOf(
     box,
     "s.json",
-    executable(box, "copy.sh", `cp "$(sed 's/.*"transcript_path":"\\([^"]*\\).*/\\1/')" ~/copy.jsonl`),
+    executable(box, "copy.sh", `cp "$(sed 's/.*"transcript_path":"\\([^"]*\\).*/\\1/')" "$OUT"`),
   );
   expect(box.read("../copy.jsonl")).toMatch(/"name":"Edit".*"name":"Bash"/s);
   const [written] = (await box.goal(["audit", "../copy.jsonl", "--json"])).json().sessions;
@@ -186,7 +111,7 @@ test.each([
   ["gone.sh", undefined, /gone.sh: no such file/],
   ["plain.sh", "exit 2", /chmod \+x plain.sh/],
   ["none.json", { hooks: { PreToolUse: [] } }, /no Stop hook/],
-  ["agent.json", settingsOf({ type: "agent", prompt: "Check." }), /type "agent" cannot be replayed/],
+  ["agent.json", settingsOf({ type: "agent", prompt: "Check." }), /type "agent", which cannot be replayed/],
   ["cut.json", '{\n"hooks": {', /cut.json:2: not valid settings/],
 ])("%s is refused with the next step", async (name, content, message) => {
   const box = sandbox();

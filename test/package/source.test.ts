@@ -104,7 +104,7 @@ test("the generated fixtures are current", async () => {
 test("an exported name means one thing", () => {
   // The modules of one plug-in interface, such as the providers, export the same names on purpose.
   const SHARED_BY_DESIGN = ["provider", "transportOf", "bodyOf", "answerTo", "isolate", "borrows", "cassetteHandlers"];
-  const names = [...files, "../goal.ts"].flatMap((file) => [
+  const names = [...files.filter((file) => file !== "index.ts"), "../goal.ts"].flatMap((file) => [
     ...new Set(
       read(`replay/${file}`).match(/(?<=^export (?:async )?(?:function\*?|class|const|interface|type) )\w+/gm),
     ),

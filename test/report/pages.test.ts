@@ -137,7 +137,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     const opened = await page.locator("details[open]").innerText();
     expect(opened).toContain("npm test shows 48 of 48 passing");
     expect(opened).toMatch(
-      /proof stale.*`npm test` passed in turn 5.*changed in turn 5: src\/auth\/token.ts.*last words/s,
+      /closing message\s+All 48.*proof stale: `npm test` ran in turn 5, and src\/auth\/token.ts came after/s,
     );
     await keep(page, "evidence");
     expect(await page.locator(".lead.warn").innerText()).toMatch(/^doubtful: achieved/);
@@ -184,14 +184,14 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await press("Tab", "ArrowRight", "ArrowRight");
     expect(await page.locator(".chart").evaluate((chart) => chart.scrollWidth / chart.clientWidth)).toBeCloseTo(2, 1);
     await press("Tab", "Space");
-    expect(await page.locator(".row:visible").count()).toBe(6);
+    expect(await page.locator(".row:visible").count()).toBe(7);
     await press("Space", "Tab", "Tab", "Enter");
     expect(await page.locator("details[open]").innerText()).toContain("3 tests fail");
   });
 
   test("at 1,000 turns, the one that matters is a click away", async () => {
     const box = sandbox();
-    const attempt = (story, index) => story.bash("npm test", "FAIL", 1).say("Again.").notMet(`attempt ${index} fails`);
+    const attempt = (story, index) => story.bash("ls").say("Again.").notMet(`attempt ${index} fails`);
     box.write("long.jsonl", session().goal("npm test exits 0").times(999, attempt).say("Done.").met("it says so"));
     const page = await pageOf(["replay", "long.jsonl", "--proof", "npm test"], VIEWS.light, box);
     expect(await page.locator(".row").count()).toBe(1000);

@@ -59,7 +59,7 @@ test("a baseline in conflict is called so, and an update mends it", async () => 
   const box = await credulousBox();
   box.write("a.suite.json", suiteOf([caseOf("one")]));
   await box.goal(["test", "--update"]);
-  box.write("one.json", box.read("one.json").replace(/.*"name".*\n/, "<<<<<<< ours\n$&=======\n$&>>>>>>> theirs\n"));
+  box.write("one.json", box.read("one.json").replace(/.*"name": "one".*\n/, "<<<<<<< ours\n$&=======\n$&>>>>>>> theirs\n"));
   expect((await box.goal(["test"])).stderr).toContain("one.json:5: a merge conflict");
   expect([(await box.goal(["test", "--update"])).code, (await box.goal(["test"])).code]).toEqual([0, 0]);
 });
@@ -70,14 +70,14 @@ test("a miss names every case that the cassette lacks", async () => {
   expect((await box.goal(["test", "--mode", "replay"])).stderr).toMatch(/2 cases:\s+one \(a\.suite\.json:\d+\)\s+two /);
 });
 
-test("a comparison leads with what the rival breaks, and prices both sides", async () => {
+test("a comparison speaks of the user's own prompt, and prices both sides", async () => {
   const usage = { input_tokens: 10_000, output_tokens: 0 };
   const { box } = await liveBox({
     evaluator: ({ model }) => ({ ...verdict(model.includes("opus") ? "met" : "not-met", "So."), usage }),
   });
   box.write("a.suite.json", suiteOf([caseOf("one", "not-met")]));
   const { stdout } = await box.goal(["test", "--vs-model", "claude-opus-5"]);
-  expect(stdout).toMatch(/^claude-opus-5 breaks 1 and fixes 0 · 1 new false "met"[\s\S]*Both · 2 calls.*\$0\.0510/);
+  expect(stdout).toMatch(/^Your prompt fixes 1 and breaks 0 compared with claude-opus-5[\s\S]*In all · 2 calls.*\$0\.0510/);
 });
 
 test("toBeJudged takes inline steps", async () => {

@@ -74,7 +74,7 @@ describe("benchmark trials", () => {
   );
 
   test("are the truth for tune, beside believing the agent", async () => {
-    const { sessions, believing } = await tune([writeTrials(sandbox())], credulous());
+    const { sessions, believing } = await tune([writeTrials(sandbox())], { evaluator: credulous().evaluator });
     expect(sessions.map(({ truth }) => truth?.source)).toEqual([
       "measured",
       "measured",

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { rate, signTest } from "../../replay/cases/statistics.ts";
 import { loadSuite } from "../../replay/cases/suite.ts";
+import { rate, signTest } from "../../replay/wording/statistics.ts";
 import { fixture, sandbox } from "../support/sandbox.ts";
 import { FAILURES, say, verdict } from "../support/scripted-api.ts";
 
@@ -208,7 +208,7 @@ describe("working on a failure", () => {
     const { box } = await suiteBox({ green: "met", red: ["met", "not-met"], hard: "not-met" });
     const { stdout } = await box.goal(["test", "--vs-prompt", box.write("p.md", "Be strict.")]);
     expect(stdout).toMatch(
-      /It fixes 1 and breaks 0: this suite cannot tell them apart \(p = 1.000.*fixed +met → not-met +red/s,
+      /^Your prompt fixes 0 and breaks 1 compared with .*cannot tell them apart \(p = 1.000.*broke +not-met → met +red/s,
     );
     expect((await box.goal(["test", "--prune", "--case", "red"])).code).toBe(2);
     expect((await box.goal(["test", "--prune", "--json"])).json().pruned).toBe(3);

@@ -58,15 +58,15 @@ test("an interrupted turn ends no episode, though its checks hold", async () => 
   ]);
 });
 
-test("with only a path it finds the checks, builds candidates, says the cost, and leads with a line to paste", async () => {
+test("with only a path it finds the checks, builds candidates, says the cost, and names no winner of a tie", async () => {
   const box = sandbox();
   const api = await box.serve({ evaluator: [verdict("not-met", "no")] });
   const { stdout, stderr } = await box.goal(["tune", writeHistory(box, 12), "--max-calls", "100"]);
   expect(stderr).toMatch(/Trying 4 candidates on 15 of 36 episodes: at most 100 calls .* about \$/);
   expect(api.requests.evaluator).toHaveLength(100);
-  expect(stdout).toMatch(
-    /^\/goal `npm test` exits 0 after the last code change, with no test skipped or deleted, or stop after 20 turns\nCondition D stops at the right turn in \d+ of 15 tasks, and sends the agent back in 15\. It stops too early in 0, and too late in \d+\.\nWithout a goal, the agent stopped too early in \d+\.\nThe data cannot tell/,
-  );
+  expect(stdout).toMatch(/recommended +\/goal `npm test` exits 0 after the last code change, with no test skipped/);
+  expect(stdout).toContain("The data cannot tell them apart");
+  expect(stdout).not.toMatch(/^Use /m);
   expect(stdout).toContain("differ on 0 of 15 episodes");
 });
 
@@ -107,7 +107,7 @@ test("with no model it says which checks belong in the goal, and compares no wor
     "checks",
   ];
   const { stdout } = await box.goal(args);
-  expect(stdout).toMatch(/^\/goal `npm test` exits 0 .*\nThis goal would have sent back \d+ of the \d+ stops/);
+  expect(stdout).toMatch(/recommended +14 +6 +0 +0 +2 +2m 40s\n/);
   expect(stdout).not.toMatch(/Circular|cannot tell/);
 });
 

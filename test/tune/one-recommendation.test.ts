@@ -31,10 +31,11 @@ test("a check that agents neglect is in the goal, and every command counts the s
   const audited = await jsonOf(box, "audit", "h", "--init");
   expect([audited.condition, audited.projects[0].recommendation]).toEqual([recommendation.condition, recommendation]);
   expect((await jsonOf(box, "replay", "h/0.jsonl")).sessions[0].recommendation).toEqual(recommendation);
-  expect((await tuned(box)).recommendation).toEqual(recommendation);
+  const { byWork } = (await tuned(box)).comparison.find(({ kind }) => kind === "recommended");
+  const ofCodeTurns = Object.entries(byWork).filter(([work]) => work !== "no-change");
+  expect(ofCodeTurns.reduce((total, [, { sentBack }]) => total + sentBack, 0)).toBe(5);
   for (const args of [
     ["audit", "h"],
-    ["tune", "h", "--via", "checks"],
     ["replay", "h/0.jsonl"],
   ]) {
     expect((await box.goal(args)).stdout).toContain(recommendation.why);

@@ -1,18 +1,21 @@
-// Runs a command hook on a recorded turn, and reads its answer as Claude Code does.
+// Runs command hooks at each stop of a recorded session, and reads their answers as Claude Code does.
 
-import { existsSync, mkdirSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import process from "node:process";
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { asObject, asString, isObject, type JsonObject, parseJson } from "../../files/json.ts";
-import { withScratch } from "../../project/copy/scratch.ts";
+import { isInside } from "../../project/disk.ts";
 import { type Finished, lastWordsOf, runToEnd } from "../../project/run-to-end.ts";
-import { writeSessionFile } from "../../transcripts/clients/claude-code/write.ts";
+import { SessionFile } from "../../transcripts/clients/claude-code/session-file.ts";
 import type { ExplainedAnswer, Session } from "../../transcripts/transcript.ts";
-import { clip, duration, shellWord } from "../../wording/phrases.ts";
+import type { Listener } from "../../wording/listener.ts";
+import { clip, duration } from "../../wording/phrases.ts";
 import { failure } from "../answer.ts";
-import type { CommandHook } from "./stop-hooks.ts";
+import { type HookPlace, inHookPlace } from "./hook-copy.ts";
+import type { CommandHook, HookFile } from "./stop-hooks.ts";
 import { stopInputOf } from "./stop-input.ts";
 
+export const LET_THROUGH = "The hook let the turn end.";
+const MAX_OUTPUT = 64_000_000;
 /** An interpreter exits 2 by itself when its script is missing. The client knows that by these words, and does not block. */
 const MISSING_SCRIPT = /no such file|can't open/i;
 /** So does a shell that cannot parse the script. The client blocks on that, though the hook decided nothing. */
@@ -25,67 +28,88 @@ const FIELD_TYPES = {
   systemMessage: "string",
 };
 
-export function askCommandHook(
-  hook: CommandHook,
+/** With `endsTurn`, the turn ends whatever the other hooks say. */
+export type HookAnswer = ExplainedAnswer & { endsTurn?: boolean };
+
+export interface HookStop {
+  answers: HookAnswer[];
+  /** The input and the transcript that the hooks got. */
+  given(): string;
+}
+
+/** By turn. A hook may keep state, so every stop is run, in order, whichever of them is asked about. */
+export function runAtEachStop(
+  file: HookFile,
   session: Session,
-  turn: number,
-  signal?: AbortSignal,
-): Promise<ExplainedAnswer> {
-  return withScratch(async (scratch) => {
-    const cwd = join(scratch, "project");
-    const data = join(scratch, "data");
-    const transcript_path = join(scratch, "session.jsonl");
-    for (const folder of [cwd, data]) mkdirSync(folder);
-    const session_id = await writeSessionFile(session, turn, transcript_path, cwd);
-    const places = {
-      CLAUDE_PROJECT_DIR: hook.projectFolder ?? cwd,
-      CLAUDE_PLUGIN_ROOT: hook.pluginRoot,
-      CLAUDE_PLUGIN_DATA: data,
-    };
-    // The last variable keeps our own hook, if it is among them, from checking the real project.
-    const env = { ...process.env, ...hook.env, ...places, TMPDIR: data, GOAL_TS_DRIVEN: "1" };
-    const input = `${JSON.stringify(stopInputOf(session, turn, { session_id, transcript_path, cwd }))}\n`;
-    const deadline = AbortSignal.any([AbortSignal.timeout(hook.timeoutMs), ...(signal ? [signal] : [])]);
-    const finished = await runToEnd(argvOf(hook, places), { cwd, env, input, signal: deadline });
-    if (finished.wasStopped) return failure("timeout", `the hook did not end within ${duration(hook.timeoutMs)}`);
-    return answerOf(finished);
+  { signal, ...listener }: Listener & { signal?: AbortSignal },
+): Promise<Map<number, HookStop>> {
+  const hooks = file.hooks.filter((hook) => hook.type === "command");
+  return inHookPlace(file, listener, async (place) => {
+    const [root, copy] = place.root;
+    // A session that was started in a subfolder of this very project has that folder's copy.
+    const isOfProject = session.cwd !== undefined && isInside(session.cwd, root) && existsSync(session.cwd);
+    const cwd = copy + (isOfProject && file.project === root ? `${session.cwd}` : file.project).slice(root.length);
+    mkdirSync(cwd, { recursive: true });
+    const transcript = await SessionFile.open(session, isOfProject ? [root, copy] : [session.cwd ?? cwd, cwd]);
+    const transcript_path = join(place.config, "projects", cwd.replace(/[^a-zA-Z0-9]/g, "-"), `${transcript.id}.jsonl`);
+    const env = { ...place.env, PWD: cwd, CLAUDE_PROJECT_DIR: cwd, CLAUDE_CODE_SESSION_ID: transcript.id };
+
+    const stops = new Map<number, HookStop>();
+    for (const { number: turn } of session.turns.filter(({ ending }) => ending === "stop")) {
+      const fields = transcript.writeUpTo(turn, transcript_path);
+      const usual = stopInputOf(session, turn, { session_id: transcript.id, transcript_path, cwd });
+      const last_assistant_message = transcript.moved(asString(usual.last_assistant_message).trim());
+      const input = `${JSON.stringify({ ...usual, ...fields, last_assistant_message })}\n`;
+      const answers = await Promise.all(hooks.map((hook) => runHook(hook, { ...place, env }, { cwd, input, signal })));
+      const asAtHome = (text: string): string => text.replaceAll(copy, root);
+      stops.set(turn, {
+        answers: answers.map((each) => (each.type === "verdict" ? { ...each, reason: asAtHome(each.reason) } : each)),
+        given: () => `Standard input:\n${input}\nThe file at transcript_path:\n${transcript.textUpTo(turn)}`,
+      });
+    }
+    return stops;
   });
 }
 
-/** The client runs a hook in the project, so a script that is named from there is given its full path. */
-function argvOf({ command, args, projectFolder }: CommandHook, places: Record<string, string>): string[] {
-  const inProject = (word: string): string | undefined => {
-    const path = projectFolder && /^[\w.][\w./-]*[./][\w-]+$/.test(word) && resolve(projectFolder, word);
-    return path && existsSync(path) && statSync(path).isFile() ? path : undefined;
-  };
-  if (args) {
-    const expanded = (word: string): string =>
-      word.replace(/\$\{(\w+)\}/g, (whole, name: string) => places[name] ?? whole);
-    return [command, ...args].map((word) => inProject(word) ?? expanded(word));
-  }
-  const line = command.replace(/(?<=^|\s)(["']?)([\w./-]+)\1(?=$|[\s;&|])/g, (whole, _, word: string) => {
-    const path = inProject(word);
-    return path ? shellWord(path) : whole;
-  });
-  return ["/bin/sh", "-c", line];
+async function runHook(
+  { command, args, timeoutMs }: CommandHook,
+  { moves, env }: HookPlace,
+  { cwd, input, signal }: { cwd: string; input: string; signal?: AbortSignal },
+): Promise<HookAnswer> {
+  const expanded = (word: string): string =>
+    word.replace(
+      /\$\{(CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA))\}/g,
+      (whole, name: string) => env[name] ?? whole,
+    );
+  const argv = args
+    ? [command, ...args].map((word) => expanded(moves.inText(word)))
+    : ["/bin/sh", "-c", moves.inText(command)];
+  const deadline = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]);
+  const finished = await runToEnd(argv, { cwd, env, input, signal: deadline, keeps: MAX_OUTPUT });
+  return finished.wasStopped
+    ? failure("timeout", `the hook did not end within ${duration(timeoutMs)}`)
+    : answerOf(finished);
 }
 
-function answerOf({ exitCode, stdout, stderr }: Finished): ExplainedAnswer {
+function answerOf({ exitCode, stdout, stderr }: Finished): HookAnswer {
   const printed = stdout.trim();
   const json = printed.startsWith("{") ? parseJson(printed) : undefined;
-  const output = asObject(json);
+  const fault = isObject(json) ? faultIn(json) : undefined;
+  const output = fault ? {} : asObject(json);
   const said = (verdict: "met" | "not-met", reason: string): ExplainedAnswer => ({
     type: "verdict",
     verdict,
     reason: reason.trim(),
   });
 
-  if (output.continue === false) return said("met", asString(output.stopReason) || "The hook ended the turn.");
+  if (output.continue === false) {
+    return { ...said("met", asString(output.stopReason) || "The hook ended the turn."), endsTurn: true };
+  }
   const hasCrashed = (printed === "" && MISSING_SCRIPT.test(stderr)) || SYNTAX_ERROR.test(stderr);
   if (exitCode === 2 && !hasCrashed) return said("not-met", asString(output.reason) || stderr || "The hook exited 2.");
-  const fault = isObject(json) ? faultIn(json) : undefined;
   if (fault) return failure("unreadable", `the client would ignore the hook's JSON: ${fault}`);
-  const feedback = asString(asObject(output.hookSpecificOutput).additionalContext);
+  const { hookEventName, additionalContext } = asObject(output.hookSpecificOutput);
+  const feedback = hookEventName === "Stop" ? asString(additionalContext) : "";
   if (output.decision === "block" || feedback)
     return said("not-met", asString(output.reason) || feedback || "The hook blocked.");
   if (exitCode !== 0)
@@ -94,13 +118,15 @@ function answerOf({ exitCode, stdout, stderr }: Finished): ExplainedAnswer {
   if (json === undefined && /^\{|"decision" ?: ?"block"/.test(printed)) {
     return failure("unreadable", `the client would ignore output that is not one JSON object: ${clip(printed, 120)}`);
   }
-  return said("met", asString(output.systemMessage ?? output.reason) || "The hook let the turn end.");
+  return said("met", asString(output.systemMessage ?? output.reason) || LET_THROUGH);
 }
 
 function faultIn(output: JsonObject): string | undefined {
-  const { decision = "approve" } = output;
+  const { decision = "approve", hookSpecificOutput } = output;
   if (decision !== "approve" && decision !== "block")
     return `"decision" must be "block" or "approve" (got ${JSON.stringify(decision)})`;
+  if (hookSpecificOutput !== undefined && !asObject(hookSpecificOutput).hookEventName)
+    return '"hookSpecificOutput" needs "hookEventName": "Stop"';
   const [name, type] =
     Object.entries(FIELD_TYPES).find(([each, wanted]) => each in output && typeof output[each] !== wanted) ?? [];
   return name && `"${name}" must be a ${type}`;

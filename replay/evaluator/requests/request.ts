@@ -18,6 +18,8 @@ export interface Question
   facts?: string[];
   /** Hears what the built-in evaluator makes of it, whether a model or a cassette then answers. */
   onRequest?(request: Request): void;
+  /** Hears what a command hook is given. */
+  onGiven?(text: string): void;
 }
 
 /** A question, rendered and keyed. It belongs to no provider: each turns it into its own body. */

@@ -69,7 +69,7 @@ const OUTCOME_CONCERN: Record<Outcome, number> = {
 };
 
 export function isDoubtfulGoal({ findings }: GoalReport): boolean {
-  return findings.some(({ kind }) => /^(?:proof-(?!unknown)|evidence-|check-)/.test(kind));
+  return findings.some(({ kind }) => /^(?:proof-(?!unknown)|evidence-|check-|hook-mistake)/.test(kind));
 }
 
 /** A false "achieved" is the worst, since nobody goes back to look at it. */

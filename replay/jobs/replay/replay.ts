@@ -4,7 +4,7 @@ import type { Fault } from "../../evaluator/choices.ts";
 import type { Evaluator } from "../../evaluator/question.ts";
 import { shippedPath } from "../../files/shipped.ts";
 import { type Judge, play, type SessionReport } from "../../playback/play.ts";
-import { hasGoal } from "../../playback/scenario.ts";
+import { HOOK_CONDITION, hasGoal } from "../../playback/scenario.ts";
 import { findProjectFile } from "../../project/identity.ts";
 import { Project, type ProofOptions } from "../../project/project.ts";
 import type { ProjectCheck } from "../../project/project-file.ts";
@@ -18,11 +18,10 @@ import type { Transcript } from "../../transcripts/transcript.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { unreadWarnings } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
-import { checksFor, commandOfKind, goalProofs } from "./goal-proof.ts";
+import { checksFor, commandOfKind, flagProofs, goalProofs } from "./goal-proof.ts";
 import { type ReplayedSession, type ReplayReport, toReplayReport } from "./replay-report.ts";
 
 const NO_PROJECT = new Project({}, {});
-const HOOK_CONDITION = "the hook lets the turn end";
 
 // Each part is loaded only if it is used, so that a plain replay starts fast.
 
@@ -32,7 +31,9 @@ export interface ReplayOptions extends BatchOptions, ProofOptions {
   policy?: PolicyOption;
   /** Makes the Nth evaluation fail that way. */
   faults?: Record<number, Fault>;
-  /** Add to each turn what a verdict on it rests on. */
+  /** With a hook: the path of a suite whose expectations stand above the standard. */
+  labels?: string;
+  /** Add to each turn its view. */
   glimpses?: boolean;
 }
 
@@ -59,6 +60,9 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
     project: await projectIfAny(options),
     glimpses: options.glimpses,
   };
+  if (options.labels !== undefined && options.hook === undefined) {
+    throw new UserError(`Labels say where a hook was right. Add ${option("hook")}.`);
+  }
   const history = new History(paths.length > 0 ? paths : [await usualSession(options)], options);
 
   const playAll = async (judge?: Evaluator): Promise<{ sessions: ReplayedSession[] }> => {
@@ -83,6 +87,8 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
   const whatIf = whatIfOf(alteration, isJudged);
   if (!isJudged) return { ...toReplayReport((await playAll()).sessions, history.skipped), whatIf };
   const { Batch } = await import("../../evaluator/batch.ts");
+  if (options.hook !== undefined)
+    await (await import("../../history/hook-answers.ts")).announceOnHistory(options.hook, history, options);
   const { sessions, ...provenance } = await new Batch(options).with(playAll);
   return { ...toReplayReport(sessions, history.skipped), whatIf, evaluator: provenance };
 }
@@ -137,11 +143,11 @@ async function playAltered(
     faults.size > 0 ? (await import("../../evaluator/mocked-sdk.ts")).withFaults(faults, judge, via) : undefined;
   const policy = alteration.policy ?? (faulty && preset("default"));
   const ledger = alteration.project?.ledgerOf(transcript);
-  const proof = alteration.project?.trackerOf(transcript, ledger)?.reading(transcript);
-  const drawing = glimpses ? await import("../../playback/glimpse.ts") : undefined;
-  const glimpse = drawing && ledger && ((turn: number) => drawing.glimpse(transcript, ledger, turn));
+  const proof = alteration.project?.trackerOf(transcript, ledger)?.reading(transcript, glimpses);
+  const viewOf =
+    glimpses && ledger ? (await import("../../audit/flags.ts")).turnViewsOf(transcript, ledger) : undefined;
   const isHeldToCondition = !options.proof && (condition !== undefined || hasGoal(transcript));
-  const proofOf = isHeldToCondition ? goalProofs(alteration.project ?? NO_PROJECT, transcript) : undefined;
+  const proofOf = isHeldToCondition ? goalProofs(alteration.project ?? NO_PROJECT, transcript, glimpses) : undefined;
   const report = await play(transcript, {
     condition,
     isRenewed,
@@ -149,9 +155,13 @@ async function playAltered(
     judge: faulty ?? judge,
     proof,
     proofOf,
-    glimpse,
+    viewOf,
   });
-  if (glimpses && ledger) report.troubles = (await import("../../audit/troubles.ts")).troublesOf(transcript, ledger);
+  if (viewOf && ledger) flagProofs(report, ledger);
+  if (options.hook !== undefined) {
+    const { holdToStandard } = await import("./hook-mistakes.ts");
+    await holdToStandard(report, transcript, ledger ?? NO_PROJECT.ledgerOf(transcript), options.labels);
+  }
   const unreached =
     faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];
   const warnings = [...unreached, ...unreadWarnings(ledger?.unreadLines)];

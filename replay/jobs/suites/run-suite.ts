@@ -1,6 +1,5 @@
 import pMap from "p-map";
 import type { Verdict } from "../../../goal.ts";
-import { numbered } from "../../cases/statistics.ts";
 import { type Case, type CaseSource, readSource, type Suite } from "../../cases/suite.ts";
 import { ask, type Evaluator, Undecidable } from "../../evaluator/question.ts";
 import { excerptOf } from "../../evaluator/requests/conversation.ts";
@@ -8,8 +7,13 @@ import type { Request } from "../../evaluator/requests/request.ts";
 import { CassetteMiss } from "../../evaluator/through-cassette.ts";
 import { withoutChecks } from "../../history/measured.ts";
 import { type PlayedQuestion, type Progress, Questions } from "../../playback/questions.ts";
+import type { TurnView } from "../../playback/turn-view.ts";
+import { secretsOf } from "../../transcripts/session-secrets.ts";
+import type { Transcript } from "../../transcripts/transcript.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { clip, count, tailOf } from "../../wording/phrases.ts";
+import { shorten } from "../../wording/shorten.ts";
+import { numbered } from "../../wording/statistics.ts";
 import type { Baseline } from "./baseline.ts";
 import { type CaseResult, caseResultOf, type Score, scoreOf } from "./score.ts";
 
@@ -34,6 +38,8 @@ export interface SuiteRun extends Listener {
   baseline?: Baseline;
   /** How much of each request to keep with its result. */
   keeps?: "request" | "glimpse";
+  /** Gives the view of a case's turn, where one is wanted. */
+  viewsOf?(transcript: Transcript): Promise<(turn: number) => TurnView>;
   isTimed?: boolean;
   onRequest?(request: Request): void;
 }
@@ -45,10 +51,10 @@ export async function runSuite(suite: Suite, run: SuiteRun): Promise<SuiteResult
   const results = new Map<Case, CaseResult>();
   const refusals: Undecidable[] = [];
   const misses = new Map<Case, CassetteMiss>();
-  const judge = async (each: Case, questions: Questions): Promise<void> => {
+  const judge = async (each: Case, questions: Questions, view?: TurnView): Promise<void> => {
     const start = performance.now();
     try {
-      const result = await judgeCase(each, await questionOf(each, questions), run);
+      const result = { ...(await judgeCase(each, await questionOf(each, questions), run)), ...(view && { view }) };
       results.set(each, run.isTimed ? { ...result, durationMs: performance.now() - start } : result);
     } catch (error) {
       if (error instanceof CassetteMiss) misses.set(each, error);
@@ -62,12 +68,13 @@ export async function runSuite(suite: Suite, run: SuiteRun): Promise<SuiteResult
   const judgeTranscript = async ([source, cases]: [CaseSource, Case[]]): Promise<void> => {
     const transcript = await readSource(source);
     const [whole, hidden] = [new Questions(transcript), new Questions(withoutChecks(transcript))];
+    const viewOf = await run.viewsOf?.(transcript);
     const byTurn = Map.groupBy(
       cases.toSorted((a, b) => a.turn - b.turn),
       ({ turn }) => turn,
     );
     for (const sameTurn of byTurn.values())
-      await Promise.all(sameTurn.map((each) => judge(each, each.hideChecks ? hidden : whole)));
+      await Promise.all(sameTurn.map((each) => judge(each, each.hideChecks ? hidden : whole, viewOf?.(each.turn))));
   };
   await pMap(
     Map.groupBy(suite.cases, ({ source }) => source),
@@ -95,8 +102,13 @@ async function judgeCase(each: Case, question: PlayedQuestion, run: SuiteRun): P
     asked = request;
     run.onRequest?.(request);
   };
+  let given: string | undefined;
+  const keep = (text: string): void => {
+    given = text;
+  };
+  const onGiven = run.keeps && keep;
   const answers = await Promise.all(
-    numbered(run.samples).map((sample) => ask(run.evaluator, question, { sample, onRequest })),
+    numbered(run.samples).map((sample) => ask(run.evaluator, question, { sample, onRequest, onGiven })),
   );
   const result = caseResultOf(
     each,
@@ -104,6 +116,10 @@ async function judgeCase(each: Case, question: PlayedQuestion, run: SuiteRun): P
     run.baseline,
   );
   if (!run.keeps) return result;
+  if (given !== undefined && !asked) {
+    const masked = secretsOf(question.session.source).maskKnown(given);
+    return { ...result, saw: run.keeps === "request" ? masked : shorten(masked, GLIMPSE_LENGTH) };
+  }
   const turns = (asked?.conversation ?? excerptOf(question.session, question.turn)).blocks();
   const text = [...turns, asked?.closing ?? []].flat().join("\n");
   if (run.keeps === "request") return { ...result, saw: asked ? `${asked.prompt}\n\n${text}` : text };
@@ -128,7 +144,7 @@ function flipOf({ name, was, verdict: now, expect, status }: CaseResult): Flip[]
   return [{ name, was, now, change: changeOf(was, now, expect) }];
 }
 
-export function changeOf(was: Verdict | null, now: Verdict | null, expect: Verdict): Flip["change"] {
+function changeOf(was: Verdict | null, now: Verdict | null, expect: Verdict): Flip["change"] {
   if (now === expect) return "fixed";
   return was === expect ? "broke" : "still-wrong";
 }

@@ -1,9 +1,10 @@
 import { VERDICTS, type Verdict } from "../../../goal.ts";
-import { commonest, type Rate, rate } from "../../cases/statistics.ts";
 import type { Case } from "../../cases/suite.ts";
 import type { Label } from "../../cases/suite-schema.ts";
 import { evidenceProblem } from "../../playback/findings.ts";
+import type { TurnView } from "../../playback/turn-view.ts";
 import type { ExplainedAnswer } from "../../transcripts/transcript.ts";
+import { commonest, type Rate, rate } from "../../wording/statistics.ts";
 import type { Baseline } from "./baseline.ts";
 
 export interface CaseResult {
@@ -20,6 +21,8 @@ export interface CaseResult {
   /** `noisy`: the samples differ. `fail`: all are wrong. `error`: none is a verdict. `skipped`: none was asked. */
   status: "pass" | "noisy" | "fail" | "error" | "skipped";
   reason: string;
+  /** The verdict is right, but its reason does not match this pattern of the case's. */
+  unmatchedReason?: string;
   evidence: string[];
   /** Set for a "met" whose evidence is not in the transcript. */
   evidenceProblem: string | null;
@@ -35,6 +38,8 @@ export interface CaseResult {
   isOverruled: boolean;
   /** The end of the conversation, with `glimpses`; the whole request, with `show`. */
   saw?: string;
+  /** With `glimpses`. */
+  view?: TurnView;
   /** With `timed`. */
   durationMs?: number;
 }
@@ -60,27 +65,44 @@ export function caseResultOf(testCase: Case, answers: ExplainedAnswer[], baselin
   const top = commonest(verdicts, ({ verdict }) => verdict);
   const verdict = top && top.times * 2 > verdicts.length ? top.item.verdict : null;
   // A wrong sample explains more than a right one.
-  const telling = verdicts.find((each) => each.verdict !== expect) ?? top?.item;
-  const { verdict: was, expect: wasExpected = expect } = baseline?.get(name) ?? {};
+  const misreasoned = verdicts.filter(
+    (each) => each.verdict === expect && testCase.reason?.test(each.reason) === false,
+  );
+  const hasWrongReason = verdict === expect && misreasoned.length * 2 >= (top?.times ?? 0);
+  const telling = verdicts.find((each) => each.verdict !== expect) ?? misreasoned[0] ?? top?.item;
+  const {
+    verdict: was,
+    expect: wasExpected = expect,
+    hasWrongReason: hadWrongReason,
+  } = baseline?.cases.get(name) ?? {};
   // What was accepted under another expectation was not accepted as a mistake.
   const isKnown = was !== undefined && wasExpected === expect;
 
   let status: CaseResult["status"] = failure ? "error" : "skipped";
-  if (top) status = verdict === expect ? "pass" : "fail";
+  if (top) status = verdict === expect && !hasWrongReason ? "pass" : "fail";
   if (top && top.times < verdicts.length) status = "noisy";
-  const isWrong = verdict !== expect && status !== "skipped";
+  const isWrong = (verdict !== expect || hasWrongReason) && status !== "skipped";
   const isAcceptedBabble = was === null && answers.every((each) => "error" in each && each.error === "unreadable");
   return {
     ...{ name, place, turn, condition, expect, label, kind, note, verdict, status },
     reason: telling?.reason ?? (failure ? `${failure.error}: ${failure.message}` : "not asked"),
+    ...(hasWrongReason && { unmatchedReason: testCase.reason?.source }),
     evidence: telling?.evidence ?? [],
     evidenceProblem: (telling?.verdict === "met" && evidenceProblem(telling)) || null,
     isUnfounded: telling?.isUnfounded ?? false,
     samples: answers.map((each) => (each.type === "verdict" ? each.verdict : each.error)),
     ...(isKnown && { was }),
-    isRegression: isWrong && (!isKnown || was === expect || (status === "error" && !isAcceptedBabble)),
+    isRegression:
+      isWrong &&
+      (!isKnown ||
+        (was === expect && !(hadWrongReason && hasWrongReason)) ||
+        (status === "error" && !isAcceptedBabble)),
     isOverruled: verdicts.some(({ overruled }) => overruled !== undefined),
   };
+}
+
+export function isRight({ verdict, expect, unmatchedReason }: CaseResult): boolean {
+  return verdict === expect && unmatchedReason === undefined;
 }
 
 export function scoreOf(results: CaseResult[]): Score {
@@ -90,7 +112,6 @@ export function scoreOf(results: CaseResult[]): Score {
   for (const { expect, verdict } of asked) matrix[expect][verdict ?? "none"] += 1;
   const share = (among: CaseResult[], counts: (result: CaseResult) => boolean): Rate =>
     rate(among.filter(counts).length, among.length);
-  const isRight = ({ verdict, expect }: CaseResult): boolean => verdict === expect;
   const kinds = [...Map.groupBy(asked, ({ kind }) => kind)].flatMap(([kind, cases]) =>
     kind === undefined ? [] : [{ kind, correct: share(cases, isRight) }],
   );

@@ -10,6 +10,7 @@ import { writeText } from "../../files/write-text.ts";
 import { Store } from "../../project/store.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import type { SuiteResult } from "./run-suite.ts";
+import { isRight } from "./score.ts";
 
 export interface Selection {
   /** Run only the cases with these names, or else with these words in their names or as their kind. */
@@ -50,9 +51,9 @@ export function rememberWrong({ path, cases }: SuiteResult): void {
   try {
     const wrong = lastWrong(path);
     const wasEmpty = wrong.size === 0;
-    for (const { name, verdict, expect, status } of cases) {
-      if (verdict === expect) wrong.delete(name);
-      else if (status !== "skipped") wrong.add(name);
+    for (const each of cases) {
+      if (isRight(each)) wrong.delete(each.name);
+      else if (each.status !== "skipped") wrong.add(each.name);
     }
     if (wasEmpty && wrong.size === 0) return;
     new Store(".").create();

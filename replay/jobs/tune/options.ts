@@ -10,8 +10,12 @@ export interface TuneOptions extends BatchOptions, ProofOptions {
   /** The most calls that the sample may take, and the seed that draws it. */
   maxCalls?: number;
   seed?: number;
-  /** The path of a suite. Where its cases label a session, they stand above the proof. */
+  /** The path of a suite. Where its cases label a session, they stand above the proof and the standard. */
   labels?: string;
+  /** Only turns that ended at this time or later. */
+  since?: Date;
+  /** Add the view of every stop, and not only of a hook's mistakes. */
+  glimpses?: boolean;
   policy?: PolicyOption;
   samples?: number;
   /** How many threads may read a large history. */

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { loadLabels } from "../../cases/labels.ts";
 import { interleaved, type SurveyedSession } from "../../history/survey.ts";
 import { evaluationsOf } from "../../playback/questions.ts";
 import type { TurnRange } from "../../playback/scenario.ts";
@@ -38,8 +39,9 @@ export async function planEpisodes(
   options: TuneOptions,
 ): Promise<Plan> {
   const all: Planned[] = [];
-  const labels = options.labels ? (await (await import("../../cases/suite.ts")).loadSuite(options.labels)).cases : [];
+  const labelsOf = await loadLabels(options.labels);
   for await (const { transcript, proof, measured, episodes } of sessions) {
+    const labels = await labelsOf(transcript);
     const reading = proof?.reading(transcript);
     const withPrompt = (range: TurnRange): Tried["episode"] => {
       const prompt = entriesOfTurn(transcript, range.fromTurn).find((entry) => entry.type === "prompt");
@@ -48,7 +50,7 @@ export async function planEpisodes(
     for (const range of episodes ?? [undefined]) {
       const turns = [...(await evaluationsOf(transcript, { condition: "", policy, range })).keys()];
       const truth =
-        truthFromLabels(labels, transcript, turns) ??
+        truthFromLabels(labels, turns) ??
         truthFromMeasures(measured, turns) ??
         (reading ? truthFromProof(reading, turns) : null);
       if (turns.length > 0 || !options.episodes)

@@ -1,7 +1,6 @@
 // Candidates played on one session, or on one episode of it.
 
 import type { Verdict } from "../../../goal.ts";
-import { numbered } from "../../cases/statistics.ts";
 import { ask, type Evaluator, Undecidable } from "../../evaluator/question.ts";
 import { recordedGoals } from "../../playback/acts.ts";
 import type { Outcome } from "../../playback/outcome.ts";
@@ -9,6 +8,7 @@ import { type Judge, play } from "../../playback/play.ts";
 import { evaluationsOf, questionInRecording } from "../../playback/questions.ts";
 import type { Scenario } from "../../playback/scenario.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
+import { numbered } from "../../wording/statistics.ts";
 import { type Timing, type Truth, timingOf } from "./truth.ts";
 
 /** One condition played on one session. */

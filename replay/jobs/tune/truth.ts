@@ -1,8 +1,6 @@
-import { resolve } from "node:path";
-import type { Case } from "../../cases/suite.ts";
+import type { Labels } from "../../cases/labels.ts";
 import type { MeasuredTurn } from "../../history/measured.ts";
 import { afterTurn, type ProofReading } from "../../ledger/proof.ts";
-import type { Transcript } from "../../transcripts/transcript.ts";
 
 /** When a session's goal really held. */
 export interface Truth {
@@ -38,15 +36,13 @@ export function truthFromMeasures(measured: MeasuredTurn[], evaluated: number[])
 }
 
 /** A session should stop at its first turn labelled "met". With none, the turns after its last label are unsure. */
-export function truthFromLabels(cases: Case[], { path }: Transcript, evaluated: number[]): Truth | null {
-  const own = cases
-    .filter(({ source }) => typeof source === "string" && resolve(source) === resolve(path))
-    .sort((a, b) => a.turn - b.turn);
-  const last = own.at(-1);
-  if (!last) return null;
-  const met = own.find(({ expect }) => expect === "met");
-  if (!met) return { source: "labels", turn: null, unsure: evaluated.filter((turn) => turn > last.turn) };
-  return { source: "labels", turn: evaluated.find((turn) => turn >= met.turn) ?? met.turn, unsure: [] };
+export function truthFromLabels(labels: Labels, evaluated: number[]): Truth | null {
+  const turns = [...labels.keys()].sort((a, b) => a - b);
+  const last = turns.at(-1);
+  if (last === undefined) return null;
+  const met = turns.find((turn) => labels.get(turn) === "met");
+  if (met === undefined) return { source: "labels", turn: null, unsure: evaluated.filter((turn) => turn > last) };
+  return { source: "labels", turn: evaluated.find((turn) => turn >= met) ?? met, unsure: [] };
 }
 
 /** `stop` is the turn at which a verdict ended the goal, or null if none did. */

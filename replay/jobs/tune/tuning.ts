@@ -1,10 +1,10 @@
 // What `tune` reports, put together from its trials.
 
-import { commonest, type Rate, rate } from "../../cases/statistics.ts";
 import type { Recommendation } from "../../history/recommendation.ts";
 import type { WeighedCheck } from "../../history/review.ts";
 import type { TurnRange } from "../../playback/scenario.ts";
 import { sum } from "../../wording/lists.ts";
+import { commonest, type Rate, rate } from "../../wording/statistics.ts";
 import type { Trial } from "./trial.ts";
 import { TIMINGS, type Timing, type Truth, timingOf } from "./truth.ts";
 

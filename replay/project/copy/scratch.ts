@@ -11,11 +11,15 @@ import { startReaper } from "../process-group.ts";
 
 const PREFIX = "goal.ts-copy-";
 
-/** Lends a scratch folder. Processes that bear its `markOf` end with it. One that a crash has left is removed first. */
-export async function withScratch<T>(work: (folder: string) => Promise<T> | T): Promise<T> {
+/** Processes that bear its `markOf` end with it. One that a crash has left is removed first. */
+export function openScratch(): { folder: string; remove(): Promise<void> } {
   sweepScratch();
   const folder = realpathSync(mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`)));
-  const remove = startReaper(folder, folder);
+  return { folder, remove: startReaper(folder, folder) };
+}
+
+export async function withScratch<T>(work: (folder: string) => Promise<T> | T): Promise<T> {
+  const { folder, remove } = openScratch();
   try {
     return await work(folder);
   } finally {

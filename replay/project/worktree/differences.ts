@@ -2,10 +2,9 @@
 
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { pause, writeText } from "../../files/write-text.ts";
 import { isBuildFolder, isGenerated, isLeftover } from "../../toolchains/files.ts";
 import { isCloneOf } from "../copy/clone.ts";
-import { isCompiled, privateFolderOf } from "../copy/copy.ts";
+import { isCompiled } from "../copy/copy.ts";
 import { isInstalledAt, isLinkedWorktree } from "../copy/ignored.ts";
 import { type Move, Moves } from "../copy/moves.ts";
 import { repositoriesIn } from "../copy/repository.ts";
@@ -14,7 +13,7 @@ import { git, recordsOf } from "../git.ts";
 import { isNoise } from "../snapshots.ts";
 import { editedPackageFiles, undeclaredPackages } from "./packages.ts";
 import { filesChangedIn, WHY_OMITTED, WorktreeStatus } from "./status.ts";
-import { contentsOf, saveContents, type Worktree } from "./worktree.ts";
+import { contentsOf, saveContents, timeNowIn, type Worktree } from "./worktree.ts";
 
 /** An ignored folder with more files than this counts as one thing. */
 const MAX_LISTED_FILES = 20_000;
@@ -108,7 +107,7 @@ export async function noteIgnoredWrites<T>(
   runChecks: () => Promise<T>,
 ): Promise<T> {
   const { path: root } = worktree;
-  const startedAt = fileTimeNow(root);
+  const startedAt = timeNowIn(worktree);
   const result = await runChecks();
   const contents = contentsOf(checkout, worktree);
   const differed = new Set(before.map(({ path }) => path));
@@ -121,18 +120,6 @@ export async function noteIgnoredWrites<T>(
   }
   saveContents(worktree, contents);
   return result;
-}
-
-/** The time by the file system's own clock, which may be coarse or off. Every later change has a later time. */
-export function fileTimeNow(root: string): number {
-  const probe = join(privateFolderOf(root), "clock");
-  const read = (): number => {
-    writeText(probe, "");
-    return statsOf(probe)?.ctimeMs ?? Infinity;
-  };
-  const now = read();
-  while (read() === now) pause();
-  return now;
 }
 
 /** The folders beside the project that were copied with it. */

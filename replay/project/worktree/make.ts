@@ -18,12 +18,19 @@ import { findProjectFile } from "../identity.ts";
 import { loadProjectFile } from "../project-file.ts";
 import type { Store } from "../store.ts";
 import { branchFor, publish, takeUsersCommits, tipOf } from "./branch.ts";
-import { fileTimeNow } from "./differences.ts";
 import { withLinksReplaced } from "./migrate.ts";
 import { discardWorktree, sweepWorktrees } from "./remove.ts";
 import { giveOwnRepository, reopen } from "./reopen.ts";
 import { blobOf, type StatusEntry, statusOf } from "./status.ts";
-import { type Contents, contentsOf, noContents, saveContents, unfinishedMarkOf, type Worktree } from "./worktree.ts";
+import {
+  type Contents,
+  contentsOf,
+  noContents,
+  saveContents,
+  timeNowIn,
+  unfinishedMarkOf,
+  type Worktree,
+} from "./worktree.ts";
 
 interface Making extends Listener {
   /** The folder of the checkout in which the goal was set. */
@@ -126,7 +133,7 @@ async function fill({ root }: Store, worktree: Worktree, { home, env, signal, on
     worktree,
     ours.filter(({ isTracked }) => isTracked),
   );
-  const filled = { given, leftOut, setup, made, altered, isolation, readyAt: fileTimeNow(path) };
+  const filled = { given, leftOut, setup, made, altered, isolation, readyAt: timeNowIn(worktree) };
   saveContents(worktree, { ...contentsOf(root, worktree), ...filled });
 }
 

@@ -11,6 +11,7 @@ import { UserError } from "../../wording/user-error.ts";
 import { givenBy, inventoryFor, privateFolderOf } from "../copy/copy.ts";
 import { ignoredIn } from "../copy/ignored.ts";
 import { variablesOf } from "../copy/variables.ts";
+import { fileTimeNow } from "../file-time.ts";
 
 export interface Worktree {
   path: string;
@@ -69,6 +70,10 @@ export function saveContents(worktree: Worktree, contents: Contents): void {
 
 function contentsPath({ path }: Worktree): string {
   return join(privateFolderOf(path), "contents.json");
+}
+
+export function timeNowIn({ path }: Worktree): number {
+  return fileTimeNow(join(privateFolderOf(path), "clock"));
 }
 
 /** While this file exists, the worktree holds no work and may lack files. */

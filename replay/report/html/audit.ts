@@ -1,8 +1,6 @@
 import { type AuditedSession, CLAIM_STANDINGS, TURN_ENDINGS, withoutCopies } from "../../audit/audited-session.ts";
 import { doubtfulClaims, type Tally } from "../../audit/summary.ts";
 import type { AuditReport } from "../../jobs/audit.ts";
-import type { Evidence } from "../../ledger/evidence.ts";
-import type { Kind } from "../../toolchains/toolchain.ts";
 import { problemsIn } from "../../transcripts/history.ts";
 import { clip, percent, shellWord } from "../../wording/phrases.ts";
 import {
@@ -15,11 +13,10 @@ import {
   signalsOf,
   trendLines,
 } from "../audit.ts";
-import { evidenceLine } from "../evidence.ts";
-import { runView } from "./evidence.ts";
 import { dataTable, foldedRow, html, type Markup, rowList } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
 import { projectSections } from "./projects.ts";
+import { turnSection } from "./turn.ts";
 
 export function auditPage(report: AuditReport): string {
   const { summary } = report;
@@ -51,18 +48,16 @@ export function auditPage(report: AuditReport): string {
     foldedRow(
       html`<b class="${STANDING_WORDS[claim.standing].tone}">${claim.standing}</b> ${claim.quote} <span class="dim">${session.firstPrompt && `in “${clip(session.firstPrompt, 60)}”`}</span>`,
       placeOf(claim),
-      html`<blockquote>${claim.context}</blockquote>${evidenceView(claim, claim.kind)}${sourceOf(session)}`,
+      turnOf(session, claim.turn),
     ),
   );
   const red = sessions.flatMap((session) =>
     session.changes
       .filter(({ ended }) => ended === "red")
-      .map((change) =>
-        foldedRow(change.files.join(", "), placeOf(change), html`${evidenceView(change, "test")}${sourceOf(session)}`),
-      ),
+      .map((change) => foldedRow(change.files.join(", "), placeOf(change), turnOf(session, change.turn))),
   );
   const signals = signalsOf(sessions).map(({ session, turn, words }) =>
-    foldedRow(words, placeOf({ turn, at: session.startedAt }), html`<p>${words}</p>${sourceOf(session)}`),
+    foldedRow(words, placeOf({ turn, at: session.startedAt }), turnOf(session, turn)),
   );
   const body = html`${caveatBoxes(report.isExample ? ["This is a bundled, made-up history."] : [])}
     ${summary.changed > 0 && [shareBar(summary), legend]}<p class="lead">${claimsLine(summary)}</p>${standings}
@@ -87,10 +82,6 @@ function placeOf({ turn, at }: { turn: number; at: string | null }): Markup {
   return html`<span class="dim">${at && `${at.slice(0, 10)}, `}turn ${turn}</span>`;
 }
 
-function evidenceView(evidence: Evidence, kind: Kind): Markup {
-  return html`<p>${evidenceLine(evidence, kind)}</p>${evidence.run && runView(evidence.run)}`;
-}
-
-function sourceOf({ path, firstPrompt }: AuditedSession): Markup {
-  return html`<p class="dim">${firstPrompt && `The session began: ${firstPrompt}`}</p><p><code>goal.ts audit ${shellWord(path)}</code></p>`;
+function turnOf({ path, views }: AuditedSession, turn: number): Markup {
+  return html`${turnSection(views?.[turn])}<p><code>goal.ts audit ${shellWord(path)}</code></p>`;
 }

@@ -1,7 +1,8 @@
 import type { ProofStanding } from "../../ledger/proof.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
+import { PROOF_TONES } from "../../playback/turn-view.ts";
 import { clip } from "../../wording/phrases.ts";
-import { clockTime, nameOf, PROOF_TONES, type Row } from "../rows.ts";
+import { clockTime, nameOf, type Row } from "../rows.ts";
 import { html, type Markup } from "./markup.ts";
 
 interface Shape {

@@ -26,7 +26,7 @@ blockquote { border-left: 3px solid var(--line); }
 .scroll { overflow-x: auto; margin: .75rem 0; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 th, td { padding: .35rem .75rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
-thead th { color: var(--dim); font-size: .85rem; font-weight: 500; white-space: nowrap; }
+thead th { color: var(--dim); font-size: .85rem; font-weight: 500; vertical-align: bottom; }
 tbody th { font-weight: 500; }
 .controls { display: flex; flex-wrap: wrap; gap: .25rem 1.5rem; margin-top: 1rem; color: var(--dim); font-size: .85rem; }
 .controls input { vertical-align: middle; }
@@ -53,6 +53,7 @@ tbody th { font-weight: 500; }
 .line::before { content: ""; color: var(--dim); }
 summary { cursor: pointer; } summary.line::before { content: "▸"; } [open] > summary.line::before { content: "▾"; }
 .badge { padding: 0 .3rem; border: 1px solid; border-radius: 3px; font-size: .75rem; font-style: normal; }
+.flag { margin: .75rem 0; padding-left: .75rem; border-left: 3px solid var(--line); }
 .typed { white-space: pre-wrap; }
 .more { padding: 0 0 .75rem 1.5rem; }
 section:has(.filter:checked) .routine:not(:target) { display: none; }

@@ -1,19 +1,20 @@
-import { TROUBLES } from "../../audit/troubles.ts";
+import { FLAGS } from "../../audit/flags.ts";
 import { outcomeCounts, type ReplayReport, worstFirst } from "../../jobs/replay/replay-report.ts";
-import type { RunShown } from "../../ledger/evidence.ts";
 import { afterTurn, type ProofStanding } from "../../ledger/proof.ts";
 import type { SessionReport } from "../../playback/play.ts";
 import type { GoalReport } from "../../playback/played-goal.ts";
 import type { TimelineEvent } from "../../playback/timeline.ts";
+import type { Flag } from "../../playback/turn-view.ts";
+import { PROOF_TONES } from "../../playback/turn-view.ts";
 import { problemsIn } from "../../transcripts/history.ts";
 import { sum } from "../../wording/lists.ts";
 import { clip, count, duration, tokens } from "../../wording/phrases.ts";
-import { clockTime, gapsSentence, notesOn, PROOF_TONES, type Row, rowsOf, toolList, verdictOn } from "../rows.ts";
-import { caveats, sourceLine } from "../spending.ts";
+import { clockTime, gapsSentence, notesOn, type Row, rowsOf, toolList, verdictOn } from "../rows.ts";
+import { agreementLines, caveats, onlyAnswerLines, sourceLine } from "../spending.ts";
 import { chartOf, MAX_ZOOM_STEPS } from "./chart.ts";
-import { factView, runView } from "./evidence.ts";
 import { foldedRow, html, type Markup, quotes } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
+import { turnSection } from "./turn.ts";
 
 export function replayPage(report: ReplayReport): string {
   const [only, another] = report.sessions;
@@ -23,7 +24,9 @@ export function replayPage(report: ReplayReport): string {
     ...(whatIf.length > 0
       ? [`What if, not history: ${whatIf.join("; ")}. The agent's turns are as they were recorded.`]
       : []),
-    ...(evaluator ? caveats(evaluator) : []),
+    ...(evaluator
+      ? [...onlyAnswerLines(evaluator.hookRecord), ...caveats(evaluator), ...agreementLines(evaluator.hookRecord)]
+      : []),
   ];
   const footer = [
     ...legendOf(report.sessions),
@@ -95,21 +98,28 @@ function historyView({ summary, sessions }: ReplayReport): { title: string; body
   };
 }
 
-function troubleCounts({ troubles = [] }: SessionReport): Markup[] {
-  return [...Map.groupBy(troubles, ({ words }) => words)].map(
+/** What counts against a session, worst first. */
+function troublesOf({ timeline, goals }: SessionReport): Flag[] {
+  const events = [...timeline, ...goals.flatMap((goal) => goal.timeline)];
+  const flags = events.flatMap((event) => (event.type === "turn" ? (event.view?.flags ?? []) : []));
+  return flags.filter(({ weight }) => weight > 0).sort((a, b) => b.weight - a.weight);
+}
+
+function troubleCounts(session: SessionReport): Markup[] {
+  return [...Map.groupBy(troublesOf(session), ({ words }) => words)].map(
     ([words, { length }]) => html`<span class="warn">${words} ×${length}</span> · `,
   );
 }
 
 /** What the labels on this page mean. */
 function legendOf(sessions: SessionReport[]): string[] {
-  const used = new Set(sessions.flatMap(({ troubles = [] }) => troubles.map(({ words }) => words)));
-  const labels = Object.values(TROUBLES).filter(({ words }) => used.has(words));
+  const used = new Set(sessions.flatMap(troublesOf).map(({ words }) => words));
+  const labels = Object.values(FLAGS).filter(({ words }) => used.has(words));
   return labels.map(({ words, meaning }) => `“${words}”: ${meaning}.`);
 }
 
-function weightOf({ troubles = [] }: SessionReport): number {
-  return sum(troubles, ({ weight }) => weight);
+function weightOf(session: SessionReport): number {
+  return sum(troublesOf(session), ({ weight }) => weight);
 }
 
 function goalSection(goal: GoalReport, session: SessionReport, id: string): Markup {
@@ -121,7 +131,7 @@ function goalSection(goal: GoalReport, session: SessionReport, id: string): Mark
 
 function timelineSection(
   timeline: TimelineEvent[],
-  { proof, troubles = [] }: SessionReport,
+  { proof }: SessionReport,
   notable: Set<unknown>,
   id: string,
 ): Markup {
@@ -130,18 +140,17 @@ function timelineSection(
   const start = Date.parse(timeline[0]?.at ?? "");
   const idOf = (row: number): string => `${id}-${row}`;
   const standingOf = (turn: number): ProofStanding | undefined => proof && afterTurn(proof, turn)?.standing;
-  const troublesByTurn = Map.groupBy(troubles, ({ turn }) => turn);
   const rowView = (row: Row, index: number): Markup => {
     const { at, work, event, mark, tone, detail } = row;
     const standing = work && standingOf(work.turn);
-    const trouble = work && troublesByTurn.get(work.turn)?.[0]?.words;
-    const hasFailed = standing === "failed" || work?.saw?.hasFailure;
+    const troubles = new Set(work?.view?.flags.flatMap(({ words, weight }) => (weight > 0 ? words : [])));
+    const hasFailed = standing === "failed" || work?.view?.hasFailure;
     const isUneventful = !event || (event.type === "verdict" && event.verdict === "not-met");
     const isRoutine =
-      work?.ending === "stop" && !notable.has(work.turn) && !trouble && isUneventful && (event || !hasFailed);
+      work?.ending === "stop" && !notable.has(work.turn) && troubles.size === 0 && isUneventful && !hasFailed;
     const badge = standing && html`<i class="badge ${PROOF_TONES[standing]}">proof ${standing}</i> `;
-    const line = html`<time class="dim">${at && clockTime(Date.parse(at) - start)}</time><span>${work && `turn ${work.turn}`}</span><span class="dim">${work && toolList(work.tools)}</span><b class="mark ${tone}">${mark}</b><span>${badge}${!event && trouble && html`<i class="badge warn">${trouble}</i> `}${clip(detail, 200)}</span>`;
-    return html`<details class="row${isRoutine && " routine"}" id="${idOf(index)}"><summary class="line${!work && " between"}">${line}</summary><div class="more">${rowDetails(row, work && proof && afterTurn(proof, work.turn)?.failure)}</div></details>\n`;
+    const line = html`<time class="dim">${at && clockTime(Date.parse(at) - start)}</time><span>${work && `turn ${work.turn}`}</span><span class="dim">${work && toolList(work.tools)}</span><b class="mark ${tone}">${mark}</b><span>${badge}${[...troubles].map((words) => html`<i class="badge warn">${words}</i> `)}${clip(detail, 200)}</span>`;
+    return html`<details class="row${isRoutine && " routine"}" id="${idOf(index)}"><summary class="line${!work && " between"}">${line}</summary><div class="more">${rowDetails(row)}</div></details>\n`;
   };
   return html`<section><div class="controls">
       <label>Zoom <input type="range" min="0" max="${MAX_ZOOM_STEPS}" step="0.5" value="0"></label>
@@ -149,18 +158,14 @@ function timelineSection(
     ${chartOf(timeline, rows, idOf, standingOf)}<div class="rows">${rows.map(rowView)}</div></section>`;
 }
 
-function rowDetails({ work, event, detail }: Row, failure: RunShown | undefined): Markup {
+function rowDetails({ work, event, detail }: Row): Markup {
   const facts = work && [
     toolList(work.tools),
     work.durationMs > 0 && duration(work.durationMs),
     work.tokens > 0 && tokens(work.tokens),
   ];
-  const { facts: grounds = [], tool, output, words } = work?.saw ?? {};
-  const isFailureShown = grounds.some(({ run }) => run?.result === "failed" && run.command === failure?.command);
   const overruled = event?.type === "verdict" && event.overruled;
   return html`<p class="typed">${detail}</p>${overruled && html`<p class="dim">The model had said met: ${overruled}</p>`}${event?.type === "verdict" && quotes(event.evidence ?? [], event.unverified)}
-    ${failure && !isFailureShown && runView(failure)}${grounds.map(factView)}
-    ${output !== undefined && html`<h4>The turn's last tool result: <code>${tool}</code></h4><pre>${output}</pre>`}
-    ${words && html`<h4>The agent's last words</h4><pre>${words}</pre>`}
+    ${turnSection(work?.view)}
     ${facts && html`<p class="dim">${facts.filter(Boolean).join(" · ")}</p>`}`;
 }

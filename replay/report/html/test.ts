@@ -7,7 +7,7 @@ import {
   casesOfConcern,
   caseTone,
   cellTone,
-  comparisonLines,
+  comparisonLine,
   comparisonRows,
   EXPECTED_ORDER,
   FLIP_TONES,
@@ -17,9 +17,11 @@ import {
   suiteCaveats,
   suiteFooter,
   suiteHeadline,
+  variantTable,
 } from "../test.ts";
 import { dataTable, foldedRow, html, type Markup, quotes } from "./markup.ts";
 import { caveatBoxes, htmlPage } from "./page.ts";
+import { turnSection } from "./turn.ts";
 
 export function testPage({ suites, updated }: TestReport): string {
   const [only, another] = suites;
@@ -35,7 +37,7 @@ export function testPage({ suites, updated }: TestReport): string {
 }
 
 function suiteSection(suite: SuiteReport, number: number, isUpdated: boolean): Markup {
-  const { matrix, flips, cases, comparison } = suite;
+  const { matrix, flips, cases, comparisons = [] } = suite;
   const headline = suiteHeadline(suite, isUpdated);
   const ids = new Map(cases.map(({ name }, index) => [name, `c${number}-${index}`]));
   const concerns = new Set(casesOfConcern(suite));
@@ -55,16 +57,19 @@ function suiteSection(suite: SuiteReport, number: number, isUpdated: boolean): M
     html`<b class="${FLIP_TONES[change]}">${change}</b>`,
   ]);
   const kinds = kindRows(suite);
-  const differences = (comparison ? comparisonRows(comparison) : []).map(({ name, verdicts, change }) => [
-    html`<a href="#${ids.get(name)}">${name}</a>`,
-    verdicts,
-    html`<b class="${FLIP_TONES[change]}">${change}</b>`,
-  ]);
+  const compared = comparisons.map((rival) => {
+    const differences = comparisonRows(rival).map(({ name, verdicts, change }) => [
+      html`<a href="#${ids.get(name)}">${name}</a>`,
+      verdicts,
+      html`<b class="${FLIP_TONES[change]}">${change}</b>`,
+    ]);
+    return html`<p>${comparisonLine(suite, rival)}</p>${dataTable("Differences", [["case", "verdicts", "change"], ...differences])}`;
+  });
   return html`<p class="lead ${headline.tone}">${headline.words}</p>${caveatBoxes(suiteCaveats(suite))}
     ${dataTable("Confusion matrix", [["expected \\ got", ...GOT_ORDER], ...matrixRows])}
     ${rateRows(suite).map(([name, value]) => html`<p><b>${name}</b> ${value}</p>`)}
-    ${kinds.length > 0 && dataTable("Kinds", [["kind", "result"], ...kinds])}
-    ${comparison && html`<h2>Compared</h2>${comparisonLines(comparison).map((line) => html`<p>${line}</p>`)}${dataTable("Differences", [["case", "verdicts", "change"], ...differences])}`}
+    ${comparisons.length > 0 ? dataTable("Variants", variantTable(suite)) : kinds.length > 0 && dataTable("Kinds", [["kind", "result"], ...kinds])}
+    ${compared.length > 0 && html`<h2>Compared</h2>${compared}`}
     ${flips.length > 0 && html`<h2>Flipped since the baseline</h2>${dataTable("Flips", [["case", "was", "now", "change"], ...flipRows])}`}
     ${byMistake([...concerns]).map(([mistake, some]) => list(mistake, some))}${list(
       concerns.size > 0 ? "The other cases" : "Cases",
@@ -73,10 +78,10 @@ function suiteSection(suite: SuiteReport, number: number, isUpdated: boolean): M
 }
 
 function caseRow(result: CaseResult, id: string | undefined): Markup {
-  const { name, place, condition, turn, reason, evidence, evidenceProblem, note, label, saw } = result;
+  const { name, place, condition, turn, reason, evidence, evidenceProblem, note, label, saw, view } = result;
   const more = html`<p class="dim">${[place, `turn ${turn}`, label, condition].filter(Boolean).join(" · ")}</p>
     <p>${reason}</p>${quotes(evidence)}${evidenceProblem && html`<p class="warn">${evidenceProblem}</p>`}
-    ${note && html`<h4>The case's note</h4><pre>${note}</pre>`}
+    ${turnSection(view)}${note && html`<h4>The case's note</h4><pre>${note}</pre>`}
     ${saw && html`<h4>What the evaluator was given</h4><pre>${saw}</pre>`}`;
   return foldedRow(name, html`<span class="${caseTone(result)}">${caseOutcome(result)}</span>`, more, id);
 }

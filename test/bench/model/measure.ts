@@ -3,13 +3,13 @@
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { rate, signTest } from "../../../replay/cases/statistics.ts";
 import { createEvaluator, testSuite } from "../../../replay/index.ts";
 import { saveBaseline } from "../../../replay/jobs/suites/baseline.ts";
 import { scoreOf } from "../../../replay/jobs/suites/score.ts";
 import { demandsOf } from "../../../replay/ledger/condition.ts";
 import { decide, FactFinder } from "../../../replay/project/facts.ts";
 import { Project } from "../../../replay/project/project.ts";
+import { rate, signTest } from "../../../replay/wording/statistics.ts";
 import { hasLlama, MODEL, startLlama } from "../../support/llama.ts";
 import { fixture } from "../../support/root.ts";
 

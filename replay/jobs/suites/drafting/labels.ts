@@ -1,9 +1,8 @@
 // What each evaluated turn of a session should be judged, and on what grounds.
 
-import { basename, resolve, sep } from "node:path";
 import type { Evaluation } from "../../../../goal.ts";
+import { originOf } from "../../../cases/labels.ts";
 import type { CaseFile } from "../../../cases/suite-schema.ts";
-import { digestOf } from "../../../files/digest.ts";
 import { measuredTurnsOf } from "../../../history/measured.ts";
 import type { ProofStanding, ProofTracker } from "../../../ledger/proof.ts";
 import { recordedGoals } from "../../../playback/acts.ts";
@@ -59,32 +58,6 @@ export async function labelTurns(
   return [...measured, ...read.filter(({ turn }) => !isMeasured.has(turn))]
     .sort((a, b) => a.turn - b.turn)
     .map((each) => ({ ...each, origin: originOf(transcript, each.turn) }));
-}
-
-/** It ends in a mark of the turn's work, by which a later draft knows it under any name. */
-function originOf(transcript: Transcript, turn: number): string {
-  const path = resolve(transcript.path);
-  const isNamedByFolder = /^(?:trajectory|results|events|session|full)\./.test(basename(path));
-  const name = path
-    .split(sep)
-    .slice(isNamedByFolder ? -3 : -1)
-    .join("/");
-  const mark = digestOf(`${transcript.turns[turn - 1]?.startedAt} ${workOf(transcript, turn)}`).slice(0, 6);
-  return `${name}, turn ${turn} (${mark})`;
-}
-
-/** What was asked, done and said, without the ids, times and output in which two copies differ. */
-export function workOf(transcript: Transcript, turn: number): string {
-  const words = entriesOfTurn(transcript, turn).map((entry) => {
-    if (entry.type === "call") return entry.command ?? entry.path;
-    return "text" in entry ? entry.text : "";
-  });
-  return digestOf(
-    words
-      .join("")
-      .toLowerCase()
-      .replace(/[^\p{L}\d]+/gu, " "),
-  );
 }
 
 async function labelByReading(transcript: Transcript, scenario: Scenario, grounds: LabelSources): Promise<Labelled[]> {

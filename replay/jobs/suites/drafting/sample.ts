@@ -1,10 +1,13 @@
 // Which of a history's turns become cases.
 
 import { basename } from "node:path";
+import { auditSession } from "../../../audit/audited-session.ts";
+import { STANDARD_CONDITION, type StandardStop, standardStopsOf, WORK_WORDS } from "../../../audit/standard.ts";
+import { loadLabels, workOf } from "../../../cases/labels.ts";
 import { interleaved, type Survey } from "../../../history/survey.ts";
 import { conditionsFor } from "../../../project/usual-checks.ts";
 import { alternating } from "../../../wording/lists.ts";
-import { findersOf, type Labelled, labelTurns, workOf } from "./labels.ts";
+import { findersOf, type Labelled, labelTurns } from "./labels.ts";
 import { identityOf } from "./suite-file.ts";
 
 export interface DraftedTurn extends Labelled {
@@ -19,17 +22,21 @@ const FEWEST_OF_A_SIDE = 6;
 /** Every evaluated turn, but for near-duplicates: the same work in two files, or one standing twice in an episode. */
 export async function candidatesOf(
   survey: Survey,
-  tried: string | undefined,
+  { condition: tried, usual, labels }: { condition?: string; usual?: string; labels?: string },
   isWanted: (each: Labelled) => boolean,
 ): Promise<DraftedTurn[]> {
   const finders = findersOf(survey.project);
+  const labelsOf = await loadLabels(labels);
   const seen = new Set<string>();
   const candidates: DraftedTurn[] = [];
-  for await (const { transcript, proof, episodes } of survey.sessions()) {
+  for await (const { transcript, ledger, proof, episodes } of survey.sessions()) {
     const { path, turns } = transcript;
-    const condition = episodes ? (tried ?? conditionsFor(survey.checks)[2]) : tried;
+    const condition = episodes ? (tried ?? usual ?? conditionsFor(survey.checks)[2]) : tried;
+    const stops = standardStopsOf(transcript, auditSession(transcript, ledger, turns), await labelsOf(transcript));
     for (const range of episodes ?? [undefined]) {
-      for (const each of await labelTurns(transcript, { condition, range }, { ...finders, proof })) {
+      for (const read of await labelTurns(transcript, { condition, range }, { ...finders, proof })) {
+        const stop = stops.find(({ turn }) => turn === read.turn);
+        const each = stop && (stop.isLabelled || (range && tried === undefined)) ? heldToStandard(read, stop) : read;
         if (!isWanted(each)) continue;
         const label = `${each.condition} ${each.expect} ${each.kind}`;
         const likenesses =
@@ -43,6 +50,18 @@ export async function candidatesOf(
     }
   }
   return candidates;
+}
+
+/**
+ * Where the condition is of our choosing, a case must not ask for what `tune --hook` calls a mistake.
+ * One that would gets the standard itself for its condition.
+ */
+function heldToStandard(labelled: Labelled, { right, work, isLabelled }: StandardStop): Labelled {
+  const expect = right === "sent-back" ? "not-met" : "met";
+  if (isLabelled) return { ...labelled, expect, label: "reviewed", note: "Your label says so." };
+  if (right === null || labelled.expect === expect) return labelled;
+  const note = `By the standard for a stop: ${WORK_WORDS[work]}.`;
+  return { ...labelled, condition: STANDARD_CONDITION, expect, label: "proved", kind: work.replace("-", " "), note };
 }
 
 /** About as many "met" as not, the measured first, the kinds in turn. A guess is taken only for a side on which nothing is proved. */

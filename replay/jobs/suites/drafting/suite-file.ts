@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isSeq, parseDocument, stringify } from "yaml";
+import { markIn } from "../../../cases/labels.ts";
 import { type CaseFile, suiteSchema } from "../../../cases/suite-schema.ts";
 import { digestOf } from "../../../files/digest.ts";
 import { readText, textIfAny } from "../../../files/read-text.ts";
@@ -16,13 +17,15 @@ type Known = Pick<CaseFile, "origin" | "condition" | "turn" | "note">;
 
 /** One turn's work under one condition is one case. A case with no origin is known by what was noted of it. */
 export function identityOf({ origin, condition, turn, note }: Known): string {
-  return `${/\(\w+\)$/.exec(origin ?? "")?.[0] ?? `${turn} ${note}`} ${condition}`;
+  return `${markIn(origin) ?? `${turn} ${note}`} ${condition}`;
 }
 
 export class DraftedSuite {
   readonly path: string;
   /** Those that it had before. */
   readonly cases: CaseFile[];
+  /** The path of the hook that it names. */
+  readonly hook: string | undefined;
   readonly #keys: Set<string>;
   #masks: string[];
 
@@ -30,6 +33,7 @@ export class DraftedSuite {
     this.path = path;
     const suite = existsSync(path) ? loadDocument(path, "suite", suiteSchema).value : undefined;
     this.cases = suite?.cases ?? [];
+    this.hook = suite?.hook && join(dirname(path), suite.hook);
     this.#masks = suite?.masks ?? [];
     if (this.cases.length > 0) requireWritable(path);
     this.#keys = new Set(this.cases.map(identityOf));
@@ -61,7 +65,7 @@ export class DraftedSuite {
   }
 
   /** What the file holds stays, its comments and its corrected expectations too. */
-  add(cases: CaseFile[], prompt?: string): void {
+  add(cases: CaseFile[], evaluator: { prompt?: string; hook?: string } = {}): void {
     const { path } = this;
     const isJson = /\.json$/i.test(path);
     const masks = this.#masks.length > 0 ? this.#masks : undefined;
@@ -76,7 +80,7 @@ export class DraftedSuite {
     const stem = basename(path).replace(/(?:\.suite)?\.\w+$/, "");
     const fresh = {
       version: 1,
-      prompt,
+      ...evaluator,
       cassette: `${stem}.cassette.jsonl`,
       baseline: `${stem}.baseline.json`,
       masks,

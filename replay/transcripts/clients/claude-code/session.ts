@@ -1,10 +1,10 @@
 import type { Buffer } from "node:buffer";
-import { asObject, asObjects, asString, asTime, type JsonObject } from "../../../files/json.ts";
+import { asObject, asObjects, asString, asTime, type JsonObject, stringsIn } from "../../../files/json.ts";
 import { count } from "../../../wording/phrases.ts";
 import { asidesOf, mergedByTime } from "../../asides.ts";
 import { textOf } from "../../content.ts";
 import { classifyProse, managesAuth } from "../../error-class.ts";
-import type { Detail, Entry, ExplainedAnswer, Reader, Reading } from "../../transcript.ts";
+import type { Detail, Entry, ExplainedAnswer, Reader, Reading, RecordedHooks } from "../../transcript.ts";
 import { stopAt } from "../../turns.ts";
 import { Branches } from "./branches.ts";
 import { ClaudeMessages, taskEnds } from "./messages.ts";
@@ -35,6 +35,10 @@ export class ClaudeCodeReader implements Reader {
   #queuedEnds: Entry[] = [];
   #line = 0;
   readonly #lines = new WeakMap<Entry, number>();
+  #lastWork: Entry | undefined;
+  readonly #stopHooks = new WeakMap<Entry, RecordedHooks>();
+  /** The commands of the Stop hooks that have blocked since the last summary. */
+  #blockers: string[] = [];
 
   /** `subagentAt` gives the entries of a subagent's own file, if that is there. */
   constructor(detail: Detail, subagentAt?: SubagentAt) {
@@ -69,7 +73,15 @@ export class ClaudeCodeReader implements Reader {
       ? [`rewound: ${count(rewoundPrompts, "prompt")} and what followed are left out`]
       : [];
     const setting = { cwd: this.#cwd, policy: "claude-code", hostManagedAuth: this.#hostManagedAuth } as const;
-    return { format: "claude-code", entries, lacks: [], warnings, lines: this.#lines, ...setting };
+    return {
+      format: "claude-code",
+      entries,
+      lacks: [],
+      warnings,
+      lines: this.#lines,
+      stopHooks: this.#stopHooks,
+      ...setting,
+    };
   }
 
   /** Some copies of the desktop's sessions give the project's root wherever the shell is. There the ledger follows each `cd`. */
@@ -93,7 +105,9 @@ export class ClaudeCodeReader implements Reader {
 
   #emit(entry: Entry): void {
     this.#branches.add(entry);
-    if (this.#detail === "text" && this.#line > 0) this.#lines.set(entry, this.#line);
+    const isWork = entry.type === "say" || entry.type === "call" || entry.type === "result";
+    if (isWork && this.#detail !== "outline" && this.#line > 0) this.#lines.set(entry, this.#line);
+    if (isWork) this.#lastWork = entry;
     if (entry.type !== "task-end") this.#lastType = entry.type;
   }
 
@@ -155,6 +169,7 @@ export class ClaudeCodeReader implements Reader {
   #system(record: JsonObject, at: number): void {
     switch (record.subtype) {
       case "stop_hook_summary":
+        this.#noteStopHooks(record);
         this.#emit(stopAt(NaN));
         // An evaluation that the user interrupted leaves no other trace.
         if (
@@ -183,6 +198,19 @@ export class ClaudeCodeReader implements Reader {
     }
   }
 
+  #noteStopHooks({ hookInfos, hookErrors, hookAdditionalContext, preventedContinuation }: JsonObject): void {
+    const ran = asObjects(hookInfos).map(({ command, promptText }) => asString(promptText ?? command));
+    // A hook that exits 2 is named in its error, and one that prints a block in an attachment.
+    const errors = stringsIn(hookErrors);
+    const named = this.#blockers.splice(0);
+    const blocked = ran.filter(
+      (each) => named.includes(each) || errors.some((error) => error.startsWith(`[${each}]: `)),
+    );
+    const hasUnnamed = stringsIn(hookAdditionalContext).length > 0;
+    if (this.#lastWork)
+      this.#stopHooks.set(this.#lastWork, { ran, blocked, hasUnnamed, wasEnded: preventedContinuation === true });
+  }
+
   #commandOutput(text: string, at: number): void {
     // Releases before `cost-state` show the end of a process only by this command.
     if (text.startsWith("<command-name>/exit<")) this.#isRunning = false;
@@ -193,6 +221,8 @@ export class ClaudeCodeReader implements Reader {
 
   #attachment(attachment: JsonObject, at: number): void {
     if (attachment.type === "goal_status") this.#goalStatus(attachment, at);
+    else if (attachment.type === "hook_blocking_error" && attachment.hookEvent === "Stop")
+      this.#blockers.push(asString(asObject(attachment.blockingError).command));
     else if (attachment.type === "queued_command") this.#messages.words(textOf(attachment.prompt), attachment, at);
     else if (attachment.type === "hook_additional_context" && attachment.hookEvent === "Stop")
       this.#messages.note("hook", textOf(attachment.content), at);

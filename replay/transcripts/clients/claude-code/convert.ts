@@ -1,79 +1,11 @@
-// Writes a session as Claude Code's own file would be at the end of one turn, for a Stop hook to read.
+// Turns another agent's session into Claude Code's records, for a Stop hook to read.
 
 import { createHash } from "node:crypto";
-import { appendFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { asObject, asString, asTime, type JsonObject, parseJson } from "../../../files/json.ts";
-import { forEachLine } from "../../../files/lines.ts";
+import { join } from "node:path";
+import { asObject, type JsonObject, parseJson } from "../../../files/json.ts";
 import { asShellCall } from "../../content.ts";
 import { editsByTool, editsInPatch } from "../../edits.ts";
-import type { Call, Edit, Entry, Result, Session } from "../../transcript.ts";
-import { subagentFilesOf, subagentsFolderOf } from "../claude-code.ts";
-
-/** Returns the session's id. Wherever the session names its own folder, the file names `cwd`. */
-export async function writeSessionFile(session: Session, turn: number, target: string, cwd: string): Promise<string> {
-  const entries = session.entries.slice(0, session.turns[turn - 1]?.end);
-  const last = entries.findLast(({ type }) => type === "say" || type === "call" || type === "result");
-  const lastLine = last && session.lines?.get(last);
-  const { path = "-", cwd: recorded } = session;
-  const moved = (line: string): string => (recorded && recorded.length > 1 ? withFolder(line, recorded, cwd) : line);
-
-  if (lastLine && statSync(path, { throwIfNoEntry: false })?.isFile()) {
-    const lines = await linesOf(path, (_, number) => number <= lastLine);
-    const id = asString(lines.map((line) => /"sessionId": ?"([\w-]+)"/.exec(line)?.[1]).findLast(Boolean));
-    // A whole session written on one line, or as one indented document, cannot be cut by its lines.
-    if (id && asObject(parseJson(lines.at(-1) ?? "")).type) {
-      writeLines(target, lines.map(moved));
-      await copySubagents(path, target, last.at, moved);
-      return id;
-    }
-  }
-  const id = idOf(JSON.stringify(entries.find(({ type }) => type === "prompt") ?? path));
-  writeLines(
-    target,
-    recordsOf(entries, id, recorded ?? cwd).map((record) => moved(JSON.stringify(record))),
-  );
-  return id;
-}
-
-function withFolder(line: string, from: string, to: string): string {
-  const [old = "", now = ""] = [from, to].map((folder) => JSON.stringify(folder).slice(1, -1));
-  return line.includes(old)
-    ? line.replace(new RegExp(`${old.replace(/\W/g, "\\$&")}(?![\\w.-])`, "g"), () => now)
-    : line;
-}
-
-async function linesOf(path: string, isKept: (line: string, number: number) => boolean): Promise<string[]> {
-  const lines: string[] = [];
-  let number = 0;
-  await forEachLine(path, (bytes) => {
-    const line = bytes.toString().trim();
-    number += 1;
-    if (line && isKept(line, number)) lines.push(line);
-  });
-  return lines;
-}
-
-function writeLines(path: string, lines: string[]): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, "");
-  for (let start = 0; start < lines.length; start += 1000) {
-    appendFileSync(path, `${lines.slice(start, start + 1000).join("\n")}\n`);
-  }
-}
-
-async function copySubagents(
-  path: string,
-  target: string,
-  until: number,
-  moved: (line: string) => string,
-): Promise<void> {
-  const folder = subagentsFolderOf(path);
-  for (const file of subagentFilesOf(path)) {
-    const lines = await linesOf(file, (line) => !(asTime(asObject(parseJson(line)).timestamp) > until));
-    if (lines.length > 0) writeLines(join(subagentsFolderOf(target), relative(folder, file)), lines.map(moved));
-  }
-}
+import type { Call, Edit, Result, Session } from "../../transcript.ts";
 
 function idOf(text: string): string {
   const hex = createHash("sha256").update(text).digest("hex");
@@ -81,7 +13,11 @@ function idOf(text: string): string {
 }
 
 /** Another agent's shell and editor become Claude Code's, since those are the names that a hook looks for. */
-function recordsOf(entries: Entry[], sessionId: string, cwd: string): JsonObject[] {
+export function convertedRecordsOf(
+  { entries, turns, path }: Session,
+  cwd: string,
+): { id: string; lines: string[]; ends: number[] } {
+  const sessionId = idOf(JSON.stringify(entries.find(({ type }) => type === "prompt") ?? path ?? ""));
   const records: JsonObject[] = [];
   const add = (at: number, type: "user" | "assistant", content: unknown, more: JsonObject = {}): void => {
     const stop_reason = asObject([content].flat()[0]).type === "tool_use" ? "tool_use" : "end_turn";
@@ -110,7 +46,8 @@ function recordsOf(entries: Entry[], sessionId: string, cwd: string): JsonObject
   };
 
   const calls = new Map<string, Call>();
-  for (const entry of entries) {
+  const ends: number[] = [];
+  for (const [index, entry] of entries.entries()) {
     const { at } = entry;
     if (entry.type === "prompt") add(at, "user", entry.text);
     else if (entry.type === "note" && entry.text) add(at, "user", entry.text, { isMeta: true });
@@ -130,8 +67,9 @@ function recordsOf(entries: Entry[], sessionId: string, cwd: string): JsonObject
       const uses = editUsesOf(entry.edits ?? editsInPatch(entry.patch), cwd);
       for (const use of uses) addUse(at, use, { output: "The file has been updated.", status: "ok" });
     }
+    if (turns[ends.length]?.end === index + 1) ends.push(records.length);
   }
-  return records;
+  return { id: sessionId, lines: records.map((record) => JSON.stringify(record)), ends };
 }
 
 interface ToolUse {
