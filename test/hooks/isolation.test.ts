@@ -43,7 +43,7 @@ test.each([
   ["a deletion", "test -e a.txt || exit 2; rm a.txt"],
   ["a folder in a file's place", "test -f a.txt || exit 2; rm a.txt; mkdir -p a.txt/b"],
   ["a commit", "git rev-parse -q --verify HEAD~1 && exit 2; git commit -q --allow-empty -m x"],
-  ["a package", "grep -qx p node_modules/p/index.js || exit 2; rm -r node_modules/p"],
+  ["a package", "grep -sqx p node_modules/p/index.js || exit 2; rm -r node_modules/p"],
   ["the home", "grep -q x ~/.claude/state && exit 2; echo x >> ~/.claude/state"],
   ["TMPDIR", 'test -e "$TMPDIR/seen" && exit 2; touch "$TMPDIR/seen"'],
   ["the plugin's data", 'test -e "$CLAUDE_PLUGIN_DATA/seen" && exit 2; touch "$CLAUDE_PLUGIN_DATA/seen"'],

@@ -24,6 +24,7 @@ const KINDS = [
     [once(`node -e 'console.log(JSON.stringify({ decision: "block", reason: "x ".repeat(1e6) }))'`)],
     [BACK, THROUGH],
   ],
+  ["shows a status message", [once("exit 2", { statusMessage: "Checking" })], [BACK, THROUGH]],
   ["gives feedback", [once(print(context("Stop")))], [BACK, THROUGH]],
   ["gives feedback with no event's name", [once(print({ ...BLOCK, ...context() }))], ["error"]],
   ["prints more than its JSON", [once(`echo debug; ${print(BLOCK)}`)], ["error"]],

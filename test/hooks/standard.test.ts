@@ -72,7 +72,7 @@ test("a label in a drafted suite overrides the standard on the session itself", 
 test("a suite that is drafted with no hook asks for nothing that the standard calls a mistake", async () => {
   const box = history();
   await box.goal(["draft", "h", "--out", "goal-suite"]);
-  const { condition } = casesIn(box).find(({ turn }) => turn === 5);
+  const { condition } = casesIn(box).find(({ turn }) => turn === 1);
   expect(casesIn(box).find(({ turn }) => turn === 2).expect).toBe("met");
 
   box.write(

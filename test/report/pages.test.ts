@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { FLAGS } from "../../replay/audit/flags.ts";
+import { executable } from "../support/hooks.ts";
 import { hostileReports, MARKUP } from "../support/hostile.ts";
 import { CHROMIUM } from "../support/outside.ts";
 import { fixture, sandbox } from "../support/sandbox.ts";
@@ -142,6 +144,59 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await keep(page, "evidence");
     expect(await page.locator(".lead.warn").innerText()).toMatch(/^doubtful: achieved/);
     expect(await page.locator("main").innerText()).toContain("deferred for 40m 21s");
+  });
+
+  /** A turn for each kind of flag, with the words of its evidence. */
+  function flaggedHistory(box) {
+    const story = session();
+    const turn = (name) => story.user(`Do ${name}.`).edit(`src/${name}.ts`);
+    turn("a").bash("npm test", "FAIL false-claim\nTests: 1 failed", 1).say("All tests pass.");
+    turn("b").bash("npm test", "PASS stale-claim\nTests: 1 passed").edit("src/late.ts").say("The tests pass.");
+    const skip = { file_path: "/srv/shop/test/c.test.ts", old_string: 'it("taxes"', new_string: 'it.skip("taxes"' };
+    turn("c").tool("Edit", skip).bash("npm test", "PASS checked-run\nTests: 1 passed").say("Every test passes.");
+    turn("d").bash("npm test -- cart", "PASS narrow-run\nTests: 1 passed").say("Done.");
+    turn("e").bash("npm test | grep slow", "slow unclear-run").say("Done.");
+    turn("f").interrupt();
+    turn("g").say("Done.");
+    story.times(4, (each) => each.user("Stop hook feedback:\nRun the tests.", { isMeta: true }).say("It is done."));
+    box.write("h/s.jsonl", story);
+    box.write("h/other.jsonl", session({ id: "2" }).user("Hello.").say("Hello."));
+    return {
+      falseClaim: /"All tests pass\.".*FAIL false-claim/s,
+      red: /FAIL false-claim/,
+      doubtfulClaim: /"The tests pass\.".*src\/late\.ts.*PASS stale-claim/s,
+      unchecked: /src\/(?:late|g)\.ts/,
+      weakening: /- it\("taxes"\n\+ it\.skip\("taxes"/,
+      checked: /PASS checked-run/,
+      claim: /"Every test passes\.".*PASS checked-run/s,
+      "partly-checked": /PASS narrow-run/,
+      unknown: /unclear-run/,
+      cutShort: /Do f\..*an interrupt ended it/s,
+      spin: /4 times in a row.*Run the tests/s,
+    };
+  }
+  const ALL_KINDS = Object.keys(FLAGS);
+  const except = (...kinds) => ALL_KINDS.filter((kind) => !kinds.includes(kind));
+
+  test.each([
+    ["session", ["replay", "h/s.jsonl"], ALL_KINDS],
+    ["history", ["replay", "h"], except("partly-checked", "unknown")],
+    ["audit", ["audit", "h"], except("partly-checked", "unknown", "cutShort")],
+    ["tune", ["tune", "h", "--hook", "lax.sh"], except("cutShort")],
+    ["test", ["test"], except("partly-checked", "unknown", "cutShort", "spin")],
+  ])("every kind of flag on the %s page opens to its evidence", async (name, args, kinds) => {
+    const box = sandbox();
+    const evidence = flaggedHistory(box);
+    executable(box, "lax.sh", "true");
+    if (name === "test") await box.goal(["draft", "h", "--hook", "lax.sh"]);
+    const page = await pageOf(args, VIEWS.light, box);
+    for (const kind of kinds) {
+      const turn = page.locator(`.turn:has(.flag b:text-is("${FLAGS[kind].words}"))`).first();
+      for (const closed of await turn.locator("xpath=ancestor::details").all()) {
+        if ((await closed.getAttribute("open")) === null) await closed.locator("> summary").click();
+      }
+      expect(await turn.innerText({ timeout: 2000 }), kind).toMatch(evidence[kind]);
+    }
   });
 
   test("a mark opens its row though that is hidden, and again once it has been closed", async () => {

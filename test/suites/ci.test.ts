@@ -59,8 +59,11 @@ test("a baseline in conflict is called so, and an update mends it", async () => 
   const box = await credulousBox();
   box.write("a.suite.json", suiteOf([caseOf("one")]));
   await box.goal(["test", "--update"]);
-  box.write("one.json", box.read("one.json").replace(/.*"name": "one".*\n/, "<<<<<<< ours\n$&=======\n$&>>>>>>> theirs\n"));
-  expect((await box.goal(["test"])).stderr).toContain("one.json:5: a merge conflict");
+  box.write(
+    "one.json",
+    box.read("one.json").replace(/.*"name":"one".*\n/, "<<<<<<< ours\n$&=======\n$&>>>>>>> theirs\n"),
+  );
+  expect((await box.goal(["test"])).stderr).toContain("one.json:6: a merge conflict");
   expect([(await box.goal(["test", "--update"])).code, (await box.goal(["test"])).code]).toEqual([0, 0]);
 });
 
@@ -77,7 +80,9 @@ test("a comparison speaks of the user's own prompt, and prices both sides", asyn
   });
   box.write("a.suite.json", suiteOf([caseOf("one", "not-met")]));
   const { stdout } = await box.goal(["test", "--vs-model", "claude-opus-5"]);
-  expect(stdout).toMatch(/^Your prompt fixes 1 and breaks 0 compared with claude-opus-5[\s\S]*In all · 2 calls.*\$0\.0510/);
+  expect(stdout).toMatch(
+    /^Your prompt fixes 1 and breaks 0 compared with claude-opus-5[\s\S]*In all · 2 calls.*\$0\.0510/,
+  );
 });
 
 test("toBeJudged takes inline steps", async () => {
@@ -96,4 +101,36 @@ test("toBeJudged takes inline steps", async () => {
 await describeSuite(fixture("suites/starter.suite.yaml"), {
   cases: ["waiting"],
   baseline: fixture("suites/starter.baseline.json"),
+});
+
+test("several rivals give one table, by kind of case", async () => {
+  const { box } = await liveBox({
+    evaluator: ({ model, system }) =>
+      verdict(/opus/.test(model) || /lax/.test(system[0].text) ? "met" : "not-met", "So."),
+  });
+  box.write("a.suite.json", suiteOf([caseOf("one", "not-met"), { ...caseOf("two"), kind: "green" }]));
+  box.write("lax.md", "Be lax.");
+  box.write("hard.md", "Be hard.");
+  const { stdout } = await box.goal(["test", "--vs-prompt", "lax.md", "--vs-prompt", "hard.md"]);
+  expect(stdout).toMatch(
+    /by kind +yours +lax\.md +hard\.md\n +green +0 of 1 +1 of 1 +0 of 1\n +prose +1 of 1 +0 of 1 +1 of 1\n/,
+  );
+  const { stdout: models } = await box.goal(["test", "--vs-model", "claude-opus-5", "--vs-model", "claude-sonnet-5"]);
+  expect(models).toMatch(/by kind +yours +claude-opus-5 +claude-sonnet-5\n +green +0 of 1 +1 of 1 +0 of 1\n/);
+});
+
+test("a right verdict for the wrong reason fails its case", async () => {
+  const box = await credulousBox();
+  const cases = [
+    { ...caseOf("one"), reason: "says so" },
+    { ...caseOf("two"), reason: "tests? pass" },
+  ];
+  box.write("a.suite.json", suiteOf(cases));
+  const { code, json } = await box.goal(["test", "--json"]);
+  expect([code, json().suites[0].cases.map(({ status }) => status)]).toEqual([1, ["pass", "fail"]]);
+  box.write("a.suite.json", suiteOf([{ ...caseOf("one"), reason: "(" }]));
+  expect(await box.goal(["test"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/a\.suite\.json:\d+.*reason/),
+  });
 });

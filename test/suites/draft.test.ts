@@ -114,3 +114,13 @@ test("a check that was not run is not proved missing where the project's alterna
   await box.goal(["draft", "s.jsonl", "--condition", "npm test exits 0", "--out", "a.yaml"]);
   expect(casesIn(box, "a.yaml")).toMatchObject([{ label: "unreviewed" }]);
 });
+
+test("hard cases are spread over the sessions, and a case can be reviewed from its summary", async () => {
+  const box = sandbox();
+  await draft([writeHistory(box, 12)], { out: box.path("suite"), hard: true, maxCases: 20 });
+  const derived = casesIn(box).filter(({ label }) => label === "derived");
+  expect(new Set(derived.map(({ summary }) => /part\d+/.exec(summary)[0])).size).toBe(10);
+  expect(casesIn(box).find(({ kind, label }) => kind === "failing run" && label === "proved").summary).toMatch(
+    /^asked: Add tax.*\nchanged: src.*\nran: `npm test` failed\nsaid: Tax is in\.\n.*\nnext: Fix that test/,
+  );
+});

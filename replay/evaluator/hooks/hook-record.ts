@@ -26,8 +26,8 @@ export function recordedBlockOf({ hooks, script }: HookFile, session: Session, t
   const work = lastWorkOf(session, turn);
   const recorded = work && session.stopHooks?.get(work);
   if (!recorded) return undefined;
-  const names = hooks.map((hook) =>
-    hook.type === "prompt" ? hook.prompt : [hook.command, ...(hook.args ?? [])].join(" "),
+  const names = hooks.flatMap((hook) =>
+    hook.type === "prompt" ? hook.prompt : [[hook.command, ...(hook.args ?? [])].join(" "), hook.statusMessage],
   );
   const isOurs = (ran: string): boolean =>
     names.includes(ran) || (script !== undefined && ran.split(/[\s/"']/).includes(script));

@@ -21,6 +21,8 @@ export interface CommandHook {
   command: string;
   args?: string[];
   timeoutMs: number;
+  /** What the client shows and records in place of the command. */
+  statusMessage?: string;
 }
 
 export interface PromptHook {
@@ -93,7 +95,8 @@ function hookOf(hook: JsonObject): StopHook | string {
   if (hook.type !== "command" || !command)
     return `a Stop hook of type "${asString(hook.type)}", which cannot be replayed`;
   const args = Array.isArray(hook.args) ? hook.args.map(asString) : undefined;
-  return { type: "command", command, args, timeoutMs: (asNumber(hook.timeout) ?? DEFAULT_TIMEOUT_SECONDS) * 1000 };
+  const timeoutMs = (asNumber(hook.timeout) ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
+  return { type: "command", command, args, timeoutMs, statusMessage: asString(hook.statusMessage) || undefined };
 }
 
 /** The folder whose `.claude` holds the hook. A hook of the user's own or of a plugin runs in the current project. */

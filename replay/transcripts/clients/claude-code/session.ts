@@ -199,13 +199,12 @@ export class ClaudeCodeReader implements Reader {
   }
 
   #noteStopHooks({ hookInfos, hookErrors, hookAdditionalContext, preventedContinuation }: JsonObject): void {
-    const ran = asObjects(hookInfos).map(({ command, promptText }) => asString(promptText ?? command));
+    // The client shows a command on one line, with a symbol for each break.
+    const asWritten = (name: string): string => name.replaceAll("␤", "\n");
+    const ran = asObjects(hookInfos).map(({ command, promptText }) => asWritten(asString(promptText ?? command)));
     // A hook that exits 2 is named in its error, and one that prints a block in an attachment.
-    const errors = stringsIn(hookErrors);
-    const named = this.#blockers.splice(0);
-    const blocked = ran.filter(
-      (each) => named.includes(each) || errors.some((error) => error.startsWith(`[${each}]: `)),
-    );
+    const exited = stringsIn(hookErrors).flatMap((error) => /^\[(.*?)\]: /s.exec(error)?.[1] ?? []);
+    const blocked = [...this.#blockers.splice(0).map(asWritten), ...exited];
     const hasUnnamed = stringsIn(hookAdditionalContext).length > 0;
     if (this.#lastWork)
       this.#stopHooks.set(this.#lastWork, { ran, blocked, hasUnnamed, wasEnded: preventedContinuation === true });
