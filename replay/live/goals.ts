@@ -13,7 +13,7 @@ import { isMerged } from "../project/worktree/branch.ts";
 import { type Remains, removeWorktree, sweepWorktrees } from "../project/worktree/remove.ts";
 import { holdsWork } from "../project/worktree/reopen.ts";
 import { filesChangedIn } from "../project/worktree/status.ts";
-import type { Comparison } from "../verify/compare.ts";
+import type { Comparison } from "../verify/judge/compare.ts";
 import { clip } from "../wording/phrases.ts";
 import { errorCode, option, UserError } from "../wording/user-error.ts";
 import { needsChangedTests } from "./judge-live.ts";

@@ -14,7 +14,7 @@ import type { Store } from "../project/store.ts";
 import { differencesIn } from "../project/worktree/differences.ts";
 import { contentsOf, variablesIn } from "../project/worktree/worktree.ts";
 import { Base } from "../verify/base.ts";
-import type { JudgeOptions } from "../verify/judge.ts";
+import type { JudgeOptions } from "../verify/execute.ts";
 import { RunMemory } from "../verify/memory.ts";
 import { editsInSubmodules } from "../verify/submodules.ts";
 import { watchingOf } from "../verify/watching.ts";

@@ -13,7 +13,7 @@ import { reopen } from "../project/worktree/reopen.ts";
 import { isSource } from "../toolchains/files.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
 import type { CheckResult, Entry, ExplainedAnswer } from "../transcripts/transcript.ts";
-import { type Judgement, judge } from "../verify/judge.ts";
+import { type Judgement, judge } from "../verify/execute.ts";
 import { changesBetween, type TreeState, takeState } from "../verify/tree-state.ts";
 import { mayJudge } from "../verify/watching.ts";
 import { changeLine, feedbackOn, feedbackOnFaults, listOf, summaryOf, whatTheTestsShow } from "../verify/wording.ts";

@@ -13,7 +13,7 @@ import { namedPolicySchema } from "../settings/policy-schema.ts";
 import { KINDS } from "../toolchains/toolchain.ts";
 import { hostSchema, taskSchema } from "../transcripts/clients/recording-schema.ts";
 import { RESULTS } from "../transcripts/transcript.ts";
-import { LISTS } from "../verify/compare.ts";
+import { LISTS } from "../verify/judge/compare.ts";
 import { GROUNDS } from "../verify/test-run.ts";
 import type { Listener } from "../wording/listener.ts";
 import { UserError } from "../wording/user-error.ts";

@@ -1,7 +1,7 @@
 import type { VerifyReport } from "../jobs/verify.ts";
 import type { CheckResult } from "../transcripts/transcript.ts";
 import { excerptOfFailure } from "../verify/excerpt.ts";
-import type { JudgedCheck } from "../verify/judge-check.ts";
+import type { JudgedCheck } from "../verify/judge/check.ts";
 import { changeLine, listOf, whatTheTestsShow } from "../verify/wording.ts";
 import { count } from "../wording/phrases.ts";
 import { escapeMarkup, plainLine } from "./plain.ts";

@@ -10,7 +10,7 @@ import { isDependencies, isManifest, isSource, isTestFile } from "../toolchains/
 import type { Listener } from "../wording/listener.ts";
 import { errorCode, UserError } from "../wording/user-error.ts";
 import type { Base } from "./base.ts";
-import { failedIn, statusIn } from "./compare.ts";
+import { failedIn, statusIn } from "./judge/compare.ts";
 import type { Reach } from "./reach.ts";
 import { type Scene, Stage } from "./stage.ts";
 import { countsOf, runTests, SHARED_SERVER, type TestRun, type TestSite } from "./test-run.ts";

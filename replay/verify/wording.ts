@@ -3,8 +3,8 @@
 import type { FileChange } from "../project/snapshots.ts";
 import { count } from "../wording/phrases.ts";
 import { shorten } from "../wording/shorten.ts";
-import type { Comparison } from "./compare.ts";
 import { excerptOfFailure } from "./excerpt.ts";
+import type { Comparison } from "./judge/compare.ts";
 
 const FEEDBACK = { lines: 40, characters: 3000 };
 const MAX_NAMED = 20;

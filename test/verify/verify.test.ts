@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { PYTHON } from "../../replay/toolchains/python.ts";
-import { lacksOnlyNewTests } from "../../replay/verify/original-tests.ts";
+import { lacksOnlyNewTests } from "../../replay/verify/judge/original-tests.ts";
 import { verified as verifiedWith } from "../support/copies.ts";
 import { until } from "../support/live.ts";
 import { MEND, repository, repositoryOf, SHELL_HELP, shell } from "../support/repository.ts";

@@ -1,7 +1,7 @@
 import type { Cause, Goal } from "../../../goal.ts";
 import { type KnownOutcome, outcomeOf } from "../../playback/outcome.ts";
 import { Secrets } from "../../secrets/secrets.ts";
-import type { Comparison } from "../../verify/compare.ts";
+import type { Comparison } from "../../verify/judge/compare.ts";
 import { clip } from "../../wording/phrases.ts";
 import { INTERRUPTED } from "../../wording/user-error.ts";
 import type { StoredGoal } from "../stored-goal.ts";

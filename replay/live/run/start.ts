@@ -11,7 +11,7 @@ import { noteIgnoredWrites } from "../../project/worktree/differences.ts";
 import { addWorktree, noteAsOurs } from "../../project/worktree/make.ts";
 import { discardWorktree } from "../../project/worktree/remove.ts";
 import { secretsOfProject } from "../../secrets/project-secrets.ts";
-import { runOnBase } from "../../verify/judge.ts";
+import { runOnBase } from "../../verify/execute.ts";
 import { UserError } from "../../wording/user-error.ts";
 import { inspectGoal, judgeOptionsOf, startGuard } from "../guard.ts";
 import type { GoalOptions } from "../settings.ts";

@@ -1,15 +1,15 @@
 // Runs a check that passes on the new source again, with the tests that the work started with.
 
-import { kindOf } from "../ledger/checks.ts";
-import { stepsOfProof, tryParseProof } from "../ledger/proof.ts";
-import { linesOf, summariesIn } from "../ledger/summaries.ts";
-import type { Check } from "../project/check.ts";
-import { isSource, isTestFile } from "../toolchains/files.ts";
-import type { Base, TestChange } from "./base.ts";
+import { kindOf } from "../../ledger/checks.ts";
+import { stepsOfProof, tryParseProof } from "../../ledger/proof.ts";
+import { linesOf, summariesIn } from "../../ledger/summaries.ts";
+import type { Check } from "../../project/check.ts";
+import { isSource, isTestFile } from "../../toolchains/files.ts";
+import type { Base, TestChange } from "../base.ts";
+import { copyIsUnsound, type RetriedRun, type Runs } from "../runs.ts";
+import { AS_IT_STANDS, originalRulesScene, originalTestsScene } from "../scenes.ts";
+import type { TestRun } from "../test-run.ts";
 import { failedIn, statusIn } from "./compare.ts";
-import { copyIsUnsound, type RetriedRun, type Runs } from "./runs.ts";
-import { AS_IT_STANDS, originalRulesScene, originalTestsScene } from "./scenes.ts";
-import type { TestRun } from "./test-run.ts";
 
 const COVERAGE = /coverage|threshold/i;
 

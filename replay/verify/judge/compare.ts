@@ -1,8 +1,8 @@
 // Sets the runs of one check side by side, test by test. It runs nothing.
 
-import { type Counts, linesOf } from "../ledger/summaries.ts";
-import { sum } from "../wording/lists.ts";
-import { GROUNDS, type Grounds, type TestRun } from "./test-run.ts";
+import { type Counts, linesOf } from "../../ledger/summaries.ts";
+import { sum } from "../../wording/lists.ts";
+import { GROUNDS, type Grounds, type TestRun } from "../test-run.ts";
 
 export interface RunsOfCheck {
   /** New source and new tests. */

@@ -1,13 +1,19 @@
 // Judges one check that has been run on the work: which further runs are needed, and what they come to.
 
-import { kindOf } from "../ledger/checks.ts";
-import { stepsOfProof, tryParseProof } from "../ledger/proof.ts";
-import { type Check, TIMED_OUT } from "../project/check.ts";
-import type { FileChange } from "../project/snapshots.ts";
-import { isSource } from "../toolchains/files.ts";
-import type { CheckResult } from "../transcripts/transcript.ts";
-import { count } from "../wording/phrases.ts";
-import type { Base, TestChange } from "./base.ts";
+import { kindOf } from "../../ledger/checks.ts";
+import { stepsOfProof, tryParseProof } from "../../ledger/proof.ts";
+import { type Check, TIMED_OUT } from "../../project/check.ts";
+import type { FileChange } from "../../project/snapshots.ts";
+import { isSource } from "../../toolchains/files.ts";
+import type { CheckResult } from "../../transcripts/transcript.ts";
+import { count } from "../../wording/phrases.ts";
+import type { Base, TestChange } from "../base.ts";
+import type { RunMemory } from "../memory.ts";
+import type { Reach } from "../reach.ts";
+import { copyIsUnsound, NoFaithfulRun, type Runs } from "../runs.ts";
+import { AS_IT_STANDS, baseScene, newTestsScene } from "../scenes.ts";
+import { countsOf, type TestRun } from "../test-run.ts";
+import type { TreeState } from "../tree-state.ts";
 import {
   type Comparison,
   compare,
@@ -18,13 +24,7 @@ import {
   statusIn,
   stoppedBySource,
 } from "./compare.ts";
-import type { RunMemory } from "./memory.ts";
 import { partsOf, runOriginalTests } from "./original-tests.ts";
-import type { Reach } from "./reach.ts";
-import { copyIsUnsound, NoFaithfulRun, type Runs } from "./runs.ts";
-import { AS_IT_STANDS, baseScene, newTestsScene } from "./scenes.ts";
-import { countsOf, type TestRun } from "./test-run.ts";
-import type { TreeState } from "./tree-state.ts";
 
 export interface JudgedCheck {
   command: string;
