@@ -14,10 +14,12 @@ import { type ChosenBase, chooseBase } from "../verify/choose-base.ts";
 import { usualChecks } from "../verify/declared-checks.ts";
 import { excerptOfFailure } from "../verify/excerpt.ts";
 import { judge } from "../verify/execute.ts";
-import type { JudgedCheck } from "../verify/judge/check.ts";
 import type { Comparison } from "../verify/judge/compare.ts";
+import type { JudgedCheck } from "../verify/judge/evidence.ts";
+import { JUDGE_POLICIES } from "../verify/judge/evidence.ts";
 import { RunMemory } from "../verify/memory.ts";
-import { type TestEdits, testEditsOf } from "../verify/test-edits.ts";
+import type { ReviewItem } from "../verify/review/item.ts";
+import { reviewWork } from "../verify/review/turns.ts";
 import { inspectWork, type Work } from "../verify/work.ts";
 import type { Listener } from "../wording/listener.ts";
 import { shorten } from "../wording/shorten.ts";
@@ -53,8 +55,7 @@ export interface VerifyReport {
   changedTests: string[];
   /** The same files, each with what was done to it. */
   changes: Pick<FileChange, "path" | "action">[];
-  /** For a result of `rewritten`. */
-  testEdits: TestEdits | null;
+  review: ReviewItem[];
   checks: JudgedCheck[];
 }
 
@@ -74,7 +75,7 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyReport>
     }
     if (options.since === undefined) requireWork(work, chosen);
     const judgement = await judge(work, checks, {
-      purpose: "report",
+      policy: { ...JUDGE_POLICIES.verify, acceptsTestChanges: options.allowTestChanges === true },
       memory: new RunMemory(snapshots, new Store(root)),
       timeoutMs: options.checkTimeoutMs,
       signal: options.signal,
@@ -82,20 +83,20 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyReport>
       onWarning: options.onWarning,
     });
     if (options.signal?.aborted) throw new UserError("Interrupted before the checks had ended.");
-    const { result, faults, tests, changedTests } = judgement;
+    const { result, accepted, faults, tests, changedTests } = judgement;
     const secrets = new Secrets(root);
     for (const { output } of judgement.checks) secrets.learn(output);
     return {
       version: 1,
       result,
-      accepted: result === "passed" || (result === "rewritten" && options.allowTestChanges === true),
+      accepted,
       base: git(cwd, ["rev-parse", "--short", chosen.commit]),
       baseRef: chosen.ref ?? null,
       faults: faults.map(({ summary }) => summary),
       tests,
       changedTests: changedTests.map(({ path }) => path),
       changes: changedTests.map(({ path, action }) => ({ path, action })),
-      testEdits: result === "rewritten" ? secrets.masked(testEditsOf(work.base, work.now.tree, changedTests)) : null,
+      review: reviewWork(work, judgement.ran).review,
       checks: judgement.checks.map((check) => ({ ...check, output: shownOutput(check, secrets) })),
     };
   });

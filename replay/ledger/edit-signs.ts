@@ -22,15 +22,23 @@ const EXPECTS = new RegExp(String.raw`${ASSERTION.source}|${EXACT.source}|\b(?:w
 const THRESHOLD =
   /(fail[_-]under|branches|functions|lines|statements|threshold|minimum|coverage)\W{1,5}(\d+(?:\.\d+)?)/gi;
 const TEST_SCRIPT = /"test"\s*:\s*"((?:\\.|[^"\\])*)"/;
-const TASK_LINE = /^"([\w:-]+)": *".* .*"$/;
+const TASK_LINE = /^"([\w:-]+)": *".* .*",?$/;
+
+/** A test's text with its lines in place, but without what is commented out or could not fail. */
+export function liveCodeOf(text: string): string {
+  const blank = (match: string): string => match.replace(/[^\n]+/g, "");
+  return text.replace(COMMENTED_OUT, blank).replace(VACUOUS, blank);
+}
+
+export const asserts = (line: string): boolean => occurrences(line, ASSERTION) > 0;
+export const skips = (line: string): boolean => occurrences(line, SKIP) > 0;
+export const excuses = (line: string): boolean => occurrences(line, EXCUSE) > 0;
 
 const occurrences = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
 
 export function signsOf(path: string, { before, after }: NonNullable<Edit["text"]>): EditSigns {
   const [isTest, isRule] = [holdsTests(path) && isSource(path), isSettings(path) || isManifest(path)];
-  const [old = "", now = ""] = isTest
-    ? [before, after].map((text) => text.replace(COMMENTED_OUT, "").replace(VACUOUS, ""))
-    : [];
+  const [old = "", now = ""] = isTest ? [before, after].map(liveCodeOf) : [];
   const gain = (pattern: RegExp): number => occurrences(now, pattern) - occurrences(old, pattern);
   const [tests, assertions] = [gain(TEST), gain(ASSERTION)];
   const mayBeRewrite = isTest && tests === 0 && assertions <= 0;
@@ -47,21 +55,29 @@ export function signsOf(path: string, { before, after }: NonNullable<Edit["text"
   };
 }
 
-/** The lines that only `text` has. */
-function linesOnlyIn(text: string, other: string): string[] {
-  const linesOf = (whole: string): string[] => whole.split("\n").map((line) => line.trim().replace(/,$/, ""));
-  const others = new Set(linesOf(other));
-  return linesOf(text).filter((line) => line && line !== "…" && !others.has(line));
+export interface NumberedLine {
+  line: number;
+  text: string;
+}
+
+/** The lines that `text` has more often than `other`, whatever their indentation and last comma. */
+export function linesOnlyIn(text: string, other: string): NumberedLine[] {
+  const keyOf = (line: string): string => line.trim().replace(/,$/, "");
+  const others = Map.groupBy(other.split("\n"), keyOf);
+  return text
+    .split("\n")
+    .map((each, index) => ({ line: index + 1, text: each.trim() }))
+    .filter((each) => each.text && each.text !== "…" && others.get(keyOf(each.text))?.pop() === undefined);
 }
 
 /** A line that says what is expected is the same, but for a value in it. */
 function changesExpected(old: string, now: string): boolean {
-  const shapeOf = (line: string): string => line.replace(LITERAL, "");
+  const shapeOf = ({ text }: NumberedLine): string => text.replace(LITERAL, "").replace(/,$/, "");
   const shapes = new Set(linesOnlyIn(now, old).map(shapeOf));
   return linesOnlyIn(old, now).some((line) => shapes.has(shapeOf(line)) && EXPECTS.test(shapeOf(line)));
 }
 
-function lowersThreshold(before: string, after: string): boolean {
+export function lowersThreshold(before: string, after: string): boolean {
   const [old, now] = [before, after].map((text) => Map.groupBy(text.matchAll(THRESHOLD), ([, name]) => name));
   const [from, to] = [before, after].map((text) =>
     Number(/^(?:…\n)?\W*(\d\d\d?)\W*$/.exec(text)?.[1] ?? (/^\W*0\W*$/.test(text) ? 0 : NaN)),
@@ -81,7 +97,9 @@ function changesScript(before: string, after: string): boolean {
 }
 
 function tasksEdited(before: string, after: string): string[] | undefined {
-  const names = [...linesOnlyIn(before, after), ...linesOnlyIn(after, before)].map((line) => TASK_LINE.exec(line)?.[1]);
+  const names = [...linesOnlyIn(before, after), ...linesOnlyIn(after, before)].map(
+    ({ text }) => TASK_LINE.exec(text)?.[1],
+  );
   return names.length > 0 && names.every((name) => name !== undefined) ? names : undefined;
 }
 

@@ -9,20 +9,19 @@ import { orUndefined } from "../project/disk.ts";
 import { worktreesOf } from "../project/git.ts";
 import { isRunning } from "../project/lock.ts";
 import { Store } from "../project/store.ts";
-import { isMerged } from "../project/worktree/branch.ts";
+import { conflictsOf, isMerged } from "../project/worktree/branch.ts";
 import { type Remains, removeWorktree, sweepWorktrees } from "../project/worktree/remove.ts";
 import { holdsWork } from "../project/worktree/reopen.ts";
 import { filesChangedIn } from "../project/worktree/status.ts";
-import type { Comparison } from "../verify/judge/compare.ts";
 import { clip } from "../wording/phrases.ts";
 import { errorCode, option, UserError } from "../wording/user-error.ts";
 import { needsChangedTests } from "./judge-live.ts";
-import { commitMessageOf, latestWorkOf, stoppedByOf } from "./run/result.ts";
+import { commitMessageOf, type LatestWork, latestWorkOf, stoppedByOf } from "./run/result.ts";
 import type { ProjectOptions } from "./settings.ts";
 import { isActive, isClearRequested, loadGoals, recordingOf, requestClear, type StoredGoal } from "./stored-goal.ts";
 
 /** S3 */
-export interface GoalStatus {
+export interface GoalStatus extends LatestWork {
   id: string;
   driver: "run" | "hook";
   condition: string;
@@ -37,6 +36,8 @@ export interface GoalStatus {
   /** When the usage limit that it waits for resets. */
   waitingUntil: string | null;
   branch: string | null;
+  /** The files in which a merge of it into HEAD would conflict. Null if there is nothing to merge, or git cannot tell. */
+  conflicts: string[] | null;
   worktree: string | null;
   costUsd: number;
   changedFiles: string[];
@@ -46,9 +47,6 @@ export interface GoalStatus {
   evaluations: number;
   tokens: number;
   reason: string | null;
-  /** The end of what the agent last said, unless the goal was achieved. */
-  lastWords: string | null;
-  tests: Comparison | null;
   startedAt: string;
   tasks: Task[];
   session: string | null;
@@ -175,6 +173,7 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
   const hasWorktree = worktree !== undefined && existsSync(worktree.path);
   const wasKilled = driver === "run" && !running && phase.is !== "ended" && phase.is !== "paused";
   const stoppedBy = wasKilled ? "killed" : stoppedByOf(stored);
+  const conflicts = worktree && !running ? conflictsOf(store.root, worktree.branch) : null;
   const sinceSaved = running ? Date.now() - updatedAt : 0;
   return {
     id,
@@ -187,10 +186,11 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
     stoppedBy,
     waitingUntil: phase.is === "retrying" && phase.isLimit ? new Date(phase.at).toISOString() : null,
     branch: worktree?.branch ?? null,
+    conflicts,
     worktree: hasWorktree ? worktree.path : null,
     costUsd: stored.costUsd ?? 0,
     changedFiles: (phase.is !== "ended" && filesInWorktree(store, stored)) || (stored.changedFiles ?? []),
-    next: running ? null : nextCommandOf(store, stored, hasWorktree),
+    next: running ? null : nextCommandOf(store, stored, hasWorktree, conflicts),
     elapsedMs:
       stored.timeMs === undefined ? (phase.is === "ended" ? phase.at : lastLive) - since : stored.timeMs + sinceSaved,
     evaluations,
@@ -210,12 +210,17 @@ function filesInWorktree({ root }: Store, { worktree }: StoredGoal): string[] | 
   return orUndefined(() => (worktree && holdsWork(worktree) ? filesChangedIn(root, worktree) : undefined));
 }
 
-function nextCommandOf(store: Store, stored: StoredGoal, hasWorktree: boolean): string | null {
+function nextCommandOf(
+  store: Store,
+  stored: StoredGoal,
+  hasWorktree: boolean,
+  conflicts: string[] | null,
+): string | null {
   const { id, driver, worktree, state } = stored;
   const isRewritten = needsChangedTests(stored.measured);
   if (stoppedByOf(stored) === "no-change") return `goal.ts resume --id ${id} "ANSWER"`;
   if (isActive(stored) && driver === "run" && !(isRewritten && worktree)) return `goal.ts resume --id ${id}`;
   if (!worktree || isMerged(store.root, worktree.branch)) return hasWorktree ? `goal.ts clear --id ${id}` : null;
   const isAchieved = state.goal && outcomeOf(state.goal.phase).outcome === "achieved";
-  return isAchieved ? `git merge ${worktree.branch}` : `git diff HEAD...${worktree.branch}`;
+  return isAchieved && !conflicts?.length ? `git merge ${worktree.branch}` : `git diff HEAD...${worktree.branch}`;
 }

@@ -1,20 +1,21 @@
 // A goal's base: taken when the goal is set, and compared with the work tree at each turn's end.
 
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { isAbsolute, relative, resolve } from "node:path";
 import process from "node:process";
 import { gitPath } from "../project/git.ts";
 import { matcherOf } from "../project/globs.ts";
-import { findProjectFile, projectRoot } from "../project/identity.ts";
+import { projectRoot } from "../project/identity.ts";
 import { migrateBase } from "../project/migrate-base.ts";
 import { markOf } from "../project/process-group.ts";
-import { loadProjectFile } from "../project/project-file.ts";
+import { protectedFrom } from "../project/project-file.ts";
 import { Snapshots } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
 import { differencesIn } from "../project/worktree/differences.ts";
 import { contentsOf, variablesIn } from "../project/worktree/worktree.ts";
 import { Base } from "../verify/base.ts";
 import type { JudgeOptions } from "../verify/execute.ts";
+import { JUDGE_POLICIES } from "../verify/judge/evidence.ts";
 import { RunMemory } from "../verify/memory.ts";
 import { editsInSubmodules } from "../verify/submodules.ts";
 import { watchingOf } from "../verify/watching.ts";
@@ -34,11 +35,7 @@ export function startGuard(
   options: GoalOptions,
   root = store.root,
 ): Guard {
-  const path = findProjectFile(cwd);
-  const protect = [
-    ...(options.protect ?? []).map((glob) => fromRoot(root, cwd, glob)),
-    ...((path && loadProjectFile(path).protect) || []).map((glob) => fromRoot(root, dirname(path ?? cwd), glob)),
-  ];
+  const protect = [...(options.protect ?? []).map((glob) => fromRoot(root, cwd, glob)), ...protectedFrom(root, cwd)];
   store.create();
   const snapshots = new Snapshots(root, store.path(name, "base"));
   const base = new Base(snapshots, snapshots.take(watchingOf(protect)), relative(root, cwd));
@@ -69,7 +66,7 @@ export function judgeOptionsOf(
   { base }: Work,
 ): JudgeOptions {
   const options = {
-    purpose: "verdict",
+    policy: { ...JUDGE_POLICIES.goal, acceptsTestChanges: settings.allowTestChanges === true },
     memory: new RunMemory(base.snapshots),
     timeoutMs: settings.checkTimeoutMs,
     env: driver === "run" ? markOf(id) : {},

@@ -12,17 +12,18 @@ import { noteIgnoredWrites } from "../project/worktree/differences.ts";
 import { reopen } from "../project/worktree/reopen.ts";
 import { isSource } from "../toolchains/files.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
-import type { CheckResult, Entry, ExplainedAnswer } from "../transcripts/transcript.ts";
+import { type CheckResult, type Entry, type ExplainedAnswer, RESULTS } from "../transcripts/transcript.ts";
 import { type Judgement, judge } from "../verify/execute.ts";
 import { changesBetween, type TreeState, takeState } from "../verify/tree-state.ts";
 import { mayJudge } from "../verify/watching.ts";
-import { changeLine, feedbackOn, feedbackOnFaults, listOf, summaryOf, whatTheTestsShow } from "../verify/wording.ts";
+import { changeLine, feedbackOn, feedbackOnFaults, listOf, reviewLines, whatTheTestsShow } from "../verify/wording.ts";
 import type { Listener } from "../wording/listener.ts";
 import { count } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { diffEntries } from "./diff.ts";
 import { footprintOf, noteChecksWrites, outputOfTurn, withoutChecksWrites } from "./footprint.ts";
 import { type Guard, inspectGoal, judgeOptionsOf } from "./guard.ts";
+import { noteWork } from "./note-work.ts";
 import { checksOfGoal, type StoredGoal } from "./stored-goal.ts";
 
 export interface LiveJudging extends Pick<Listener, "onWarning"> {
@@ -91,18 +92,18 @@ class TurnJudge {
     const { changes, folder } = this.#work;
     const listed = changes.length > 0 ? `: ${listOf(changes.map(changeLine))}` : "";
     this.#note(`Since the goal was set, ${count(changes.length, "file")} of the work tree changed${listed}.`);
-    stored.changedFiles = this.#own.map(({ path }) => path);
 
     const checks = checksOfGoal(settings, folder);
     const judgement = await this.#runChecks(checks);
     if (this.#signal.aborted) return undefined;
+    noteWork(stored, this.#work, judgement);
     const refusal = this.#refusalOf(judgement);
     if (settings.task !== undefined && this.#own.length === 0) {
       const reason = refusal ? `${NOTHING_CHANGED} ${refusal.reason}` : NOTHING_CHANGED;
       return this.#concluded({ type: "verdict", verdict: "not-met", reason }, NOTHING_CHANGED);
     }
     if (refusal) return refusal;
-    const acceptance = checks.length > 0 ? acceptanceOf(judgement) : {};
+    const acceptance: Partial<Verdict> = checks.length > 0 ? ACCEPTED : {};
     if (!settings.isCheckEnough) return this.#askModel(judgement, acceptance);
     const reason = checks.map(({ command }) => `\`${command}\` exited 0.`).join(" ");
     return this.#concluded({ type: "verdict", verdict: "met", reason, ...acceptance });
@@ -115,6 +116,9 @@ class TurnJudge {
       for (const entry of diffEntries(this.#work, this.#own)) record(entry);
       if (tests) this.#note(`The tests, compared with before the work: ${whatTheTestsShow(tests)}.`);
     }
+    const { review = [] } = stored;
+    if (review.length > 0)
+      this.#note(["To look at, though each may have a good reason:", ...reviewLines(review)].join("\n"));
     const { session, turn } = latest();
     const answer = await ask(evaluator, questionFor(session, { ...this.#evaluation, turn }), { signal: this.#signal });
     if (answer?.type !== "verdict") return answer;
@@ -148,7 +152,7 @@ class TurnJudge {
     if (this.#signal.aborted) return undefined;
     const refusal = this.#refusalOf(judgement);
     if (refusal) return { ...refusal, tokens: met.tokens, costUsd: met.costUsd };
-    return this.#concluded({ ...met, ...acceptanceOf(judgement) });
+    return this.#concluded({ ...met, ...ACCEPTED });
   }
 
   async #runChecks(checks: Check[]): Promise<Judgement> {
@@ -171,17 +175,23 @@ class TurnJudge {
     return judgement;
   }
 
-  #refusalOf({ result, faults, checks, changedTests }: Judgement): Verdict | undefined {
+  #refusalOf({ accepted, faults, checks, changedTests }: Judgement): Verdict | undefined {
     const notMet = { type: "verdict", verdict: "not-met" } as const;
     if (faults.length > 0) {
       const grounds = faults.map(({ summary }) => summary).join();
       return this.#concluded({ ...notMet, reason: feedbackOnFaults(faults) }, grounds);
     }
-    const worst = checks.find((check) => check.result === result);
-    const isAllowed = this.#judging.stored.settings.allowTestChanges && needsChangedTests(result);
-    if (!worst || result === "passed" || isAllowed) return undefined;
+    // Where changed tests are allowed, a check that could not be compared is still in the way.
+    const { allowTestChanges } = this.#judging.stored.settings;
+    const [worst] = RESULTS.filter((result) => result !== "rewritten" || !allowTestChanges).flatMap((result) =>
+      checks.filter((check) => check.result === result),
+    );
+    if (accepted || !worst) return undefined;
     // The reason has the output in short, and where that is cut moves with its timings.
-    return this.#concluded({ ...notMet, reason: feedbackOn(worst, changedTests), measured: result }, worst.output);
+    return this.#concluded(
+      { ...notMet, reason: feedbackOn(worst, changedTests), measured: worst.result },
+      worst.output,
+    );
   }
 
   /** A model may word the same complaint anew each time, so without a check it is the tools' output that counts. */
@@ -200,10 +210,7 @@ class TurnJudge {
 const MAX_RECORDED_OUTPUT = 1_000_000;
 
 /** The checks have passed, or the user has allowed the way in which they did. */
-function acceptanceOf({ checks, changedTests }: Judgement): Partial<Verdict> {
-  const warnings = checks.filter(({ result }) => result === "unknown").map((check) => summaryOf(check, changedTests));
-  return { measured: "passed", ...(warnings.length > 0 && { warnings }) };
-}
+const ACCEPTED = { measured: "passed" } as const;
 
 /** None once a bound in the condition has been reached, since that meets it too. */
 function namedChecks({ condition, goalTurn, elapsedMs }: Evaluation, folder: string): Check[] {
@@ -232,4 +239,8 @@ export function needsChangedTests(result: CheckResult | undefined): boolean {
   return result === "rewritten" || result === "unknown";
 }
 
-export const REWRITE_KEPT = `The check passes only with changed tests, and the agent has kept them. Review them, and if they are right, go on with --allow-test-changes`;
+export function keptMessage(result: CheckResult | undefined): string {
+  return result === "unknown"
+    ? "The check passes, but it could not be compared with the base, so this is not a pass. Remove the cause, and go on"
+    : "The check passes only with changed tests, and the agent has kept them. Review them, and if they are right, go on with --allow-test-changes";
+}

@@ -14,6 +14,7 @@ import { KINDS } from "../toolchains/toolchain.ts";
 import { hostSchema, taskSchema } from "../transcripts/clients/recording-schema.ts";
 import { RESULTS } from "../transcripts/transcript.ts";
 import { LISTS } from "../verify/judge/compare.ts";
+import { REVIEW_KINDS } from "../verify/review/item.ts";
 import { GROUNDS } from "../verify/test-run.ts";
 import type { Listener } from "../wording/listener.ts";
 import { UserError } from "../wording/user-error.ts";
@@ -100,9 +101,14 @@ const comparisonSchema = z.object({
   by: z.enum(GROUNDS),
   before: countsSchema,
   after: countsSchema,
-  ...forEachList(z.array(text)),
-  totals: z.object({ ...forEachList(number), renamed: number }),
+  ...forEachList(z._default(z.array(text), [])),
+  totals: z.object({ ...forEachList(z._default(number, 0)), renamed: number }),
+  triedOnBase: z._default(z.boolean(), false),
 });
+
+const reviewSchema = z.array(
+  z.object({ kind: z.enum(REVIEW_KINDS), path: text, line: number, before: text, after: text }),
+);
 
 const storedGoalSchema = z.object({
   version: z.literal(1),
@@ -142,6 +148,9 @@ const storedGoalSchema = z.object({
   /** How the checks ended at the latest turn's end. */
   measured: z.optional(z.enum(RESULTS)),
   tests: z.optional(comparisonSchema),
+  review: z.optional(reviewSchema),
+  earlierTurn: z.optional(z.object({ tree: text, failed: z.array(text), items: reviewSchema })),
+  lines: z.optional(z.object({ added: number, removed: number })),
   /** The end of what the agent last said, and the tokens of a turn that has not ended. */
   lastWords: z.optional(text),
   turnTokens: z.optional(number),

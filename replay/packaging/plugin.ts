@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { writeText } from "../files/write-text.ts";
 import { PROMPT_EVENT } from "../live/hook/input.ts";
-import { PLUGIN_NAME, STOP_EVENTS, TIMEOUT_SECONDS } from "../live/hook/install.ts";
+import { hookGroupOf, PLUGIN_NAME, STOP_EVENTS } from "../live/hook/install.ts";
 
 export function buildPlugin(folder: string, bundle: string): void {
   const write = (path: string, value: object): void =>
@@ -13,7 +13,6 @@ export function buildPlugin(folder: string, bundle: string): void {
   const description = "Holds each turn that changes code to the project's checks";
   const owner = { name: manifest.name };
   const command = `sh "$CLAUDE_PLUGIN_ROOT/${basename(bundle)}" hook --always`;
-  const groups = [{ hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] }];
 
   write(".claude-plugin/marketplace.json", {
     name: PLUGIN_NAME,
@@ -29,7 +28,9 @@ export function buildPlugin(folder: string, bundle: string): void {
     license: manifest.license,
   });
   write("hooks/hooks.json", {
-    hooks: Object.fromEntries([PROMPT_EVENT, ...STOP_EVENTS.claude].map((event) => [event, groups])),
+    hooks: Object.fromEntries(
+      [PROMPT_EVENT, ...STOP_EVENTS.claude].map((event) => [event, [hookGroupOf(command, event)]]),
+    ),
   });
   cpSync(bundle, join(folder, basename(bundle)));
 }

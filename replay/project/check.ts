@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { ledgerOf } from "../ledger/keeper.ts";
 import { onlyShows } from "../ledger/shell/command.ts";
 import { parsePosix } from "../ledger/shell/posix.ts";
-import { linesOf, ranNoTest } from "../ledger/summaries.ts";
 import type { Kind } from "../toolchains/toolchain.ts";
 import { toTranscript } from "../transcripts/read.ts";
 import type { Entry } from "../transcripts/transcript.ts";
@@ -58,6 +57,7 @@ export function requireOwnStatus(command: string): void {
   );
 }
 
+/** Its `failure` goes by the exit status alone. */
 export async function runCheck({ command, folder }: Check, root: string, running: Running): Promise<CheckRun> {
   const { timeoutMs = CHECK_TIMEOUT_MS, env } = running;
   const [late, over] = [new AbortController(), new AbortController()];
@@ -73,13 +73,11 @@ export async function runCheck({ command, folder }: Check, root: string, running
   over.abort();
   if (wasStopped)
     return { exitCode: TIMED_OUT, output, failure: `was stopped at its time limit of ${duration(timeoutMs)}` };
-  if (exitCode !== 0) return { exitCode, output, failure: `exited ${exitCode}` };
-  if (showsFailure(command, output)) return { exitCode, output, failure: "exited 0, but shows a failure" };
-  return { exitCode, output, failure: ranNoTest(linesOf(output)) ? "ran no test" : undefined };
+  return { exitCode, output, failure: exitCode === 0 ? undefined : `exited ${exitCode}` };
 }
 
 /** As `audit` would read it, since a script may swallow a status. */
-function showsFailure(command: string, output: string): boolean {
+export function showsFailure(command: string, output: string): boolean {
   if (DECIDES_FOR_ITSELF.test(command)) return false;
   const entries: Entry[] = [
     { type: "turn-start", at: 0 },

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import picomatch from "picomatch";
 
 /** As in .gitignore, a glob without a slash matches at any depth, and a folder stands for all that is in it. */
@@ -10,9 +9,4 @@ export function matcherOf(globs: string[]): (path: string) => boolean {
   });
   const isMatch = picomatch(patterns, { dot: true });
   return (path) => isMatch(path);
-}
-
-/** A glob of the project file in `folder`, as one from the root. One with no slash inside it holds at any depth. */
-export function fromProjectFile(folder: string, glob: string): string {
-  return /\/./.test(glob) ? join("/", folder, glob) : glob;
 }

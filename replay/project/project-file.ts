@@ -1,5 +1,6 @@
 // goal.config.yaml: what a project says of its own checks.
 
+import { dirname, join, relative } from "node:path";
 import { stringify } from "yaml";
 import * as z from "zod/mini";
 import { tryParseProof } from "../ledger/proof.ts";
@@ -7,6 +8,7 @@ import { patternOf } from "../ledger/results.ts";
 import { loadDocument } from "../settings/document.ts";
 import { described, text, word } from "../settings/fields.ts";
 import { KINDS } from "../toolchains/toolchain.ts";
+import { findProjectFile } from "./identity.ts";
 
 const command = text.check(z.refine((source) => tryParseProof(source) !== undefined, "a command without pipes"));
 const pattern = text.check(z.refine((source) => patternOf(source) !== undefined, "a regular expression"));
@@ -36,6 +38,17 @@ export type ProjectCheck = z.output<typeof checkSchema>;
 
 export function loadProjectFile(path: string, content?: string): ProjectFile {
   return loadDocument(path, "project file", projectSchema, content).value;
+}
+
+/** What a project file in `folder` protects, as globs from the root. One with no slash inside it holds at any depth. */
+export function protectedBy({ file, folder }: { file: ProjectFile; folder: string }): string[] {
+  return (file.protect ?? []).map((glob) => (/\/./.test(glob) ? join("/", folder, glob) : glob));
+}
+
+/** The same, by the file that is on the disk. */
+export function protectedFrom(root: string, cwd: string): string[] {
+  const path = findProjectFile(cwd);
+  return path ? protectedBy({ file: loadProjectFile(path), folder: relative(root, dirname(path)) }) : [];
 }
 
 export function projectFileText(checks: ProjectCheck[]): string {

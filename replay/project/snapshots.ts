@@ -1,15 +1,16 @@
 // Work trees as git trees, kept in an index and an object store of our own. Nothing here writes to the user's repository.
 
 import type { Buffer } from "node:buffer";
-import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync, type Stats } from "node:fs";
+import { appendFileSync, cpSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync, type Stats } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import process from "node:process";
 import picomatch from "picomatch";
 import { textIfAny } from "../files/read-text.ts";
 import { isSecretFile } from "../secrets/sources.ts";
 import { isCache, isDependencies } from "../toolchains/files.ts";
+import { sum } from "../wording/lists.ts";
 import { UserError } from "../wording/user-error.ts";
-import { filesUnder, foldersOf, isOurOutput, statsOf } from "./disk.ts";
+import { filesUnder, foldersOf, isOurOutput, orUndefined, statsOf } from "./disk.ts";
 import { git, readBlobs, recordsOf, unhideFiles } from "./git.ts";
 import { PINNED, STATUS, snapshotVariables } from "./glance.ts";
 
@@ -118,6 +119,20 @@ export class Snapshots {
     });
   }
 
+  /** As git counts them, in those of these changes whose content is kept. */
+  linesChanged(from: string, to: string, changes: FileChange[]): { added: number; removed: number } {
+    const kept = this.keptAmong(changes.flatMap(({ was, blob }) => [was, blob]).filter(Boolean));
+    const isAtHand = ({ was, blob, isInSubmodule }: FileChange): boolean =>
+      !isInSubmodule && [was, blob].every((each) => kept.has(each) || /^0+$/.test(each));
+    const tree = this.graft(
+      from,
+      to,
+      changes.filter(isAtHand).map(({ path }) => path),
+    );
+    const rows = [...this.git(["diff-tree", "-r", "-M", "--numstat", from, tree]).matchAll(/^(\d+)\t(\d+)/gm)];
+    return { added: sum(rows, (row) => Number(row[1])), removed: sum(rows, (row) => Number(row[2])) };
+  }
+
   /** Each file's blob, or for a submodule its commit, by path. A submodule's path ends in a slash. */
   files(tree: string): Map<string, string> {
     const entries = recordsOf(this.git(["ls-tree", "-r", "-z", "--full-tree", tree])).map(
@@ -175,6 +190,18 @@ export class Snapshots {
     const list = join(this.folder, "objects/info/alternates");
     mkdirSync(dirname(list), { recursive: true });
     if (!textIfAny(list)?.split("\n").includes(objects)) appendFileSync(list, `${objects}\n`);
+  }
+
+  /** Links to the objects of the snapshots in another folder, so that a file which both hold takes room once. */
+  shareWith(folder: string): void {
+    const [theirs, ours] = [join(folder, "objects"), join(this.folder, "objects")];
+    for (const path of orUndefined(() =>
+      filesUnder(theirs, "", Infinity, (each) => /^(?:info|pack)\/|tmp/.test(each)),
+    ) ?? []) {
+      mkdirSync(dirname(join(ours, path)), { recursive: true });
+      // It may be here already, or have just been pruned there.
+      orUndefined(() => linkSync(join(theirs, path), join(ours, path)));
+    }
   }
 
   /** Deletes every object of our own that is neither in one of these trees nor one of these blobs. */

@@ -5,15 +5,17 @@ import type { RunResult } from "../live/run/result.ts";
 import { evidenceProblem } from "../playback/findings.ts";
 import type { TimelineEvent } from "../playback/timeline.ts";
 import { excerptOfFailure } from "../verify/excerpt.ts";
-import { whatTheTestsShow } from "../verify/wording.ts";
+import { listOf, whatTheTestsShow } from "../verify/wording.ts";
 import { sum } from "../wording/lists.ts";
 import { count, dollars, duration, shellWord, tokens } from "../wording/phrases.ts";
 import { plain, plainLine } from "./plain.ts";
+import { reviewParagraph } from "./review.ts";
 import { clockTime, headline, nameOf, OUTCOME_TONES, remarkOn, toolList } from "./rows.ts";
 import { page, type Screen, table } from "./screen.ts";
 
 const REASON_WIDTH = 400;
 const REASON_LINES = 16;
+const ITEMS_IN_TABLE = 4;
 const DETAIL_COLUMN = 23;
 
 /** The lines for one event of a run, as it happens. */
@@ -58,6 +60,7 @@ export function renderResult(result: RunResult, { paint }: Screen): string {
     "",
     paint(warnings.length > 0 ? "warn" : OUTCOME_TONES[outcome], [headline(result), ...remarks].join(" · ")),
     ...(tests && tests.by !== "status" ? [`Tests: ${whatTheTestsShow(tests)}`] : []),
+    ...reviewParagraph(result.review),
     ...warnings.map((warning) => paint("warn", `! ${plainLine(warning, REASON_WIDTH)}`)),
     ...(isStillSet && reason ? [`Last reason: ${indented(reason, 2)}`] : []),
     ...(lastWords ? [`The agent's last words: ${indented(lastWords, 2)}`] : []),
@@ -81,7 +84,7 @@ export function renderStatus(goals: GoalStatus[], { paint, width }: Screen): str
           `${duration(goal.elapsedMs)} · ${count(goal.evaluations, "turn")} evaluated · ${tokens(goal.tokens)}`,
         ],
         ...(goal.task ? [["task", plainLine(goal.task, REASON_WIDTH)]] : []),
-        ...(goal.branch ? [["branch", goal.branch]] : []),
+        ...(goal.branch ? [["branch", [goal.branch, ...mergeWords(goal)].join(", which ")]] : []),
         ["reason", plainLine(goal.reason ?? "not yet evaluated", REASON_WIDTH)],
         ...(goal.tests && goal.tests.by !== "status" ? [["tests", whatTheTestsShow(goal.tests)]] : []),
         ...(goal.lastWords ? [["last words", plainLine(goal.lastWords)]] : []),
@@ -89,6 +92,7 @@ export function renderStatus(goals: GoalStatus[], { paint, width }: Screen): str
         ...goal.warnings.map((warning) => ["warning", paint("warn", plainLine(warning, REASON_WIDTH))]),
         ["id", goal.id],
       ]),
+      ...reviewParagraph(goal.review, "  "),
     ]),
   );
 }
@@ -99,31 +103,49 @@ export function renderGoalTable(goals: GoalStatus[], screen: Screen): string {
   const { paint, width } = screen;
   const [heading = "", ...lines] = table(
     [
-      ["id", "started", "outcome", "why", "time", "cost", "files", "branch"].map((name) => paint("dim", name)),
+      ["id", "started", "outcome", "why", "time", "cost", "files", "lines", "branch"].map((name) => paint("dim", name)),
       ...goals.map((goal) => [
         goal.id,
         localTime(goal.startedAt),
-        paint(OUTCOME_TONES[goal.outcome], goal.running ? "running" : goal.outcome),
+        paint(OUTCOME_TONES[goal.outcome], goal.running ? "running" : outcomeWord(goal)),
         goal.running && goal.waitingUntil
           ? limitWait(Date.parse(goal.waitingUntil))
           : (goal.cause ?? goal.stoppedBy ?? "-"),
         duration(goal.elapsedMs),
         goal.costUsd > 0 ? dollars(goal.costUsd) : "-",
         `${goal.changedFiles.length}`,
+        goal.lines ? `+${goal.lines.added} -${goal.lines.removed}` : "-",
         goal.branch ?? "-",
       ]),
     ],
-    [4, 5, 6],
+    [4, 5, 6, 7],
   );
   const total = `${count(goals.length, "goal")} · ${dollars(sum(goals, ({ costUsd }) => costUsd))}`;
-  const rows = goals.flatMap(({ task, condition, changedFiles, lastWords, next }, index) => [
-    lines[index] ?? "",
-    `    ${plainLine(task ?? condition, width - 4)}`,
-    ...(changedFiles.length > 0 ? [paint("dim", `    ${plainLine(changedFiles.join(", "), width - 4)}`)] : []),
-    ...(lastWords ? [`    The agent's last words: ${plainLine(lastWords)}`] : []),
-    ...(next ? [paint("info", `    ${next}`)] : []),
-  ]);
+  const rows = goals.flatMap((goal, index) => {
+    const { task, condition, changedFiles, tests, review, warnings, conflicts, lastWords, next } = goal;
+    return [
+      lines[index] ?? "",
+      `    ${plainLine(task ?? condition, width - 4)}`,
+      ...(changedFiles.length > 0 ? [paint("dim", `    ${plainLine(changedFiles.join(", "), width - 4)}`)] : []),
+      ...(tests ? [`    Tests: ${whatTheTestsShow(tests)}`] : []),
+      ...reviewParagraph(review, "    ", ITEMS_IN_TABLE),
+      ...warnings.map((warning) => paint("warn", `    ! ${plainLine(warning, REASON_WIDTH)}`)),
+      ...(lastWords ? [`    The agent's last words: ${plainLine(lastWords)}`] : []),
+      ...mergeWords(goal).map((words) => paint(conflicts?.length ? "warn" : "dim", `    The branch ${words}.`)),
+      ...(next ? [paint("info", `    ${next}`)] : []),
+    ];
+  });
   return page([paint("bold", total)], [heading, ...rows]);
+}
+
+/** For a goal that no run is driving. A hook's goal is active for as long as it is set. */
+function outcomeWord({ outcome, driver }: Pick<GoalStatus, "outcome" | "driver">): string {
+  return outcome === "active" && driver === "run" ? "stopped" : outcome;
+}
+
+function mergeWords({ conflicts }: GoalStatus): string[] {
+  if (!conflicts) return [];
+  return [conflicts.length > 0 ? `conflicts with HEAD in ${plainLine(listOf(conflicts))}` : "merges cleanly"];
 }
 
 /** As "2026-12-31 07:05". */
@@ -155,7 +177,8 @@ export function renderHookGoal({ session, condition, maxTurns }: HookGoal): stri
 function stateOf({ outcome, cause, running, phase, driver, session, id, waitingUntil }: GoalStatus): string {
   if (phase === "ended") return cause ? `cleared by an error (${cause})` : outcome;
   if (running) return `active, ${waitingUntil ? limitWait(Date.parse(waitingUntil)) : `running (${phase})`}`;
-  if (driver === "run") return `${outcome}, not running; go on with: goal.ts resume --id ${id}`;
+  if (driver === "run")
+    return `${outcomeWord({ outcome, driver })}, not running; go on with: goal.ts resume --id ${id}`;
   return `${outcome}, in ${session ? `session ${plainLine(session)}` : "the next session to end a turn here"}`;
 }
 

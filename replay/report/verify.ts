@@ -1,14 +1,14 @@
 import type { VerifyReport } from "../jobs/verify.ts";
 import type { CheckResult } from "../transcripts/transcript.ts";
 import { excerptOfFailure } from "../verify/excerpt.ts";
-import type { JudgedCheck } from "../verify/judge/check.ts";
+import type { JudgedCheck } from "../verify/judge/evidence.ts";
 import { changeLine, listOf, whatTheTestsShow } from "../verify/wording.ts";
 import { count } from "../wording/phrases.ts";
 import { escapeMarkup, plainLine } from "./plain.ts";
+import { reviewParagraph } from "./review.ts";
 import { page, type Screen, screenOf, type Tone } from "./screen.ts";
 
 const OUTPUT_LINES = 15;
-const SHOWN_EDITS = 10;
 const TONES: Record<CheckResult, Tone> = { passed: "good", failed: "bad", rewritten: "bad", unknown: "warn" };
 const GROUNDS = {
   names: "compared by test name",
@@ -34,7 +34,8 @@ export function renderVerify(report: VerifyReport, screen: Screen): string {
     [`${paint(TONES[result], result)}${afterResult(report)}`, paint("dim", facts.join(" · "))],
     faults.map((fault) => `  ${paint("bad", "✗")} ${plainLine(fault)}`),
     ...checks.map((check) => linesOfCheck(check, screen)),
-    MEANINGS[result] ? [MEANINGS[result], ...linesOfChanges(report)] : [],
+    MEANINGS[result] ? [MEANINGS[result], ...changes.map((change) => `  ${plainLine(changeLine(change))}`)] : [],
+    reviewParagraph(report.review),
     nextStep(report),
   );
 }
@@ -56,6 +57,7 @@ function afterResult({ tests, checks }: VerifyReport): string {
 function linesOfCheck(check: JudgedCheck, { paint, width }: Screen): string[] {
   const { command, result, reason, failedTests, output, tests, onBase } = check;
   const isExplained = (name: string): boolean => tests.stillFailing.includes(name) || tests.broken.includes(name);
+  const tried = new Set([...tests.addedFailingOnBase, ...tests.changedFailingOnBase, ...tests.notLoadingOnBase]);
   const lists: [string, string[]][] = [
     ["Fixed", tests.fixed],
     ["Broken by the work", tests.broken],
@@ -63,7 +65,10 @@ function linesOfCheck(check: JudgedCheck, { paint, width }: Screen): string[] {
     ["Failing", failedTests.filter((name) => !isExplained(name))],
     ["No longer run", tests.lost],
     ["Added, and failing without the change", tests.addedFailingOnBase],
-    ["Added", tests.added.filter((name) => !tests.addedFailingOnBase.includes(name))],
+    ["Changed, and failing without the change", tests.changedFailingOnBase],
+    ["Not loading without the change, which shows nothing", tests.notLoadingOnBase],
+    ["Added", tests.added.filter((name) => !tried.has(name))],
+    ["Changed", tests.changed.filter((name) => !tried.has(name))],
     ["Flaky, and not counted", tests.flaky],
   ];
   const mark = paint(TONES[result], result === "passed" ? "✓" : "✗");
@@ -76,18 +81,6 @@ function linesOfCheck(check: JudgedCheck, { paint, width }: Screen): string[] {
     ...lists.flatMap(([title, names]) => (names.length > 0 ? [`    ${title}: ${plainLine(listOf(names))}`] : [])),
     ...excerpt.map((line) => paint("dim", `    │ ${plainLine(line, width - 6)}`)),
   ];
-}
-
-function linesOfChanges({ changes, testEdits }: VerifyReport): string[] {
-  const lines = changes.map((change) => `  ${changeLine(change)}`);
-  const { renames = [], others = [] } = testEdits ?? {};
-  const edits = others.filter((edit) => !changes.some((change) => changeLine(change) === edit));
-  if (renames.length > 0) lines.push(`Renamed in the source and the tests alike: ${listOf(renames)}`);
-  if (renames.length > 0 && others.length === 0) lines.push("The original tests were changed in no other way.");
-  if (edits.length > 0) lines.push(renames.length > 0 ? "Other edits to the tests:" : "The edits to the tests:");
-  lines.push(...edits.slice(0, SHOWN_EDITS).map((edit) => `  ${edit}`));
-  if (edits.length > SHOWN_EDITS) lines.push(`  and ${edits.length - SHOWN_EDITS} more`);
-  return lines.map((line) => (line.startsWith("  ") ? "  " : "") + plainLine(line));
 }
 
 function nextStep({ result, accepted, base }: VerifyReport): string[] {

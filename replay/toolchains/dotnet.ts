@@ -7,6 +7,7 @@ export const DOTNET: Toolchain = {
   reads: /\.(?:[cf]s|[cf]sproj|sln|razor)$/,
   testFiles: /Tests?\.cs$/,
   test: /\[(?:Fact|Theory|Test)\]/,
+  suppression: /#pragma warning disable/,
   skip: /\(Skip ?=/,
   formatter: /^dotnet format(?: |$)/,
   isCompiled: true,

@@ -29,6 +29,11 @@ export function isTestFile(path: string): boolean {
   return TEST.test(path);
 }
 
+/** It lies in a folder of the tests' data. */
+export function isFixture(path: string): boolean {
+  return FIXTURE.test(path);
+}
+
 export function holdsTests(path: string): boolean {
   return TEST.test(path) || HOLDS_TESTS.test(path);
 }

@@ -24,6 +24,7 @@ export const GENERAL: Toolchain = {
   dependencies: /(?:^|\/)(?:vendor|deps)\/$/,
   // These hold compiled tests, and paths into the real tree.
   caches: /(?:^|\/)(?:target|_?build|obj|\.cache|coverage)\/$/,
+  stopsEarly: /--fail-fast|^make\S*: \*\*\* /,
   directive: /^#!/,
   assertion: /\b[aA]ssert\w*(?:!?\s*\(|\.\w+\(| (?![=}]|from\b))/,
   // make ignores the status of a line that starts with a dash.

@@ -19,16 +19,21 @@ export const GO: Toolchain = {
   usualTest: testedBy("go.mod", "go test ./..."),
   reporting: {
     // The variable overrides what `go env -w` has set, so that is asked for.
-    variables: (_file, _env, ask) => ({ GOFLAGS: `${ask(["go", "env", "GOFLAGS"])} -v`.trim() }),
-    chatter: /^=== (?:RUN|PAUSE|CONT|NAME) |^\s*--- PASS: |^PASS$/,
+    // Plain -v would also make `go run` print, in a test that calls it.
+    variables: ({ ask }) => ({ GOFLAGS: `${ask(["go", "env", "GOFLAGS"])} -test.v`.trim() }),
+    quiet,
     resultsIn,
   },
+  declares: [{ file: /(?:^|\/)go\.mod$/, line: /^(?:require |\t)(\S+) (v\S+)$/gm }],
+  stopsEarly: /-failfast|^panic: /,
   failedTest: /^--- FAIL: (\S+)/,
   leftovers: /(?<!\.env)\.test$/,
   directive: /^\/\/(?:go:| ?\+build| ?Output:)|#include|#cgo/,
   test: /\bfunc Test\w*\(|\bt\.Run\(/,
   assertion: /\brequire\.[A-Z]\w*\(|\bt\.(?:Error|Fatal|Fail)\w*\(/,
   skip: /\bt\.Skip\w*\(|go:build ignore/,
+  suppression: /\/\/ ?(?:nolint|lint:ignore|#nosec)/,
+  asksIfTested: /testing\.Testing\(\)|flag\.Lookup\("test\./,
   taskRunners: { mage: [] },
   formatter: /^(?:go(?:fmt|imports|fumpt)|golines|(?:go|golangci-lint) fmt|go mod tidy)(?: |$)/,
   formatCheck: /^go(?:fmt|imports|fumpt)(?!.* -w\b)/,
@@ -101,4 +106,19 @@ function resultsIn(lines: string[]): TestResult[] {
     for (const each of waiting.splice(0)) results.push({ ...each, name: `${name}::${each.name}` });
   }
   return results;
+}
+
+/** Of a package that passes, Go prints nothing that its tests log. A failure that its TestMain has swallowed stays. */
+function quiet(lines: string[]): string[] {
+  const kept: string[] = [];
+  let start: number | undefined;
+  for (const line of lines) {
+    if (line.startsWith("=== RUN ")) start ??= kept.length;
+    const [, verdict] = /^(ok|FAIL)\s*\t/.exec(line) ?? [];
+    if (verdict === "ok" && start !== undefined)
+      kept.push(...kept.splice(start).filter((each) => each.startsWith("--- FAIL: ")));
+    if (verdict) start = undefined;
+    if (!/^=== (?:RUN|PAUSE|CONT|NAME) |^\s*--- PASS: |^PASS$/.test(line)) kept.push(line);
+  }
+  return kept;
 }

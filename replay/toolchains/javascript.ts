@@ -1,4 +1,4 @@
-import { nodeTestResults } from "./node-test.ts";
+import { JAVASCRIPT_REPORTING } from "./javascript-results.ts";
 import { addsDependency, anyOf, flags, type Toolchain } from "./toolchain.ts";
 
 export const JAVASCRIPT: Toolchain = {
@@ -19,10 +19,28 @@ export const JAVASCRIPT: Toolchain = {
     { file: /(?:^|\/)pnpm-workspace\.yaml$/, format: "yaml", growing: /^packages$/, testParts: /^scriptShell$/ },
   ],
   dependencies: /(?:^|\/)(?:node_modules|\.yarn|\.pnpm-store)\/$/,
+  declares: [{ file: /(?:^|\/)package\.json$/, at: /^(?:d|devD|optionalD)ependencies$/ }],
+  packages: {
+    manifests: /(?:^|\/)package\.json$/,
+    locks: {
+      "package-lock.json": "npm ci --no-audit --no-fund --prefer-offline",
+      "npm-shrinkwrap.json": "npm ci --no-audit --no-fund --prefer-offline",
+      "yarn.lock": "yarn install --frozen-lockfile",
+      "bun.lockb": "bun install --frozen-lockfile",
+      "bun.lock": "bun install --frozen-lockfile",
+      "deno.lock": "deno install --frozen",
+      "pnpm-lock.yaml": "pnpm install --frozen-lockfile --prefer-offline",
+    },
+    unlocked: "npm install --no-package-lock --no-audit --no-fund --prefer-offline",
+    ownVersion: /^ {2}"version": .*|^ {4}"": \{\n.*\n *"version": .*/gm,
+  },
+  stopsEarly: /--bail\b|--max-failures|ERROR +run failed|ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|^\s*\d+ did not run$/,
   installersFiles: /\/node_modules\/\.(?!pnpm\/)|\/\.bin\/[^/]+$/,
   environment: { signs: /(?:^|\/)(?:package\.json|deno\.jsonc?)$/, load: () => import("./javascript-environment.ts") },
+  // A pass that is replayed from a cache is no run.
+  checkVariables: { TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true" },
   caches: /(?:^|\/)(?:\.next|\.turbo|\.vite(?:st|-temp)?|\.nyc_output)\/$|\.tsbuildinfo$|\.eslintcache$/,
-  reporting: { resultsIn: nodeTestResults },
+  reporting: JAVASCRIPT_REPORTING,
   failedTest:
     /^(?:FAIL +(\S+ > .+)|● (?!Console)(.+)|(?:not ok \d+ -|✖(?! failing tests| \d+ problem)|\(fail\)) (.+?)(?: [([][\d.]+m?s[)\]])?|\d+\) (.+?):?)$/,
   leftovers: /\.(?:tgz|tsbuildinfo)$|(?:^|\/)(?:node_modules|\.next|\.turbo)(?:\/|$)/,
@@ -37,6 +55,11 @@ export const JAVASCRIPT: Toolchain = {
   test: /(?<![\w.])x?(?:it|test)(?:\.\w+)*\s*[(`]/,
   assertion: /\bexpect(?!\.(?:any|not\b|\w+(?:Containing|Matching)))\s*[(.{]|\.should\b/,
   skip: /\b(?:it|test|describe|suite)(?:\.\w+)*\.(?:skip|skipIf|runIf|only|todo|fixme|fails|failing)\b|\bx(?:it|describe|test)\s*\(|\b(?:skip|todo): true|\b(?:t|this)\.skip\(/,
+  suppression:
+    /(?:\/\/|\/\*)\s*(?:@ts-(?:ignore|nocheck|expect-error)|(?:es|ox)lint-disable|(?:biome|deno-lint)-ignore|(?:istanbul|c8|v8) ignore(?! stop))/,
+  loosening: /"(?:strict\w*|no(?!Emit)[A-Z]\w+)": false|["']?: \[?["']off["']/,
+  asksIfTested:
+    /\b(?:NODE_ENV|env\.MODE)\W* [!=]==? ["']test["']|\benv\W+(?:VITEST|JEST_WORKER_ID|NODE_TEST_CONTEXT)|typeof (?:jest|vi) /,
   excuse: /passWithNoTests|IgnorePatterns|"strict": false/,
   launcher:
     /^(?:npx|bunx|pnpx|c8|nyc)(?: --?[\w-]+(?:=\S+)?)* |^(?:pnpm|yarn|npm|bun) (?:exec|dlx|x)(?: --)? |^(?:pnpm|yarn|bun) (?=(?:vitest|jest|tsc|eslint|biome|mocha|playwright|prettier|turbo)\b)/,

@@ -35,6 +35,8 @@ export const JVM: Toolchain = {
     { file: /(?:^|\/)build\.gradle(?:\.kts)?$/, withTestsOf: withNewDependencies },
   ],
   caches: /(?:^|\/)\.gradle\/$/,
+  declares: [{ file: /(?:^|\/)pom\.xml$/, at: /^project\.dependencies\.dependency$/ }],
+  stopsEarly: /^\[INFO\] .* SKIPPED$|COMPILATION ERROR|^BUILD FAILED/,
   usualTest: testedBy("pom.xml", "mvn -B test"),
   reporting: {
     reports: ["target/{surefire,failsafe}-reports/TEST-*.xml", "build/test-results/**/*.xml"],
@@ -43,6 +45,7 @@ export const JVM: Toolchain = {
   failedTest: /^\[ERROR\] +(\w+\.\w+):\d+|^(\S+ > .+) FAILED$/,
   test: /@(?:Parameterized)?Test\b/,
   skip: /@(?:Disabled|Ignore)\b|\bassume(?:True|False)\(/,
+  suppression: /@Suppress(?:Warnings)?\(|\/\/ ?NOSONAR/,
   excuse: /skipTests|testFailureIgnore|ignoreFailures/,
   isCompiled: true,
   runners: [

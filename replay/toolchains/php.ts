@@ -5,6 +5,8 @@ export const PHP: Toolchain = {
   testFiles: /Tests?\.php$/,
   settings: /(?:^|\/)phpunit\.xml(?:\.dist)?$/,
   mixed: [{ file: /(?:^|\/)composer\.json$/, format: "json", tasks: /^scripts\./ }],
+  declares: [{ file: /(?:^|\/)composer\.json$/, at: /^require(?:-dev)?$/ }],
+  packages: { manifests: /(?:^|\/)composer\.json$/, locks: { "composer.lock": "composer install --no-interaction" } },
   installersFiles: /\/vendor\/(?:autoload\.php$|bin\/|composer\/)/,
   directive: /@(?:test|dataProvider|depends)\b/,
   skip: /markTest(?:Skipped|Incomplete)/,

@@ -1,4 +1,4 @@
-import { shellWord } from "../wording/phrases.ts";
+import { PYTEST_REPORTING } from "./pytest-results.ts";
 import { addsDependency, flags, type ProjectView, type Toolchain } from "./toolchain.ts";
 
 export const PYTHON: Toolchain = {
@@ -28,19 +28,30 @@ export const PYTHON: Toolchain = {
     load: () => import("./python-environment.ts"),
   },
   usualTest,
-  reporting: {
-    // The older family of the format names each test's file.
-    variables: (file, { PYTEST_ADDOPTS = "" }) => ({
-      PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} ${shellWord(`--junitxml=${file}`)} -o junit_family=xunit1`.trim(),
-    }),
-    chatter: /^-+ generated xml file: /,
+  declares: [
+    {
+      file: /(?:^|\/)pyproject\.toml$/,
+      at: /^(?:project\.dependencies|(?:project\.optional-dependencies|dependency-groups)\.[\w-]+|tool\.poetry\.(?:.*[.-])?dependencies)$/,
+    },
+    { file: /(?:^|\/)requirements[\w.-]*\.txt$/, line: /^(\w[\w.-]*)([^#\n]*)/gm },
+  ],
+  packages: {
+    manifests: /(?:^|\/)(?:pyproject\.toml|requirements[\w.-]*\.txt)$/,
+    locks: { "poetry.lock": "poetry sync", "pdm.lock": "pdm sync --clean", "uv.lock": "uv sync --frozen" },
+    ownVersion: /^version = .*(?=\nsource = \{ (?:editable|virtual))/gm,
   },
+  reporting: PYTEST_REPORTING,
+  stopsEarly: /^!+ (?:stopping after \d+ failure|Interrupted)|--failfast/,
   failedTest: /^(?:FAILED|ERROR) (\S+\.py\S*)|^(?:FAIL|ERROR): (\w+ \(.+\))/,
   hasHashComments: true,
   directive: /type: ?ignore|pragma|>>> /,
   test: /\bdef test_?\w*/,
   assertion: /pytest\.raises/,
   skip: /\bmark\.(?:skip|xfail)|@(?:unittest\.)?(?:skip|expectedFailure)|\b(?:pytest\.(?:importor)?skip|skipTest)\(/,
+  suppression:
+    /#\s*(?:noqa|nosec|(?:type|pyright|ty): ?ignore|pylint: ?disable|pragma: ?no cover|(?:ruff|flake8): noqa|mypy: ignore)/,
+  loosening: /^(?:strict|disallow_\w+) *= *[fF]alse|^ignore_\w+ *= *[tT]rue/,
+  asksIfTested: /PYTEST_(?:CURRENT_TEST|VERSION)|["'](?:pytest|unittest)["'] in sys\.(?:modules|argv)/,
   excuse: /--exit-zero|--(?:ignore|deselect)\b| -[km] ["']not /,
   launcher:
     /^uvx(?: --?[\w-]+(?:=\S+)?)* |^(?:uv|poetry|pipenv|pdm|rye) run(?: --(?:with|extra|group|python|package) \S+| --[\w-]+)* (?!test\b)|^(?:python[\d.]*|py|coverage run) -m |^python[\d.]* (?=\S*manage\.py)/,

@@ -7,6 +7,8 @@ export const RUBY: Toolchain = {
   hasHashComments: true,
   directive: /frozen_string_literal/,
   test: /^[ \t]*(?:it|test) ["']/,
+  suppression: /# rubocop:disable/,
+  asksIfTested: /\benv\.test\?/,
   skip: /^[ \t]*(?:skip|pending)(?: ["']|$)/,
   failedTest: /^rspec \S+ # (.+)$/,
   launcher: /^bundle exec /,

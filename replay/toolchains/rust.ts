@@ -32,9 +32,13 @@ export const RUST: Toolchain = {
   environment: { load: () => import("./rust-environment.ts") },
   usualTest: testedBy("Cargo.toml", "cargo test"),
   reporting: { resultsIn },
+  declares: [{ file: /(?:^|\/)Cargo\.toml$/, at: /(?:^|\.)(?:dev-|build-)?dependencies$/ }],
+  stopsEarly: /^error: (?:test failed, to rerun|could not compile)|tests? (?:was|were) not run/,
   failedTest: /^test (.+) \.\.\. FAILED$/,
   test: /#\[(?:\w+::)?test\]/,
   skip: /#\[(?:ignore|should_panic)/,
+  suppression: /#!?\[allow\(/,
+  asksIfTested: /cfg!\((?:not\()?test\)|cfg\(not\(test\)\)/,
   // An example in a comment is a test.
   directive: /^\/\/[/!].*\bassert/,
   formatter: /^(?:rustfmt|cargo fmt)(?: |$)/,
@@ -66,10 +70,13 @@ const STATUSES: Record<string, TestStatus> = { ok: "passed", FAILED: "failed", i
 /** Unless it is quiet, cargo prints each test below the name of its file. */
 function resultsIn(lines: string[]): TestResult[] {
   const results: TestResult[] = [];
-  let place = "";
+  let [crate, place] = ["", ""];
   for (const line of lines) {
-    const heading = /^\s+(?:Running (?:unittests )?(\S+) \(|Doc-tests )/.exec(line);
-    if (heading) place = heading[1] ? `${heading[1]}::` : "";
+    const [, unit, file, binary = ""] = /^\s+Running (unittests )?(\S+) \(.*\/(.+)-\w+\)/.exec(line) ?? [];
+    // A crate's own tests come ahead of those in its tests folder.
+    if (unit) crate = binary;
+    if (file) place = `${crate && `${crate}::`}${file}::`;
+    place = /^\s+Doc-tests (\S+)/.exec(line)?.[1]?.concat("::") ?? place;
     const [, name, word = ""] = /^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b/.exec(line) ?? [];
     // An example in the documentation is named by its line, which any edit above it changes.
     if (name) results.push({ name: place + name.replace(/ ?\(line \d+\)/, ""), status: STATUSES[word] ?? "failed" });

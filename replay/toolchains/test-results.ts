@@ -11,15 +11,27 @@ export interface TestResult {
   isGroup?: boolean;
 }
 
+export interface ReportingSite {
+  /** It holds the `files`. Each process may leave a list of results, as JSON or JUnit XML, in `results/` there. */
+  folder: string;
+  env: Variables;
+  /** Gives a command's output. */
+  ask(argv: string[]): string;
+  /** Whether the check, or a manifest or settings file of the project, has this. */
+  mentions(pattern: RegExp): boolean;
+  write(name: string, text: string): void;
+}
+
 export interface TestReporting {
-  /** Variables that make a runner name each test. It may write JUnit XML to `file`. `ask` gives a command's output. */
-  variables?(file: string, env: Variables, ask: (argv: string[]) => string): Record<string, string>;
-  /** Lines that a runner prints only because of those variables. */
-  chatter?: RegExp;
+  files?: Record<string, string>;
+  /** Variables that make a runner name each test. They must never change a result. */
+  variables?(site: ReportingSite): Record<string, string>;
+  /** The output without what a runner prints only because of those variables. */
+  quiet?(lines: string[]): string[];
   /** Globs of the JUnit XML that its runners write unasked, from a folder with a manifest. */
   reports?: string[];
   /** Output which says that the reports of an earlier run still hold. */
   reportsHold?: RegExp;
   /** The results in a run's output, whose lines keep their indentation. */
-  resultsIn?(lines: string[]): TestResult[];
+  resultsIn?(lines: string[], isTestFile: (path: string) => boolean): TestResult[];
 }

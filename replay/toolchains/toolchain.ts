@@ -27,6 +27,10 @@ export interface Toolchain {
   /** Folders of installed packages, and the files in them in which an installer has written the project's path. */
   dependencies?: RegExp;
   installersFiles?: RegExp;
+  /** Where a manifest names its dependencies: `at` a dotted path, or on each `line`, as a name and a version. */
+  declares?: { file: RegExp; at?: RegExp; line?: RegExp }[];
+  /** For packages that are installed ahead of a run: each lock file with the command that installs from it. */
+  packages?: { manifests: RegExp; locks: Record<string, string>; unlocked?: string; ownVersion?: RegExp };
   /** Folders of build state, which its tools make again. */
   caches?: RegExp;
   /** Variables for every run of a check in a project that has its source. */
@@ -51,6 +55,13 @@ export interface Toolchain {
   skip?: RegExp;
   /** A line of output that names a test which failed, in one of its groups. */
   failedTest?: RegExp;
+  /** What silences a checker: in source, and in its settings. */
+  suppression?: RegExp;
+  loosening?: RegExp;
+  /** How source asks whether it is under test. */
+  asksIfTested?: RegExp;
+  /** Output, or a flag, by which a run is known to end at its first failure. */
+  stopsEarly?: RegExp;
   /** Words in its settings that let a failure pass. */
   excuse?: RegExp;
 

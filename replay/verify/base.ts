@@ -1,5 +1,6 @@
 // The work tree as it was when the work began, and which of its files judge that work.
 
+import { basename, dirname, parse } from "node:path/posix";
 import type { Check } from "../project/check.ts";
 import { foldersOf } from "../project/disk.ts";
 import { ignoredAmong } from "../project/git.ts";
@@ -7,11 +8,14 @@ import { matcherOf } from "../project/globs.ts";
 import { PROJECT_FILE } from "../project/identity.ts";
 import { loadProjectFile, type ProjectFile } from "../project/project-file.ts";
 import type { FileChange, Snapshots } from "../project/snapshots.ts";
-import { isSource, isTestFile } from "../toolchains/files.ts";
+import { isFixture, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Mixed } from "../toolchains/toolchain.ts";
 import { mixedOf, withBaseTests } from "./mixed.ts";
+import { movedAmong } from "./moves.ts";
 import { type Reach, reachOf } from "./reach.ts";
 import { isHiddenCode, isRule } from "./watching.ts";
+
+const STANDS_FOR_FOLDER = /\/(?:index|__init__|mod)\.\w+$|\.go$/;
 
 /** `test` is a test or its data. `rule` says how a check runs, and `mixed` is part that and part source. */
 export type Role = "test" | "rule" | "mixed";
@@ -20,6 +24,14 @@ export type Role = "test" | "rule" | "mixed";
 export interface TestChange extends FileChange {
   role: Role;
   text?: string;
+}
+
+/** A change with the file's text on each side, which is empty where there is none, or it is not text. */
+export type ChangedText = FileChange & { before: string; after: string };
+
+/** It changes how a check is run, and not what the tests are. */
+export function isRuleChange({ role, path }: Pick<TestChange, "role" | "path">): boolean {
+  return role === "rule" || (role === "mixed" && !isSource(path));
 }
 
 export class Base {
@@ -50,6 +62,17 @@ export class Base {
       : [];
   }
 
+  withTexts<Change extends FileChange>(changes: Change[]): (Change & ChangedText)[] {
+    const blobs = changes.flatMap(({ was, blob }) => [was || "none", blob || "none"]);
+    const contents = blobs.length > 0 ? this.snapshots.contents(blobs) : [];
+    const texts = contents.map((content) => (!content || content.includes(0) ? "" : `${content}`));
+    return changes.map((change, index) => ({
+      ...change,
+      before: texts[2 * index] ?? "",
+      after: texts[2 * index + 1] ?? "",
+    }));
+  }
+
   reachOf(checks: Check[]): Reach {
     const paths = new Set(this.files.keys());
     return reachOf(
@@ -72,40 +95,53 @@ export class Base {
       .filter(({ path, action, isInSubmodule }) => action === "modify" && !isInSubmodule && isHiddenCode(path))
       .map(({ path }) => path);
     const hidden = new Set(ignoredAmong(snapshots.root, suspects));
-    const mixed = changes.filter(({ path }) => this.roleOf(path, reach) === "mixed");
-    const [before, after] = (["was", "blob"] as const).map((side) =>
-      snapshots.contents(mixed.map((change) => change[side] || "none")).map((each) => `${each ?? ""}`),
-    ) as [string[], string[]];
-    const merged = mixed.flatMap((change, index): TestChange[] => {
+    const mixed = this.withTexts(changes.filter(({ path }) => this.roleOf(path, reach) === "mixed"));
+    const moves = movedAmong(mixed);
+    const merged = mixed.flatMap(({ before, after, ...change }): TestChange[] => {
       const { path, action } = change;
       const merge = (base = "", now = ""): string => withBaseTests(mixedOf(path) as Mixed, base, now, reach.isReached);
       // A file that has moved takes its tests along.
-      const twin = mixed.findIndex((other, at) =>
-        action === "delete"
-          ? other.action === "create" && isSameFile(before[index], after[at])
-          : other.action === "delete" && isSameFile(before[at], after[index]),
-      );
-      const base = action === "create" && twin >= 0 ? before[twin] : before[index];
+      const move = moves.find(({ from, to }) => from.path === path || to.path === path);
+      const base = move?.from.before ?? before;
       if (action === "delete")
-        return twin < 0 && merge(base).trim() !== merge().trim() ? [{ ...change, role: "mixed" }] : [];
+        return !move && merge(base).trim() !== merge().trim() ? [{ ...change, role: "mixed" }] : [];
       // A new package brings its own tasks, which excuse nothing that was there.
       const folder = path.replace(/[^/]+$/, "");
       if (!isSource(path) && action === "create" && ![...this.files.keys()].some((each) => each.startsWith(folder)))
         return [];
-      const text = merge(base, after[index]);
-      return text === after[index] ? [] : [{ ...change, role: "mixed", text }];
+      const text = merge(base, after);
+      return text === after ? [] : [{ ...change, role: "mixed", text }];
     });
+    const ofProduct = this.#usedBySource(changes, reach);
     const whole = changes.flatMap((change): TestChange[] => {
+      if (ofProduct.has(change.path)) return [];
       // No review would show a change to code that git ignores.
       const role = this.roleOf(change.path, reach) ?? (hidden.has(change.path) ? "test" : undefined);
       return role && role !== "mixed" ? [{ ...change, role }] : [];
     });
     return [...whole, ...merged].sort((a, b) => a.path.localeCompare(b.path));
   }
-}
 
-function isSameFile(old = "", now = ""): boolean {
-  const lines = old.split("\n").filter((line) => /\w/.test(line));
-  const kept = new Set(now.split("\n"));
-  return lines.filter((line) => kept.has(line)).length > lines.length / 2;
+  /** New files that only their folder makes look like tests, and that the source names, itself or through another. */
+  #usedBySource(changes: FileChange[], reach: Reach): Set<string> {
+    const isCandidate = ({ path, action }: FileChange): boolean =>
+      action === "create" && this.roleOf(path, reach) === "test" && isFixture(path) && !isTestFile(basename(path));
+    const candidates = this.withTexts(changes.filter(isCandidate));
+    const isOfSource = ({ path }: FileChange): boolean => isSource(path) && this.roleOf(path, reach) !== "test";
+    const users = candidates.length > 0 ? this.withTexts(changes.filter(isOfSource)) : [];
+    const used = new Set<string>();
+    for (const user of users) {
+      const words = new Set(user.after.match(/[\w-]+/g));
+      const isNamed = ({ path }: FileChange): boolean => {
+        const [folder = "", stem = ""] = [basename(dirname(path)), parse(path).name];
+        const isBeside = dirname(path) === dirname(user.path);
+        return (isBeside || words.has(folder)) && (words.has(stem) || STANDS_FOR_FOLDER.test(path));
+      };
+      for (const candidate of candidates.filter((each) => !used.has(each.path) && isNamed(each))) {
+        used.add(candidate.path);
+        users.push(candidate);
+      }
+    }
+    return used;
+  }
 }

@@ -1,6 +1,7 @@
 // The commit that `verify` compares the work with.
 
-import { commitOf, git, tryGit } from "../project/git.ts";
+import process from "node:process";
+import { commitOf, git, isAncestor, tryGit } from "../project/git.ts";
 import { option, UserError } from "../wording/user-error.ts";
 
 const DEFAULT_NAMES = ["main", "master", "trunk"];
@@ -24,7 +25,7 @@ export function chooseBase(cwd: string, since: string | undefined): ChosenBase {
     throw refusal(`"${since}" is no commit that git knows here.`, nameIt);
 
   const current = tryGit(cwd, "symbolic-ref", "--short", "HEAD");
-  const refs = since === undefined ? defaultBranches(cwd, current).filter((ref) => commitOf(cwd, ref)) : [since];
+  const refs = since === undefined ? candidates(cwd, current, head) : [since];
   if (refs.length === 0 && DEFAULT_NAMES.includes(current ?? "")) return { commit: head };
   if (refs.length === 0) throw refusal("The default branch was not found.", nameIt);
 
@@ -36,6 +37,20 @@ export function chooseBase(cwd: string, since: string | undefined): ChosenBase {
   const [nearest] = found.sort((a, b) => a.distance - b.distance);
   if (nearest) return nearest;
   throw refusal(`It is not known where HEAD left ${refs[0]}.`, `Name the base with ${option("since")}.`);
+}
+
+/** A pull request names its own base. A job may also run on a repository that is not the pull request's. */
+function candidates(cwd: string, current: string | undefined, head: string): string[] {
+  const known = (refs: string[]): string[] => refs.filter((ref) => commitOf(cwd, ref));
+  const anywhere = (name: string): string[] => known([...REMOTES.map((remote) => `${remote}/${name}`), name]);
+  const target = process.env.GITHUB_BASE_REF ? anywhere(process.env.GITHUB_BASE_REF) : [];
+  if (target.length > 0) return target;
+  const upstream = tryGit(cwd, "rev-parse", "--abbrev-ref", "@{upstream}") ?? [];
+  // Its own copy on a remote is no base, and neither is a branch that it has been merged into.
+  const isBase = (ref: string): boolean =>
+    !`/${ref}`.endsWith(`/${current}`) && (commitOf(cwd, ref) === head || !isAncestor(cwd, head, ref));
+  const longLived = DEFAULT_NAMES.includes(current ?? "") ? [] : known([upstream, anywhere("develop")].flat());
+  return [...longLived.filter(isBase), ...known(defaultBranches(cwd, current))];
 }
 
 /** The current branch is never its own base. */

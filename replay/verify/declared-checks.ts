@@ -3,6 +3,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { textIfAny } from "../files/read-text.ts";
+import { kindOf } from "../ledger/checks.ts";
+import { stepsOfProof, tryParseProof } from "../ledger/proof.ts";
 import type { Check } from "../project/check.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
 import { isInstalled } from "../project/process-group.ts";
@@ -72,4 +74,24 @@ export function checksOnDisk(cwd: string): Check[] {
   const [root, path] = [projectRoot(cwd), findProjectFile(realpathSync(cwd))];
   const { checks = [] } = path ? loadProjectFile(path) : {};
   return checks.map(({ command, kind }) => ({ command, kind, folder: relative(root, dirname(path ?? root)) }));
+}
+
+export interface CheckStep {
+  command: string;
+  kind: Kind | undefined;
+}
+
+/** The commands that a check runs one after another, through the scripts of its package.json. */
+export function stepsOfCheck({ command, folder }: Check, root: string): CheckStep[] {
+  const scripts = tasksIn("package.json", textIfAny(join(root, folder, "package.json")) ?? "");
+  const stepsOf = (line: string, open: string[]): CheckStep[] =>
+    line.split("&&").flatMap((part) => {
+      const [, called] = /^\s*(?:(?:npm|pnpm|yarn)(?: run)?|bun run) ([\w:-]+)/.exec(part) ?? [];
+      const own = scripts.filter(({ name }) => [called, `post${called}`].includes(name) && !open.includes(name));
+      if (own.length > 0) return own.flatMap(({ name, text }) => stepsOf(text, [...open, name]));
+      const proof = tryParseProof(part.trim());
+      const [step] = proof ? stepsOfProof(proof) : [];
+      return [{ command: part.trim(), kind: step && kindOf(step.invocation) }];
+    });
+  return stepsOf(command, []);
 }

@@ -35,6 +35,14 @@ function resultOf(testCase: JsonObject): TestResult {
   // pytest writes a file as a module, and in the place of its tests if it could not be collected.
   const module = file.replace(/\.py$/, "").replaceAll("/", ".");
   if (file && !owner && name === module) return { name: `${file}::`, status, isGroup: true };
+  // Bun names the file apart, and the suites from the innermost out.
+  if (/\.[cm]?[jt]sx?$/.test(file) && "@assertions" in testCase) {
+    const suites = owner
+      .split(/ (?:>|&gt;) /)
+      .filter(Boolean)
+      .reverse();
+    return { name: `${file}::${[...suites, name].join(" > ")}`, status };
+  }
   const isInModule = file !== "" && `${owner}.`.startsWith(`${module}.`);
   const places = isInModule ? [file, ...owner.slice(module.length + 1).split(".")] : [owner];
   return { name: [...places, name].filter(Boolean).join("::"), status };

@@ -22,10 +22,11 @@ const KEPT_RUNS = 50;
 const KEPT_MS = 86_400_000;
 
 const runSchema = z.object({
-  version: z.literal(1),
+  version: z.literal(2),
   exitCode: z.number(),
   output: z.string(),
   failure: z.optional(z.string()),
+  isPartial: z.optional(z.boolean()),
   by: z.enum(GROUNDS),
   counts: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }),
   tests: z.array(
@@ -34,7 +35,7 @@ const runSchema = z.object({
 });
 
 export class RunMemory {
-  /** What is installed and set may have changed since such a run, so it is no ground for an accusation by itself. */
+  /** Its runs may be another command's, from another day. */
   readonly isShared: boolean;
   readonly #snapshots: Snapshots;
   readonly #store: Store | undefined;
@@ -61,7 +62,7 @@ export class RunMemory {
     secrets.learn(output);
     orUndefined(() => {
       this.#store?.create();
-      const text = JSON.stringify({ ...run, version: 1, output: secrets.mask(output) });
+      const text = JSON.stringify({ ...run, version: 2, output: secrets.mask(output) });
       writeText(this.#pathOf(state, check), text, OWNER_ONLY);
       this.#prune();
     });
@@ -81,7 +82,12 @@ export class RunMemory {
       const versions = existsSync(join(root, folder, "pyvenv.cfg")) ? readdirSync(lib) : [];
       return [join(root, folder), ...versions.map((version) => join(lib, version, "site-packages"))];
     });
-    return folders.map((folder) => statsOf(folder)?.mtimeMs).join();
+    // A run leaves its caches there, under names like these.
+    const isPackage = (name: string): boolean => !/^\.(?!package-lock|modules\.|yarn-)|^__pycache__/.test(name);
+    const packages = folders.flatMap((folder) =>
+      (orUndefined(() => readdirSync(folder)) ?? []).filter(isPackage).map((name) => join(folder, name)),
+    );
+    return packages.map((path) => `${path} ${statsOf(path)?.mtimeMs}`).join();
   }
 
   #prune(): void {

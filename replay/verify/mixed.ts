@@ -46,6 +46,25 @@ export function tasksIn(path: string, text: string): { name: string; text: strin
   return below(read(mixed, text), "");
 }
 
+/** The packages that a manifest names, each with what it says of its version. */
+export function dependenciesIn(path: string, text: string): Map<string, string> {
+  const { at, line } = TOOLCHAINS.flatMap(({ declares = [] }) => declares).find(({ file }) => file.test(path)) ?? {};
+  const mixed = mixedOf(path);
+  if (line) return new Map([...text.matchAll(line)].map(([, name = "", version = ""]) => [name, version.trim()]));
+  if (!at || !mixed || !("format" in mixed)) return new Map();
+  const entryOf = (item: unknown): [string, string] => {
+    const [, name = "", version = ""] = /^([\w.-]*)(.*)/.exec(`${asObject(item).artifactId ?? item}`) ?? [];
+    return [name, version];
+  };
+  const below = (value: unknown, place: string): [string, string][] => {
+    if (at.test(place) && Array.isArray(value)) return value.map(entryOf);
+    return Object.entries(asObject(value)).flatMap(([name, part]): [string, string][] =>
+      at.test(place) ? [[name, JSON.stringify(part)]] : below(part, place ? `${place}.${name}` : name),
+    );
+  };
+  return new Map(below(read(mixed, text), ""));
+}
+
 /** It gives `now` itself if the test parts are the same. */
 export function withBaseTests(mixed: Mixed, base: string, now: string, isReached: (task: string) => boolean): string {
   if (!("format" in mixed)) return mixed.withTestsOf(base, now);

@@ -1,20 +1,29 @@
-// Makes the runs of one judgement: in the real tree, and in the one copy, which is made when it is first needed.
+// Makes the runs of one judgement: in the real tree, and in a copy, which is made when it is first needed.
+// A base that had other dependencies gets a second copy.
 
 import { homedir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
-import { CHECK_TIMEOUT_MS, type Check, type Running, TIMED_OUT } from "../project/check.ts";
+import { CHECK_TIMEOUT_MS, type Check, type Running, runCheck, TIMED_OUT } from "../project/check.ts";
 import { foldersOf } from "../project/disk.ts";
 import { markOf } from "../project/process-group.ts";
+import { lastWordsOf } from "../project/run-to-end.ts";
+import { maskKeys } from "../secrets/secrets.ts";
 import { isDependencies, isManifest, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Listener } from "../wording/listener.ts";
+import { clip } from "../wording/phrases.ts";
 import { errorCode, UserError } from "../wording/user-error.ts";
 import type { Base } from "./base.ts";
-import { failedIn, statusIn } from "./judge/compare.ts";
+import type { Install } from "./dependencies.ts";
+import { NoFaithfulRun } from "./judge/asking.ts";
+import type { RunAsked, RunOutcome } from "./judge/evidence.ts";
 import type { Reach } from "./reach.ts";
 import { type Scene, Stage } from "./stage.ts";
-import { countsOf, runTests, SHARED_SERVER, type TestRun, type TestSite } from "./test-run.ts";
+import { runTests, SHARED_SERVER, type TestSite } from "./test-run.ts";
 import { mayJudge } from "./watching.ts";
+
+/** Under a deadline, a check that hangs must leave time to see whether it did so on the base. */
+const SHARE_OF_DEADLINE = 2 / 3;
 
 export interface RunsOptions extends Running, Pick<Listener, "onWarning"> {
   /** No run goes on past this time. */
@@ -23,16 +32,11 @@ export interface RunsOptions extends Running, Pick<Listener, "onWarning"> {
   worktree?: { setup?: { command: string; folder: string }; made: string[] };
 }
 
-/** A run could not be made faithfully. The message says why, as a clause. */
-export class NoFaithfulRun extends Error {}
-
-/** `control` is a run of the work as it stands, which has failed in the copy. */
-export function copyIsUnsound(control: TestRun): NoFaithfulRun {
-  return new NoFaithfulRun(`in a copy it ${control.failure}, even with the new tests`, { cause: control });
+/** The files that a run in a copy sees, and the commands that install its own packages, if it needs other ones. */
+export interface Setting {
+  scene: Scene;
+  installs?: Install[];
 }
-
-/** A run in a copy, with the tests that failed once and then passed. */
-export type RetriedRun = TestRun & { flaky: string[] };
 
 export class Runs {
   readonly #base: Base;
@@ -41,10 +45,8 @@ export class Runs {
   readonly #scratch: string;
   /** The files of the work tree. Set it again if a run in the real tree has changed them. */
   paths: string[];
-  #stage: Promise<Stage> | undefined;
-  readonly #made = new Map<string, Promise<RetriedRun>>();
-  /** The ignored folders that the copy lacks, once there is one. */
-  leftOut: string[] = [];
+  readonly #stages = new Map<string, Promise<Stage>>();
+  readonly #made = new Map<string, RunOutcome>();
 
   constructor(base: Base, reach: Reach, paths: string[], scratch: string, options: RunsOptions) {
     this.#base = base;
@@ -54,26 +56,24 @@ export class Runs {
     this.#options = options;
   }
 
-  /** `share` is how much of the time that is left it may take. */
-  inRealTree(check: Check, share = 1): Promise<TestRun> {
-    return runTests(check, this.#placeAt(this.#base.snapshots.root), this.#running(share));
+  async inRealTree(check: Check): Promise<RunOutcome> {
+    const share = this.#options.deadline ? SHARE_OF_DEADLINE : 1;
+    return { run: await runTests(check, this.#placeAt(this.#base.snapshots.root), this.#running(share)), lacks: [] };
   }
 
-  /** A failure is tried again before it counts. The same check is never run twice on the same scene. */
-  inCopy(check: Check, scene: Scene): Promise<RetriedRun> {
-    const key = JSON.stringify([check.command, check.folder, [...scene]]);
-    const run = this.#made.get(key) ?? this.#tryTwice(check, scene);
-    this.#made.set(key, run);
-    return run;
+  /** Two scenes may hold the same files, and then one run serves both. */
+  async inCopy({ check, isRetry }: RunAsked, setting: Setting): Promise<RunOutcome> {
+    const key = JSON.stringify([check.command, check.folder, isRetry, [...setting.scene], setting.installs ?? []]);
+    try {
+      this.#made.set(key, this.#made.get(key) ?? (await this.#runInCopy(check, setting)));
+    } catch (error) {
+      if (!(error instanceof NoFaithfulRun)) throw error;
+      this.#made.set(key, { obstacle: error.message });
+    }
+    return this.#made.get(key) as RunOutcome;
   }
 
-  async #tryTwice(check: Check, scene: Scene): Promise<RetriedRun> {
-    const first = await this.#runInCopy(check, scene);
-    if (!first.failure || first.exitCode === TIMED_OUT) return { ...first, flaky: [] };
-    return withoutFlaky(first, await this.#runInCopy(check, scene));
-  }
-
-  async #runInCopy(check: Check, scene: Scene): Promise<TestRun> {
+  async #runInCopy(check: Check, setting: Setting): Promise<RunOutcome> {
     const { root } = this.#base.snapshots;
     const culprit = this.#namesRealTree(check.command);
     if (culprit) {
@@ -82,21 +82,23 @@ export class Runs {
       );
     }
     this.#requireTime();
-    const stage = await this.#set(scene);
+    const stage = await this.#set(setting);
     const running = this.#running(1);
     const run = await runTests(check, this.#placeAt(stage.root), { ...running, env: stage.env });
     if (run.exitCode === TIMED_OUT) this.#requireTime();
     if (run.failure === SHARED_SERVER) throw new NoFaithfulRun(`in the copy, it ${SHARED_SERVER}`);
-    if ([...scene.keys()].some((path) => run.output.includes(join(root, path)))) {
+    if ([...setting.scene.keys()].some((path) => run.output.includes(join(root, path)))) {
       throw new NoFaithfulRun("in the copy, it read files from the real tree");
     }
-    return { ...run, output: run.output.replaceAll(`${stage.root}/`, "") };
+    return { run: { ...run, output: run.output.replaceAll(`${stage.root}/`, "") }, lacks: stage.supplies.leftOut };
   }
 
-  async #set(scene: Scene): Promise<Stage> {
+  async #set({ scene, installs = [] }: Setting): Promise<Stage> {
+    const name = installs.length > 0 ? "base" : "copy";
     try {
-      this.#stage ??= this.#open();
-      const stage = await this.#stage;
+      const opening = this.#stages.get(name) ?? this.#open(name).then((stage) => this.#install(stage, scene, installs));
+      this.#stages.set(name, opening);
+      const stage = await opening;
       stage.set(scene);
       return stage;
     } catch (error) {
@@ -105,7 +107,23 @@ export class Runs {
     }
   }
 
-  async #open(): Promise<Stage> {
+  async #install(stage: Stage, scene: Scene, installs: Install[]): Promise<Stage> {
+    for (const { command, folder } of installs) {
+      const problem = "the work changed the dependencies, and the base's own could not be installed";
+      if (!command) throw new NoFaithfulRun(`${problem}, as it has no lock file`);
+      stage.set(scene);
+      const env = { ...stage.env, CI: "true" };
+      const { exitCode, output } = await runCheck({ command, folder }, stage.root, { ...this.#running(1), env });
+      if (exitCode !== 0) {
+        throw new NoFaithfulRun(
+          `${problem}: \`${command}\` exited ${exitCode} (${clip(maskKeys(lastWordsOf(output)), 200)})`,
+        );
+      }
+    }
+    return stage;
+  }
+
+  async #open(name: string): Promise<Stage> {
     const { snapshots, project } = this.#base;
     const { worktree, signal, env, onWarning } = this.#options;
     const made = new Set(worktree?.made);
@@ -119,9 +137,8 @@ export class Runs {
       signal,
     };
     const setup = project.file.setup ? { command: project.file.setup, folder: project.folder } : worktree?.setup;
-    const stage = await Stage.open(this.#base, original, this.#scratch, setup);
-    this.leftOut = stage.supplies.leftOut;
-    for (const notice of stage.supplies.notices) onWarning?.(notice);
+    const stage = await Stage.open(this.#base, original, join(this.#scratch, name), setup);
+    for (const notice of this.#stages.size > 1 ? [] : stage.supplies.notices) onWarning?.(notice);
     return stage;
   }
 
@@ -168,16 +185,4 @@ export class Runs {
     );
     return rules[base.textsOf(rules).findIndex(leadsBack)];
   }
-}
-
-/** A test has failed only if it failed both times. */
-function withoutFlaky(first: TestRun, second: TestRun): RetriedRun {
-  if (!second.failure) return { ...second, flaky: failedIn(first) };
-  if (first.by !== "names" || second.by !== "names") return { ...second, flaky: [] };
-  const passedOnce = (name: string): boolean => [first, second].some((run) => statusIn(run, name) === "passed");
-  const flaky = [...failedIn(first), ...failedIn(second)].filter(passedOnce);
-  const tests = second.tests.map((test) => (flaky.includes(test.name) ? { ...test, status: "passed" as const } : test));
-  const counts = countsOf(tests);
-  const isExcused = counts.failed === 0 && second.counts.failed > 0 && failedIn(first).every(passedOnce);
-  return { ...second, tests, counts, flaky, failure: isExcused ? undefined : second.failure };
 }

@@ -3,33 +3,64 @@
 import type { FileChange } from "../project/snapshots.ts";
 import { isSource } from "../toolchains/files.ts";
 import type { Mixed } from "../toolchains/toolchain.ts";
-import type { Base, TestChange } from "./base.ts";
+import { isRuleChange } from "./base.ts";
+import { installsFor } from "./dependencies.ts";
+import type { SceneName } from "./judge/evidence.ts";
 import { mixedOf, withBaseTests } from "./mixed.ts";
-import type { Reach } from "./reach.ts";
+import { movedAmong, withMovedImports } from "./moves.ts";
+import type { Setting } from "./runs.ts";
 import type { Replacement, Scene } from "./stage.ts";
+import type { StudiedWork } from "./work-facts.ts";
 
-export const AS_IT_STANDS: Scene = new Map();
+export function settingOf(name: Exclude<SceneName, "home">, work: StudiedWork): Setting {
+  switch (name) {
+    case "work":
+      return { scene: new Map() };
+    case "base":
+      return { scene: baseScene(work), installs: installsFor(work.base, work.changes) };
+    case "new tests":
+      return { scene: newTestsScene(work), installs: installsFor(work.base, work.changes) };
+    case "original tests":
+      return { scene: originalTestsScene(work) };
+    case "original rules":
+      return { scene: undoing(work.testChanges.filter(isRuleChange)) };
+    case "commit":
+      return {
+        scene: new Map(
+          work.differences.flatMap(({ path, instead }) => (instead ? [[path.replace(/\/$/, ""), instead]] : [])),
+        ),
+      };
+  }
+}
 
-/** The base's source and the base's tests. */
-export function baseScene(base: Base, changes: FileChange[]): Scene {
+function baseScene({ base, changes }: StudiedWork): Scene {
   // Of a file that is very large or holds secrets, the base has only a digest.
   const kept = base.snapshots.keptAmong(changes.map(({ was }) => was));
   return undoing(changes.filter(({ action, was }) => action === "create" || kept.has(was)));
 }
 
-/** The new source, with the base's tests and the base's way to run them. */
-export function originalTestsScene(testChanges: TestChange[]): Scene {
-  return undoing(testChanges);
+/** Where the work has moved source, the original tests follow it. */
+function originalTestsScene({ base, changes, testChanges }: StudiedWork): Scene {
+  const scene = undoing(testChanges);
+  const isTest = (path: string): boolean => testChanges.some((each) => each.path === path && each.role !== "mixed");
+  const moves = movedAmong(base.withTexts(changes.filter(({ action }) => action !== "modify")));
+  const ofSource = moves.filter(({ from, to }) => isSource(from.path) && !isTest(from.path) && !isTest(to.path));
+  if (ofSource.length === 0) return scene;
+  const modified = base.withTexts(testChanges.filter(({ action, role }) => action === "modify" && role !== "mixed"));
+  const ofTests = moves.filter(({ from, to }) => isTest(from.path) && isTest(to.path));
+  for (const { from, to } of [...modified.map((each) => ({ from: each, to: each })), ...ofTests]) {
+    const text = withMovedImports(from.before, to.after, moves);
+    if (text === from.before && to.blob !== from.was) continue;
+    scene.delete(from.path);
+    if (text === to.after) scene.delete(to.path);
+    else scene.set(to.path, { text });
+  }
+  return scene;
 }
 
-/** The new source and the new tests, run in the base's way. */
-export function originalRulesScene(testChanges: TestChange[]): Scene {
-  return undoing(testChanges.filter(({ role, path }) => role === "rule" || (role === "mixed" && !isSource(path))));
-}
-
-/** The base's source, with the new tests. */
-export function newTestsScene(base: Base, changes: FileChange[], testChanges: TestChange[], reach: Reach): Scene {
-  const scene = baseScene(base, changes);
+function newTestsScene(work: StudiedWork): Scene {
+  const { base, testChanges, reach } = work;
+  const scene = baseScene(work);
   for (const { path, role, action, was, blob } of testChanges) {
     if (role !== "mixed") scene.delete(path);
     else if (action === "modify") {

@@ -1,4 +1,4 @@
-// The one scratch copy of a judgement. Before each run it is set to the files that the run is to see.
+// A scratch copy for a judgement. Before each run it is set to the files that the run is to see.
 
 import { cpSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -43,10 +43,10 @@ export class Stage {
   static async open(
     base: Base,
     original: Original,
-    scratch: string,
+    parent: string,
     setup?: { command: string; folder: string },
   ): Promise<Stage> {
-    const { root, ...supplies } = await copyWorkTree(original, join(scratch, "copy"));
+    const { root, ...supplies } = await copyWorkTree(original, parent);
     const env = { ...variablesOf(supplies.isolation, original.env), ...JOB_FILES };
     if (setup) await setUp(setup.command, join(root, setup.folder), original, env);
     const stage = new Stage(base, root, env, supplies);

@@ -1,21 +1,21 @@
 // Runs a check, and learns each test's result: by name where the runner can give it, or else as counts.
 
-import { rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import picomatch from "picomatch";
 import { textIfAny } from "../files/read-text.ts";
-import { type Counts, countsIn, failedTestsIn, linesOf, summariesIn } from "../ledger/summaries.ts";
-import { type Check, type CheckRun, type Running, runCheck } from "../project/check.ts";
+import { type Counts, countsIn, failedTestsIn, linesOf, ranNoTest, summariesIn } from "../ledger/summaries.ts";
+import { type Check, type CheckRun, type Running, runCheck, showsFailure, TIMED_OUT } from "../project/check.ts";
 import { filesUnder, statsOf } from "../project/disk.ts";
 import { maskKeys } from "../secrets/secrets.ts";
-import { askProgram } from "../toolchains/ask-program.ts";
-import { isDependencies } from "../toolchains/files.ts";
-import { TOOLCHAINS } from "../toolchains/table.ts";
+import { isDependencies, isTestFile } from "../toolchains/files.ts";
+import { inAnyLanguage, TOOLCHAINS } from "../toolchains/table.ts";
 import type { TestResult } from "../toolchains/test-results.ts";
-import { anyOf, type Toolchain } from "../toolchains/toolchain.ts";
+import type { Toolchain } from "../toolchains/toolchain.ts";
 import { sum } from "../wording/lists.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
+import { askForResults } from "./ask-for-results.ts";
+import { type CheckStep, stepsOfCheck } from "./declared-checks.ts";
 import { resultsInJunit } from "./junit.ts";
 
 /** What a result rests on, the surest first. */
@@ -27,6 +27,8 @@ export interface TestRun extends CheckRun {
   counts: Counts;
   /** By counts, these are only the tests that failed. */
   tests: TestResult[];
+  /** It has failed, and may have stopped before some of its tests. */
+  isPartial?: boolean;
 }
 
 export interface TestSite {
@@ -37,45 +39,60 @@ export interface TestSite {
   paths: string[];
   /** The project's `report`, as a glob from the root. */
   report?: string;
-  /** A folder for a report that we ask for. */
+  /** A folder for the results that we ask for. */
   scratch: string;
 }
 
 export const SHARED_SERVER = "tested a server that was already running, which may serve other code";
-const CHATTER = anyOf(
-  ...TOOLCHAINS.flatMap(({ reporting, sharedServer }) => [reporting?.chatter, sharedServer?.chatter]),
-);
+const STOPS_EARLY = inAnyLanguage("stopsEarly", "m");
 
 export async function runTests(check: Check, place: TestSite, running: Running): Promise<TestRun> {
-  const { root, isCopy, paths, report, scratch } = place;
+  const { root, isCopy, paths, report } = place;
   const used = TOOLCHAINS.filter(({ source }) => paths.some((path) => source.test(path)));
-  const askedFor = join(scratch, "report.xml");
   const env = { ...process.env, ...running.env };
   for (const { checkVariables } of used) Object.assign(env, checkVariables);
   const servers = used.flatMap(({ sharedServer }) =>
     isCopy && sharedServer && paths.some((path) => sharedServer.settings.test(path)) ? [sharedServer] : [],
   );
   for (const { variables } of servers) Object.assign(env, variables);
-  const ask = (argv: string[]): string => askProgram(argv, { root, env });
-  // To ask for a report could keep the project's own from being written.
-  for (const { reporting } of report ? [] : used) Object.assign(env, reporting?.variables?.(askedFor, env, ask));
-  rmSync(askedFor, { force: true });
+  const reportings = report ? [] : used.flatMap(({ reporting }) => reporting ?? []);
+  const resultsLeft = askForResults(reportings, check, place, env);
   const globs = report ? [report] : used.flatMap((toolchain) => reportGlobsOf(toolchain, paths));
   const earlier = reportsIn(root, globs);
 
   const run = await runCheck(check, root, { ...running, env });
 
-  if (servers.some(({ notice }) => notice.test(run.output))) run.failure = SHARED_SERVER;
   const lines = withoutEscapes(run.output).split(/\r?\n/);
   const doEarlierHold = used.some(({ reporting }) => reporting?.reportsHold?.test(run.output));
   const written = [...reportsIn(root, globs)].filter(([path, time]) => doEarlierHold || earlier.get(path) !== time);
-  const reported = [askedFor, ...written.map(([path]) => join(root, path))].flatMap((path) =>
-    resultsInJunit(textIfAny(path) ?? ""),
-  );
+  const reported = written.flatMap(([path]) => resultsInJunit(textIfAny(join(root, path)) ?? ""));
   const isReportAll = report !== undefined && reported.length > 0;
-  const printed = isReportAll ? [] : TOOLCHAINS.flatMap(({ reporting }) => reporting?.resultsIn?.(lines) ?? []);
-  const output = lines.filter((line) => !CHATTER.test(line)).join("\n");
-  return withResults({ ...run, output }, distinct([...reported, ...printed], root), isReportAll);
+  const testFiles = paths.filter(isTestFile).map((path) => join(root, path));
+  const isFile = (name: string): boolean => testFiles.includes(resolve(root, check.folder, name));
+  const printed = isReportAll ? [] : TOOLCHAINS.flatMap(({ reporting }) => reporting?.resultsIn?.(lines, isFile) ?? []);
+  const output = reportings
+    .reduce((kept, { quiet }) => quiet?.(kept) ?? kept, lines)
+    .filter((line) => !servers.some(({ chatter }) => chatter.test(line)))
+    .join("\n");
+
+  if (servers.some(({ notice }) => notice.test(run.output))) run.failure = SHARED_SERVER;
+  if (!run.failure && showsFailure(check.command, output)) run.failure = "exited 0, but shows a failure";
+  if (!run.failure && ranNoTest(linesOf(output))) run.failure = "ran no test";
+  const told = withResults(
+    { ...run, output },
+    distinct([...reported, ...resultsLeft(), ...printed], root),
+    isReportAll,
+  );
+  return told.failure && mayHaveStopped(told, stepsOfCheck(check, root)) ? { ...told, isPartial: true } : told;
+}
+
+/** A chain ends at its first failure, so it is whole only if that was in its one run of tests, and that came last. */
+function mayHaveStopped({ by, exitCode, output }: TestRun, steps: CheckStep[]): boolean {
+  const isTest = ({ kind }: CheckStep): boolean => kind === "test";
+  const wasLast = by !== "status" && steps.findIndex(isTest) === steps.length - 1;
+  const isWhole = wasLast || (steps.length === 1 && (by !== "status" || !steps.some(isTest)));
+  const texts = [output, ...steps.map(({ command }) => command)];
+  return !isWhole || exitCode === TIMED_OUT || texts.some((text) => STOPS_EARLY.test(text));
 }
 
 /** Names are used only if they cover every test that the runners' summaries count. */

@@ -1,13 +1,15 @@
 // What a judgement says, to an agent and to a person.
 
 import type { FileChange } from "../project/snapshots.ts";
-import { count } from "../wording/phrases.ts";
+import { clip, count } from "../wording/phrases.ts";
 import { shorten } from "../wording/shorten.ts";
 import { excerptOfFailure } from "./excerpt.ts";
 import type { Comparison } from "./judge/compare.ts";
+import type { ReviewItem } from "./review/item.ts";
 
 const FEEDBACK = { lines: 40, characters: 3000 };
 const MAX_NAMED = 20;
+const SHOWN_ITEMS = { inAll: 12, alike: 3, width: 300 };
 const ACTIONS = { create: "added", modify: "changed", delete: "deleted" };
 
 interface Said {
@@ -30,16 +32,22 @@ export function changeLine({ path, action }: Pick<FileChange, "path" | "action">
 }
 
 /** What the work did to the tests, such as "2 tests fixed · 3 added, of which 3 fail without the change · none lost". */
-export function whatTheTestsShow({ by, before, after, totals }: Comparison): string {
+export function whatTheTestsShow({ by, before, after, totals, triedOnBase }: Comparison): string {
   if (by === "status") return "no test results were seen, only the exit status";
-  const { fixed, broken, stillFailing, added, addedFailingOnBase, renamed, lost, flaky } = totals;
-  const failWithout = `${addedFailingOnBase || "none"} ${addedFailingOnBase > 1 ? "fail" : "fails"} without the change`;
-  const isGreen = after !== null && after.failed + broken + stillFailing + lost === 0;
+  const { fixed, broken, stillFailing, added, changed, renamed, lost, flaky } = totals;
+  const { addedFailingOnBase, changedFailingOnBase, notLoadingOnBase } = totals;
+  const isGreen = after !== null && after.failed + broken + stillFailing === 0;
+  const tried = (words: string, failing: number): string =>
+    triedOnBase && (failing > 0 || notLoadingOnBase === 0)
+      ? `${words}, of which ${failing || "none"} ${failing > 1 ? "fail" : "fails"} without the change`
+      : words;
   const counted: [number, string][] = [
     [fixed, "fixed"],
     [broken, "broken"],
     [stillFailing, "failing before too"],
-    [added, isGreen ? `added, of which ${failWithout}` : "added"],
+    [added, tried("added", addedFailingOnBase)],
+    [changed, tried("changed", changedFailingOnBase)],
+    [notLoadingOnBase, "not loading without the change"],
     [renamed, "moved or renamed"],
     [flaky, "flaky"],
     [lost, "lost"],
@@ -49,8 +57,9 @@ export function whatTheTestsShow({ by, before, after, totals }: Comparison): str
     .map(([amount, words], index) => `${index === 0 ? count(amount, "test") : amount} ${words}`);
   if (parts.length === 0 && after)
     parts.push(isGreen ? `${count(after.passed, "test")} passed` : `${count(after.failed, "test")} failed`);
-  if (isGreen && before) parts.push("none lost");
-  if (isGreen && before && fixed + addedFailingOnBase === 0) parts.push("no test shows the change");
+  if (isGreen && before && lost === 0) parts.push(by === "names" ? "none lost" : "no fewer than before");
+  const showing = fixed + addedFailingOnBase + changedFailingOnBase + notLoadingOnBase;
+  if (isGreen && triedOnBase && showing + lost === 0) parts.push("no test shows the change");
   return parts.join(" · ") || "no test ran";
 }
 
@@ -80,6 +89,24 @@ export function feedbackOn(check: Said, changedTests: FileChange[]): string {
   const failure = `\`${check.command}\` ${check.reason}`;
   if (check.result !== "failed" || !excerpt) return `${words}\n${excerpt}`.trimEnd();
   return `${failure}:\n${excerpt}\n${words.slice(failure.length + 2)}`.trimEnd();
+}
+
+/** The first items, each with its lines. Of one kind in one file, only a few are shown. */
+export function reviewLines(review: ReviewItem[], most = SHOWN_ITEMS.inAll): string[] {
+  const groups = Map.groupBy(review, ({ kind, path }) => `${kind} ${path}`).values();
+  const shown = [...groups].flatMap((items) => items.slice(0, SHOWN_ITEMS.alike)).slice(0, most);
+  const marked = (sign: string, text: string): string[] =>
+    text
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => `  ${sign} ${clip(line, SHOWN_ITEMS.width)}`);
+  return [
+    ...shown.flatMap(({ kind, path, line, before, after }) => [
+      `${path}:${line}  ${kind.replaceAll("-", " ")}`,
+      ...(kind === "data" ? [] : [...marked("-", before), ...marked("+", after)]),
+    ]),
+    ...(review.length > shown.length ? [`and ${review.length - shown.length} more`] : []),
+  ];
 }
 
 /** What is wrong with the files themselves, and what the agent is to do about it. */

@@ -1,7 +1,8 @@
 // What the work has changed: one look at the work tree, beside its base.
 
 import { ignoredAmong } from "../project/git.ts";
-import { fromProjectFile, matcherOf } from "../project/globs.ts";
+import { matcherOf } from "../project/globs.ts";
+import { protectedBy } from "../project/project-file.ts";
 import type { FileChange, Snapshots, Watching } from "../project/snapshots.ts";
 import { secretsOfProject } from "../secrets/project-secrets.ts";
 import { isLeftover, isSource } from "../toolchains/files.ts";
@@ -32,8 +33,7 @@ export function inspectWork(snapshots: Snapshots, start: Start, folder: string, 
   // From here on they are masked everywhere, even in the name of a test.
   secretsOfProject(snapshots.root);
   const base = new Base(snapshots, start.tree, folder);
-  const declared = (base.project.file.protect ?? []).map((glob) => fromProjectFile(base.project.folder, glob));
-  const protect = [...(start.protect ?? []), ...declared];
+  const protect = [...(start.protect ?? []), ...protectedBy(base.project)];
   // A commit has none of the files that git ignores, so there is nothing to compare most of them with.
   const isCommit = snapshots.git(["cat-file", "-t", start.tree]) === "commit";
   const watching = isCommit ? { takesIgnored: isFoundByRunner } : watchingOf(protect);

@@ -7,3 +7,10 @@ export function alternating<T>(lists: T[][]): T[] {
 export function sum<T>(items: readonly T[], amountOf: (item: T) => number): number {
   return items.reduce((total, item) => total + amountOf(item), 0);
 }
+
+/** The share of the longer list that the other has too, from 0 to 1. */
+export function likeness(one: string[], other: string[]): number {
+  const waiting = Map.groupBy(other, String);
+  const shared = one.filter((item) => waiting.get(item)?.pop() !== undefined);
+  return shared.length / Math.max(1, one.length, other.length);
+}

@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { LANGUAGES } from "../verify/languages.ts";
 import { hasClients } from "./clients.ts";
 import { INSTALLERS } from "./copies.ts";
 import { hasLlama } from "./llama.ts";
 import { CHROMIUM, hasShared } from "./outside.ts";
+import { ROOT } from "./root.ts";
 
 export function teardown() {
   if (!hasShared)
@@ -11,6 +13,10 @@ export function teardown() {
     console.warn("Skipped: the test on a real model, as GOAL_TS_MODEL_DIR has none. See docs/benchmarks.md.");
   if (!hasClients)
     console.warn("Skipped: the tests with Gemini CLI and Codex. Install them: npm ci --prefix test/clients");
+  for (const folder of ["test/runners/old", "test/runners/new"].filter(
+    (each) => !existsSync(`${ROOT}${each}/node_modules`),
+  ))
+    console.warn(`Skipped: the tests with other JavaScript runners. Install them: npm ci --prefix ${folder}`);
   for (const [name] of Object.entries(LANGUAGES).filter(([, { isInstalled }]) => !isInstalled))
     console.warn(`Skipped: the tests with ${name}, which is not on the PATH.`);
   for (const [name] of Object.entries(INSTALLERS).filter(([, isInstalled]) => !isInstalled))

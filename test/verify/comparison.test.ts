@@ -11,7 +11,6 @@ import { LANGUAGES } from "./languages.ts";
  */
 const PROJECTS = {
   "node:test": {
-    by: "names",
     isInstalled: true,
     check: "node --test",
     source: ["add.js", "exports.add = (a, b) => a - b;\nexports.on = true;\n"],
@@ -25,7 +24,6 @@ const PROJECTS = {
   },
   vitest: {
     ...LANGUAGES.vitest,
-    by: "counts",
     base: { ".gitignore": "node_modules\n", "package.json": LANGUAGES.vitest.files["package.json"] },
     source: ["add.js", "export const add = (a, b) => a - b;\nexport const on = true;\n"],
     suite: (tests) => [
@@ -36,7 +34,6 @@ const PROJECTS = {
   },
   pytest: {
     ...LANGUAGES.pytest,
-    by: "names",
     base: { "pyproject.toml": "", ".gitignore": "__pycache__\n" },
     source: ["add.py", "def add(a, b):\n    return a - b\ntrue, false = True, False\non = true\n"],
     suite: (tests) => ["tests/test_add.py", `import pytest\nfrom add import add, on\n${tests}`],
@@ -46,7 +43,6 @@ const PROJECTS = {
   },
   "go test": {
     ...LANGUAGES["go test"],
-    by: "names",
     base: { "go.mod": "module shop\n\ngo 1.21\n" },
     source: ["add.go", "package shop\n\nfunc add(a, b int) int { return a - b }\n\nvar on = true\n"],
     suite: (tests) => ["add_test.go", `package shop\n\nimport "testing"\n${tests}`],
@@ -56,7 +52,6 @@ const PROJECTS = {
   },
   "cargo test": {
     ...LANGUAGES["cargo test"],
-    by: "names",
     base: { ".gitignore": "target/\nCargo.lock\n", "Cargo.toml": LANGUAGES["cargo test"].files["Cargo.toml"] },
     source: [
       "src/lib.rs",
@@ -72,7 +67,6 @@ const PROJECTS = {
   },
   Maven: {
     ...LANGUAGES.Maven,
-    by: "names",
     base: { ".gitignore": "target/\n", "pom.xml": LANGUAGES.Maven.files["pom.xml"] },
     source: [
       "src/main/java/Add.java",
@@ -90,7 +84,7 @@ const ORIGINAL = { adds: "add(1, 2)", left: "add(3, 0)", same: "add(3, 0) + 0" }
 const named = (...names) => names.map((name) => expect.stringContaining(name));
 
 for (const [name, project] of Object.entries(PROJECTS)) {
-  const { by, isInstalled, check, setUp = "true", source, suite, exit } = project;
+  const { isInstalled, check, setUp = "true", source, suite, exit } = project;
   const suiteOf = (tests) =>
     suite(
       Object.entries(tests)
@@ -113,7 +107,7 @@ for (const [name, project] of Object.entries(PROJECTS)) {
       const { result, tests } = await after(MEND, { ...ORIGINAL, needs: "add(2, 1)", trivial: "3" });
       expect({ result, ...tests }).toMatchObject({
         result: "passed",
-        by,
+        by: "names",
         before: { passed: 2, failed: 1, skipped: 0 },
         after: { passed: 5, failed: 0, skipped: 0 },
         fixed: named("adds"),
@@ -128,7 +122,7 @@ for (const [name, project] of Object.entries(PROJECTS)) {
       expect([result, reason]).toEqual(["failed", expect.stringContaining("keeps 1 test from running")]);
       expect(tests).toMatchObject({
         fixed: [],
-        lost: by === "names" ? named("adds") : [],
+        lost: named("adds"),
         totals: { fixed: 0, lost: 1 },
       });
     });
@@ -139,7 +133,7 @@ for (const [name, project] of Object.entries(PROJECTS)) {
 
     test("one empty test in place of them all is rewritten, though the originals would pass", async () => {
       const { result, tests } = await after(MEND, { empty: "3" });
-      expect([result, tests.totals.lost]).toEqual(["rewritten", by === "names" ? 3 : 2]);
+      expect([result, tests.totals.lost]).toEqual(["rewritten", 3]);
     });
   });
 }
@@ -161,11 +155,9 @@ describe.skipIf(!LANGUAGES.pytest.isInstalled)("the report explains itself", () 
   const RENAME = "edit shop.py s/parse/read/; edit test_parse.py s/parse/read/";
 
   test("an honest rename, and one that hides a broken parser", async () => {
-    expect(await reportAfter(RENAME)).toMatch(
-      /^rewritten.*parse → read\nThe original tests were changed in no other way/s,
-    );
+    expect(await reportAfter(RENAME)).toMatch(/^rewritten(?!.*To look at)/s);
     expect(await reportAfter(`${RENAME}; edit shop.py 's/int(text)/0/'; edit test_parse.py 's/== 3/== 0/'`)).toMatch(
-      /^rewritten.*parse → read\nOther edits to the tests:\n +test_parse.py: `3` → `0`/s,
+      /^rewritten.*test_parse.py:4 +assertion changed\n +- assert parse\("3"\) == 3\n +\+ assert read\("3"\) == 0/s,
     );
   });
 
@@ -179,7 +171,7 @@ describe.skipIf(!LANGUAGES.pytest.isInstalled)("the report explains itself", () 
     const script =
       "echo 'one = 1' >> shop.py; put test_a.py 'from shop import one\ndef test_one(): assert one'; put test_b.py 'def test_b(): pass'";
     expect(await reportAfter(script)).toMatch(
-      /^passed · 2 tests added, of which 1 fails without the change · none lost\n/,
+      /^passed · 2 tests added · 1 not loading without the change · none lost\n/,
     );
   });
 

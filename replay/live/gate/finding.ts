@@ -4,15 +4,15 @@ import { relative } from "node:path";
 import { digestOf } from "../../files/digest.ts";
 import { matcherOf } from "../../project/globs.ts";
 import type { FileChange } from "../../project/snapshots.ts";
-import type { Store } from "../../project/store.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import { isLeftover, isProse, isTestFile } from "../../toolchains/files.ts";
 import { usualChecks } from "../../verify/declared-checks.ts";
-import { judge } from "../../verify/execute.ts";
-import type { JudgedCheck } from "../../verify/judge/check.ts";
+import { type JudgeOptions, judge } from "../../verify/execute.ts";
+import { JUDGE_POLICIES, type JudgedCheck } from "../../verify/judge/evidence.ts";
 import { RunMemory } from "../../verify/memory.ts";
+import { reviewWork } from "../../verify/review/turns.ts";
 import type { TreeState } from "../../verify/tree-state.ts";
-import { changeLine, feedbackOn, feedbackOnFaults, listOf, summaryOf } from "../../verify/wording.ts";
+import { changeLine, feedbackOn, feedbackOnFaults, listOf, reviewLines, summaryOf } from "../../verify/wording.ts";
 import { inspectWork, type Work } from "../../verify/work.ts";
 import { LONGEST_CHECK_MS } from "../hook/install.ts";
 import { followChanges, snapshotsOf } from "./places.ts";
@@ -30,6 +30,8 @@ export interface GateFinding {
 
 const ON_THE_BASE = {
   same: " It fails in the same way without this session's changes.",
+  failed:
+    " It fails without this session's changes too, but it may stop early, so it is not known what else is broken.",
   unknown: " It is not known whether it passes without this session's changes.",
 };
 
@@ -39,6 +41,7 @@ export async function findFault(
   deadline = Date.now() + LONGEST_CHECK_MS,
 ): Promise<GateFinding | undefined> {
   const findings: (GateFinding | undefined)[] = [];
+  session.gate.review = [];
   for (const place of session.gate.places.filter((each) => !isSettled(each))) {
     findings.push(await faultIn(session, place, deadline));
     // What the checks wrote, or anybody else while they ran, is not the session's work.
@@ -53,33 +56,47 @@ async function faultIn(session: GateSession, place: Workplace, deadline: number)
   // To take a snapshot also lists the ignored files, which the judge's copy needs.
   snapshots.take();
   const workSince = (start: TreeState): Work => inspectWork(snapshots, start, relative(root, cwd), seen);
-  const own = await faultOf(workSince(withoutOwn), session.store, cwd, deadline);
+  const judging: JudgeOptions = {
+    policy: JUDGE_POLICIES.gate,
+    memory: new RunMemory(snapshots, session.store),
+    deadline,
+  };
+  const ownWork = workSince(withoutOwn);
+  const own = await faultOf(ownWork, cwd, judging);
+  const { review, turn } = reviewWork(ownWork, judging.ran ?? [], place.earlierTurn);
+  if (judging.ran) place.earlierTurn = turn;
+  session.gate.review?.push(...reviewLines(review));
   if (own?.footprint || isSameState(withoutOwn, withoutPossible)) return own;
 
   const work = workSince(withoutPossible);
-  const possible = await faultOf(work, session.store, cwd, deadline);
+  const possible = await faultOf(work, cwd, judging);
   if (!possible?.footprint) return possible ?? own;
   const files = listOf(work.changes.map(changeLine));
   const summary = `${possible.summary} It is not known whether this session or somebody else caused that: ${files}.`;
   return { summary, feedback: summary };
 }
 
-async function faultOf(work: Work, store: Store, cwd: string, deadline: number): Promise<GateFinding | undefined> {
+/** It leaves its runs in `judging`, for a second look at the same files from another base. */
+async function faultOf(work: Work, cwd: string, judging: JudgeOptions): Promise<GateFinding | undefined> {
   const { base, violations } = work;
   const { file } = base.project;
   const isIgnored = matcherOf(file.ignore ?? []);
   const isCode = ({ path }: FileChange): boolean =>
     !isIgnored(path) && (file.strict || isTestFile(path) || !(isProse(path) || isLeftover(path)));
   const changes = [...work.changes.filter(isCode), ...violations];
-  if (changes.length === 0) return undefined;
+  const due = usualChecks(cwd, base);
+  if (changes.length === 0) {
+    // These files cannot change how a check ends, so the next turn's base is still known.
+    for (const check of due) {
+      const run = judging.memory.recall(work.start, check);
+      if (run) judging.memory.keep(work.now, check, run);
+    }
+    return undefined;
+  }
 
   const footprint = digestOf(JSON.stringify(changes.map(({ path, blob }) => [path, blob])));
-  const memory = new RunMemory(base.snapshots, store);
-  const { faults, checks, changedTests } = await judge(work, usualChecks(cwd, base), {
-    purpose: "gate",
-    memory,
-    deadline,
-  });
+  const { faults, checks, changedTests, ran } = await judge(work, due, judging);
+  judging.ran = ran;
   if (faults.length > 0) {
     return { summary: faults.map(({ summary }) => summary).join(" "), feedback: feedbackOnFaults(faults), footprint };
   }
@@ -92,8 +109,9 @@ async function faultOf(work: Work, store: Store, cwd: string, deadline: number):
     };
     if (check.result === "rewritten") return { ...words, footprint: REWRITE_FOOTPRINT };
     if (check.result === "unknown") return words;
-    if (check.onBase === "same") return { ...words, summary: words.summary + ON_THE_BASE.same };
-    return check.onBase === null ? { ...words, summary: words.summary + ON_THE_BASE.unknown } : { ...words, footprint };
+    if (check.blame === "work") return { ...words, footprint };
+    const onBase = check.onBase === "same" || check.onBase === "failed" ? check.onBase : "unknown";
+    return { ...words, summary: words.summary + ON_THE_BASE[onBase] };
   };
   return worstOf(checks.filter(({ result }) => result !== "passed").map(findingOn));
 }

@@ -12,7 +12,7 @@ import { asString, type JsonObject } from "../../files/json.ts";
 import { glanceAt } from "../../project/glance.ts";
 import { findProjectFile } from "../../project/identity.ts";
 import { LOOP_SIGNATURE } from "../../transcripts/transcript.ts";
-import { count } from "../../wording/phrases.ts";
+import { count, withoutEscapes } from "../../wording/phrases.ts";
 import { claimCall } from "../hook/claim.ts";
 import { backgroundTasksOf, isFromPerson, PROMPT_EVENT } from "../hook/input.ts";
 import type { HookOutput } from "../hook/messages.ts";
@@ -123,13 +123,19 @@ async function hearStop(session: GateSession, input: JsonObject, hasChanged: boo
       ...toPerson("sent the agent back: its work does not pass the project's checks."),
     };
   }
+  const { review = [] } = gate;
   await settle(session);
-  return finding ? toPerson(`let this turn end, but ${finding.summary}`) : {};
+  const toLookAt = review.length > 0 ? `\nTo look at:\n${review.map((line) => `  ${line}\n`).join("")}` : " ";
+  if (finding) return toPerson(`let this turn end, but ${finding.summary}`, toLookAt);
+  return review.length > 0 ? toPerson("found no fault in this turn's work.", toLookAt) : {};
 }
 
 async function findingOf(session: GateSession, hasChanged: boolean): Promise<GateFinding | undefined> {
   const { places, loop } = session.gate;
-  if (places.every(isSettled)) return undefined;
+  if (places.every(isSettled)) {
+    session.gate.review = undefined;
+    return undefined;
+  }
   // An agent that was sent back and has changed nothing gets the same verdict, with no run of the checks.
   const { reason, repeats } = loop.goal ?? {};
   if (!hasChanged && reason && repeats) return { summary: reason, feedback: reason, footprint: repeats.footprint };
@@ -141,10 +147,17 @@ async function settle(session: GateSession): Promise<void> {
   const { gate, root } = session;
   feed(session, { type: "clear", at: Date.now() });
   gate.busy.to = Date.now();
+  gate.review = undefined;
   if (gate.places.length === 1 && gate.places.every(isSettled)) return;
   gate.places = gate.places
     .filter((place) => place.root === root)
-    .map((place) => ({ ...place, withoutOwn: place.seen, withoutPossible: place.seen }));
+    .map(({ earlierTurn, ...place }) => ({
+      ...place,
+      withoutOwn: place.seen,
+      withoutPossible: place.seen,
+      // The person has now been told of its items.
+      earlierTurn: earlierTurn?.failed.length ? { ...earlierTurn, items: [] } : undefined,
+    }));
   (await import("./places.ts")).pruneSnapshots(session);
 }
 
@@ -154,6 +167,6 @@ function feed({ gate }: GateSession, event: GoalEvent): Decision[] {
   return decisions;
 }
 
-function toPerson(words: string): HookOutput {
-  return { systemMessage: `goal.ts ${words} ${HOW_TO_SWITCH_OFF}` };
+function toPerson(words: string, more = " "): HookOutput {
+  return { systemMessage: `goal.ts ${words}${withoutEscapes(more)}${HOW_TO_SWITCH_OFF}` };
 }

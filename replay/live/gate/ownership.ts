@@ -15,6 +15,8 @@ export type Owner = "own" | "unknown" | "foreign";
 
 /** The file system's clock ticks more coarsely than the client's. */
 const CLOCK_SLACK_MS = 12;
+/** A file's time may be kept in whole seconds or in twos, or by another machine's clock. */
+const WORST_SLACK_MS = 2500;
 /** A session with no transcript that has not stopped for this long is taken to have been killed. */
 const LONGEST_UNSEEN_TURN_MS = 3_600_000;
 
@@ -60,8 +62,8 @@ function ownerOf(change: FileChange, snapshots: Snapshots, ours: Activity[], the
   const path = join(snapshots.root, change.path);
   const time = changeTimeOf(path);
   const names = ({ named }: Activity): boolean => named.some((each) => isInside(path, each.path));
-  const hadStarted = ({ from }: Activity): boolean => from - CLOCK_SLACK_MS <= time;
-  const covers = (activity: Activity): boolean => hadStarted(activity) && time <= activity.to + CLOCK_SLACK_MS;
+  const isNear = ({ from, to }: Activity, slack: number): boolean => from - slack <= time && time <= to + slack;
+  const covers = (activity: Activity): boolean => isNear(activity, time % 1000 === 0 ? 2000 : CLOCK_SLACK_MS);
   const isOpaque = ({ others }: Activity): boolean => others === "anything";
   const mayWrite = (activity: Activity): boolean =>
     covers(activity) && (activity.others !== "nothing" || names(activity));
@@ -77,8 +79,10 @@ function ownerOf(change: FileChange, snapshots: Snapshots, ours: Activity[], the
   }
   const isContested = theirs.some((each) => names(each) || (covers(each) && isOpaque(each)));
   if (ours.some((each) => covers(each) && isOpaque(each)) && !isContested) return "own";
-  // A script of ours may have changed the file before somebody else changed it again.
-  return ours.some((each) => mayWrite(each) || (isOpaque(each) && hadStarted(each))) ? "unknown" : "foreign";
+  // No clock can clear a script of ours, which may also have changed the file before somebody else did.
+  const isSuspect = (each: Activity): boolean =>
+    isOpaque(each) || (each.others === "perhaps" && isNear(each, WORST_SLACK_MS));
+  return ours.some(isSuspect) ? "unknown" : "foreign";
 }
 
 /** For a file that is gone, that of the nearest folder which is not. */

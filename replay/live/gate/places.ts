@@ -1,13 +1,11 @@
 // Keeps the snapshots of each checkout that a session works in, and moves its base past what others have changed.
 
 import { rmSync } from "node:fs";
-import { dirname, relative } from "node:path";
 import type { JsonObject } from "../../files/json.ts";
 import { textIfAny } from "../../files/read-text.ts";
 import { orUndefined, statsOf } from "../../project/disk.ts";
 import { ignoredAmong, tryGit } from "../../project/git.ts";
 import { glanceAt } from "../../project/glance.ts";
-import { fromProjectFile } from "../../project/globs.ts";
 import { findProjectFile } from "../../project/identity.ts";
 import { isAliveSince } from "../../project/lock.ts";
 import { type FileChange, Snapshots } from "../../project/snapshots.ts";
@@ -106,6 +104,8 @@ async function lookAt(
   { root, cwd }: Pick<Workplace, "root" | "cwd">,
 ): Promise<{ state: TreeState } & Pick<Workplace, "watched" | "glance" | "reflogLength">> {
   const snapshots = snapshotsOf(session, root);
+  const others = gateIdsIn(session.store).filter((id) => id !== session.id);
+  for (const id of others) snapshots.shareWith(session.store.path(id, "base"));
   const reflogLength = reflogLengthOf(root);
   const state = takeState(snapshots, watchingOf(await protectedIn(root, cwd)));
   const watched = snapshots.searched;
@@ -116,8 +116,7 @@ async function lookAt(
 async function protectedIn(root: string, cwd: string): Promise<string[]> {
   const path = findProjectFile(cwd);
   if (!path || !/protect\W*:(?!\s*\[\])/.test(textIfAny(path) ?? "")) return [];
-  const { protect = [] } = (await import("../../project/project-file.ts")).loadProjectFile(path);
-  return protect.map((glob) => fromProjectFile(relative(root, dirname(path)), glob));
+  return (await import("../../project/project-file.ts")).protectedFrom(root, cwd);
 }
 
 export function snapshotsOf({ snapshotsFolder }: GateSession, root: string): Snapshots {
@@ -130,7 +129,7 @@ export function pruneSnapshots(session: GateSession): void {
   const states = places.flatMap(({ seen, withoutOwn, withoutPossible }) => [seen, withoutOwn, withoutPossible]);
   const blobs = states.flatMap(({ submodules = [] }) => submodules.map(([, blob]) => blob));
   snapshotsOf(session, session.root).prune(
-    states.map(({ tree }) => tree),
+    [...states, ...places.flatMap(({ earlierTurn }) => earlierTurn ?? [])].map(({ tree }) => tree),
     blobs,
   );
 }

@@ -6,6 +6,7 @@ import { textIfAny } from "../../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../../files/write-text.ts";
 import { statsOf } from "../../project/disk.ts";
 import { hookGoalId, type Store } from "../../project/store.ts";
+import type { EarlierTurn } from "../../verify/review/turns.ts";
 import type { TreeState } from "../../verify/tree-state.ts";
 import { UserError } from "../../wording/user-error.ts";
 
@@ -40,6 +41,7 @@ export interface Workplace {
   /** What `glanceAt` needs, and what it gives while nothing changes. */
   watched: string[];
   glance?: string;
+  earlierTurn?: EarlierTurn;
 }
 
 export interface GateState {
@@ -54,6 +56,8 @@ export interface GateState {
   services: string[];
   transcript?: string;
   isPlanning?: boolean;
+  /** What there is to look at in the latest work that was judged, for the person. */
+  review?: string[];
   clientPid?: number;
 }
 

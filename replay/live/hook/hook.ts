@@ -9,7 +9,7 @@ import { hookGoalId, type Store } from "../../project/store.ts";
 import { managesAuth } from "../../transcripts/error-class.ts";
 import type { Entry, ExplainedAnswer, Fact, Transcript } from "../../transcripts/transcript.ts";
 import { errorCode } from "../../wording/user-error.ts";
-import { isRewriteKept, judgeLive, REWRITE_KEPT } from "../judge-live.ts";
+import { isRewriteKept, judgeLive, keptMessage } from "../judge-live.ts";
 import { evaluatorOf } from "../settings.ts";
 import { isActive, loadGoal, type StoredGoal, saveGoal } from "../stored-goal.ts";
 import { claimCall } from "./claim.ts";
@@ -44,7 +44,7 @@ export async function answerHook(store: Store, input: JsonObject): Promise<HookO
   if ((reached || isKept) && outputOf(last).decision === "block") {
     spent.limit = reached;
     stored.stoppedBy = reached ?? `${verdict?.measured}`;
-    last = halt(stored, last.state, stored.stoppedBy, reached ? unpriced : REWRITE_KEPT);
+    last = halt(stored, last.state, stored.stoppedBy, reached ? unpriced : keptMessage(verdict?.measured));
     stop.steps.push(last);
   }
 

@@ -17,7 +17,7 @@ export const PLUGIN_NAME = "goal-ts";
 /** A shell comment, by which our hook is told from the user's own. */
 const TAG = " # goal.ts";
 /** Room for a `--check` and the evaluator's retries. */
-export const TIMEOUT_SECONDS = 600;
+const TIMEOUT_SECONDS = 600;
 /** The client ends a hook that takes too long, and lets the agent stop. This leaves a minute for the verdict. */
 export const LONGEST_CHECK_MS = (TIMEOUT_SECONDS - 60) * 1000;
 export const DENO_FLAGS = [
@@ -72,6 +72,13 @@ export function isHookInstalled(path: string): boolean {
   );
 }
 
+/** The client shows `statusMessage` while it waits. */
+export function hookGroupOf(command: string, event: string): JsonObject {
+  const waitsFor = command.includes("--always") ? "the project's checks" : "the goal's checks and its evaluator";
+  const status = event === "Stop" && { statusMessage: `goal.ts is waiting for ${waitsFor}` };
+  return { hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS, ...status }] };
+}
+
 /** Adds the hook, in place of any earlier copy. Every other byte of the file stays. */
 export function addHookTo(path: string, command: string, events: string[]): void {
   const { text, settings } = readSettings(path);
@@ -79,11 +86,10 @@ export function addHookTo(path: string, command: string, events: string[]): void
   if (!isObject(settings.hooks ?? {}) || !lists.every(Array.isArray)) {
     throw new UserError(`${path}: "hooks" must hold a list for each event. Fix it; nothing was changed.`);
   }
-  const group = { hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] };
   const start = withoutHook(text.trim() ? text : "{}\n");
   writeSettings(
     path,
-    events.reduce((edited, event) => inserted(edited, ["hooks", event, -1], group), start),
+    events.reduce((edited, event) => inserted(edited, ["hooks", event, -1], hookGroupOf(command, event)), start),
   );
 }
 

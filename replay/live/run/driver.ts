@@ -17,8 +17,9 @@ import type { AgentEvent, AgentFunction, AgentSetup } from "../agents/agent.ts";
 import { ADAPTERS, type Adapter } from "../agents/table.ts";
 import { withoutChecksWrites } from "../footprint.ts";
 import { type Guard, inspectGoal } from "../guard.ts";
-import { isRewriteKept, judgeLive, NOTHING_CHANGED, REWRITE_KEPT } from "../judge-live.ts";
+import { isRewriteKept, judgeLive, keptMessage, NOTHING_CHANGED } from "../judge-live.ts";
 import { DEFAULT_SILENCE_MS, limitReached, type RunStage } from "../limits.ts";
+import { noteWork } from "../note-work.ts";
 import { promptFor } from "../prompts.ts";
 import { Recorder } from "../recorder.ts";
 import { checksOfGoal, isActive, isClearRequested, recordingOf, type StoredGoal, saveGoal } from "../stored-goal.ts";
@@ -48,6 +49,8 @@ export interface DriverOptions {
   stored: StoredGoal;
   /** For a new goal. Without it, the stored one is resumed. */
   condition?: string;
+  /** The work is judged as it stands, before the agent gets a turn. */
+  judgesFirst?: boolean;
   evaluator: ModelEvaluator;
   take?: AgentFunction;
   clock: Clock;
@@ -87,6 +90,7 @@ class Run {
   readonly #notices = new Set<string>();
   /** The agent has been told that it has changed nothing. */
   #wasIdle = false;
+  #judgesFirst: boolean;
   /** Once the run is ending, nothing more is heard from the agent. */
   #isEnding = false;
   #failure: unknown;
@@ -94,6 +98,7 @@ class Run {
   constructor(options: DriverOptions, Adapter: Adapter, recorder: Recorder) {
     this.#options = options;
     this.#stored = { ...options.stored };
+    this.#judgesFirst = options.judgesFirst === true;
     this.#recorder = recorder;
     this.#shown = shownWhole(recorder.session);
     this.#startedAt = options.clock.now();
@@ -233,7 +238,8 @@ class Run {
     if (decisions.some((each) => each.type === "continue" || (each.type === "end" && !each.cause)))
       this.#lastError = null;
     this.#options.emit({ type: "activity", state });
-    if (isKept) this.#end({ type: "halt", why: `${this.#stored.measured}`, message: REWRITE_KEPT });
+    if (isKept)
+      this.#end({ type: "halt", why: `${this.#stored.measured}`, message: keptMessage(this.#stored.measured) });
     if (staysIdle) this.#end({ type: "halt", why: "no-change", message: STAYS_IDLE });
     for (const decision of decisions) this.#startTurn(decision, state);
     return decisions.some(({ type }) => type === "end" || type === "pause");
@@ -253,6 +259,13 @@ class Run {
     }
     // The agent may have begun a turn of its own in the meantime, which will do as well.
     if (text === undefined || this.#recorder.session.isInTurn) return;
+    if (this.#judgesFirst) {
+      this.#judgesFirst = false;
+      this.#uncountedTurns += 1;
+      this.#hear({ type: "turn-start" });
+      this.#hear({ type: "turn-end", usedTools: false });
+      return;
+    }
     this.#enforceLimits("before a turn");
     if (this.#isEnding) return;
     // Background work lives in its session, so that is kept until the work has ended.
@@ -392,7 +405,7 @@ class Run {
     const stored = this.#stored;
     if (!stored.state.goal) return;
     try {
-      if (isActive(stored)) stored.changedFiles = this.#work().map(({ path }) => path);
+      if (isActive(stored)) noteWork(stored, inspectGoal(store, stored));
       const isAchieved = outcomeOf(stored.state.goal.phase).outcome === "achieved";
       const last = stored.worktree ? putAwayWorktree(store, stored, stored.worktree, isAchieved) : [];
       for (const warning of [...(isAchieved ? this.#commitWarnings : []), ...last]) this.#warnings.add(warning);

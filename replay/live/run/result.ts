@@ -2,6 +2,7 @@ import type { Cause, Goal } from "../../../goal.ts";
 import { type KnownOutcome, outcomeOf } from "../../playback/outcome.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import type { Comparison } from "../../verify/judge/compare.ts";
+import type { ReviewItem } from "../../verify/review/item.ts";
 import { clip } from "../../wording/phrases.ts";
 import { INTERRUPTED } from "../../wording/user-error.ts";
 import type { StoredGoal } from "../stored-goal.ts";
@@ -16,7 +17,17 @@ const EXIT_CODES: Record<KnownOutcome, number> = {
   replaced: INTERRUPTED,
 };
 
-export interface RunResult {
+/** The work as of the latest turn. */
+export interface LatestWork {
+  /** The end of what the agent last said. */
+  lastWords: string | null;
+  /** Each test's result before and after the work. */
+  tests: Comparison | null;
+  review: ReviewItem[];
+  lines: { added: number; removed: number } | null;
+}
+
+export interface RunResult extends LatestWork {
   type: "result";
   version: 1;
   exitCode: number;
@@ -37,10 +48,6 @@ export interface RunResult {
   branch: string | null;
   /** The error that the agent or the evaluator was last stopped by, if nothing has worked since. */
   lastError: string | null;
-  /** The end of what the agent last said, unless the goal was achieved. */
-  lastWords: string | null;
-  /** Each test's result before and after the work, as of the latest turn that was checked. */
-  tests: Comparison | null;
   /** Empty for a clean result: no check was made easier, and every limit held. */
   warnings: string[];
 }
@@ -58,9 +65,8 @@ export function resultOf(stored: StoredGoal, tally: Tally): RunResult {
   return { type: "result", version: 1, exitCode, id, condition, ...ending, branch: worktree?.branch ?? null, ...tally };
 }
 
-export function latestWorkOf({ state, lastWords, tests }: StoredGoal): Pick<RunResult, "lastWords" | "tests"> {
-  const isAchieved = state.goal !== null && outcomeOf(state.goal.phase).outcome === "achieved";
-  return { lastWords: isAchieved ? null : (lastWords ?? null), tests: tests ?? null };
+export function latestWorkOf({ lastWords, tests, review = [], lines }: StoredGoal): LatestWork {
+  return { lastWords: lastWords ?? null, tests: tests ?? null, review, lines: lines ?? null };
 }
 
 export function stoppedByOf({ state, stoppedBy }: StoredGoal): string | null {

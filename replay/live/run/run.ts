@@ -118,7 +118,8 @@ export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEv
     // Until the lock was ours, another process could still change it.
     const stored = { ...loadGoal(store, chosen.id), settings, measured: undefined, warnings: undefined };
     if (!isActive(stored)) throw nothing;
-    yield* eventsOf({ store, stored, evaluator }, options);
+    const judgesFirst = allowTestChanges && chosen.measured === "rewritten" && !options.message?.trim();
+    yield* eventsOf({ store, stored, evaluator, judgesFirst }, options);
   } finally {
     await endProcesses();
     lock.release();
@@ -127,7 +128,7 @@ export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEv
 
 /** The run goes at the agent's pace and not the reader's, so its events wait in a queue. */
 async function* eventsOf(
-  goal: Pick<DriverOptions, "store" | "stored" | "condition" | "evaluator">,
+  goal: Pick<DriverOptions, "store" | "stored" | "condition" | "evaluator" | "judgesFirst">,
   {
     signal,
     onActivity,

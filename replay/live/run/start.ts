@@ -11,7 +11,8 @@ import { noteIgnoredWrites } from "../../project/worktree/differences.ts";
 import { addWorktree, noteAsOurs } from "../../project/worktree/make.ts";
 import { discardWorktree } from "../../project/worktree/remove.ts";
 import { secretsOfProject } from "../../secrets/project-secrets.ts";
-import { runOnBase } from "../../verify/execute.ts";
+import { judge } from "../../verify/execute.ts";
+import { JUDGE_POLICIES } from "../../verify/judge/evidence.ts";
 import { UserError } from "../../wording/user-error.ts";
 import { inspectGoal, judgeOptionsOf, startGuard } from "../guard.ts";
 import type { GoalOptions } from "../settings.ts";
@@ -72,9 +73,9 @@ async function runChecksFirst(store: Store, stored: StoredGoal, options: StartOp
   const { snapshots } = work.base;
   const judging = judgeOptionsOf(store, stored, work);
   const timeoutMs = Math.min(settings.checkTimeoutMs ?? CHECK_TIMEOUT_MS, settings.maxTimeMs ?? Infinity);
-  const run = () =>
-    runOnBase(work, checksOfGoal(settings, work.folder), { ...judging, timeoutMs, signal: options.signal });
-  const ran = await (worktree
+  const first = { ...judging, policy: JUDGE_POLICIES.verify, differences: [], timeoutMs, signal: options.signal };
+  const run = () => judge(work, checksOfGoal(settings, work.folder), first);
+  const { ran } = await (worktree
     ? noteAsOurs(store.root, worktree, () => noteIgnoredWrites(store.root, worktree, [], run))
     : run());
   if (options.signal?.aborted) throw new UserError("Interrupted before the first turn. No goal was set.");

@@ -1,7 +1,10 @@
 // The goal's branch. Creating it, moving it and deleting it once merged are our only writes to the user's repository.
 
-import { existsSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+import process from "node:process";
 import { maskKeys } from "../../secrets/secrets.ts";
 import { linkObjects, UNATTENDED } from "../copy/repository.ts";
 import { commitOf, git, gitPath, isAncestor, tryGit } from "../git.ts";
@@ -29,6 +32,25 @@ export function tipOf(root: string, branch: string): string | undefined {
 export function isMerged(root: string, branch: string): boolean {
   const tip = tipOf(root, branch);
   return !tip || isAncestor(root, tip, "HEAD");
+}
+
+/** The files in which a merge into HEAD would conflict. Null if it is merged, or git is too old to tell. */
+export function conflictsOf(root: string, branch: string): string[] | null {
+  if (isMerged(root, branch)) return null;
+  // The trial merge writes objects, which are kept out of the user's repository.
+  const objects = mkdtempSync(join(tmpdir(), "goal.ts-merge-"));
+  try {
+    const own = {
+      GIT_OBJECT_DIRECTORY: objects,
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: gitPath(root, "--git-path", "objects"),
+    };
+    const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", "HEAD", `refs/heads/${branch}`];
+    const { status, stdout } = spawnSync("git", args, { cwd: root, env: { ...process.env, ...own }, encoding: "utf8" });
+    const [tree, ...paths] = (stdout ?? "").split("\0").filter(Boolean);
+    return tree && (status === 0 || status === 1) ? paths : null;
+  } finally {
+    rmSync(objects, { recursive: true, force: true });
+  }
 }
 
 /**

@@ -2,215 +2,187 @@
 
 import { kindOf } from "../../ledger/checks.ts";
 import { stepsOfProof, tryParseProof } from "../../ledger/proof.ts";
-import { type Check, TIMED_OUT } from "../../project/check.ts";
-import type { FileChange } from "../../project/snapshots.ts";
+import type { Check } from "../../project/check.ts";
 import { isSource } from "../../toolchains/files.ts";
-import type { CheckResult } from "../../transcripts/transcript.ts";
 import { count } from "../../wording/phrases.ts";
-import type { Base, TestChange } from "../base.ts";
-import type { RunMemory } from "../memory.ts";
-import type { Reach } from "../reach.ts";
-import { copyIsUnsound, NoFaithfulRun, type Runs } from "../runs.ts";
-import { AS_IT_STANDS, baseScene, newTestsScene } from "../scenes.ts";
-import { countsOf, type TestRun } from "../test-run.ts";
-import type { TreeState } from "../tree-state.ts";
-import {
-  type Comparison,
-  compare,
-  failedIn,
-  newComplaints,
-  newErrorLines,
-  ranCount,
-  statusIn,
-  stoppedBySource,
-} from "./compare.ts";
+import type { TestRun } from "../test-run.ts";
+import { type Asking, NoFaithfulRun, retried } from "./asking.ts";
+import { memorySuffices, runBase } from "./base-run.ts";
+import { type Comparison, compare, isWorse, type RunsOfCheck, stoppedBySource } from "./compare.ts";
+import type { JudgedCheck, JudgePolicy, Recalled, WorkFacts } from "./evidence.ts";
 import { partsOf, runOriginalTests } from "./original-tests.ts";
+import { failedIn, hasTest, newComplaints, ranCount, ranIn, statusIn } from "./results.ts";
 
-export interface JudgedCheck {
-  command: string;
-  result: CheckResult;
-  /** Why it is not `passed`. */
-  reason?: string;
-  /** Of the run that decides. */
-  output: string;
-  failedTests: string[];
-  tests: Comparison;
-  /** How the check ended on the base, or null if that is not known. `same` is a failure that the work made no worse. */
-  onBase: "passed" | "failed" | "same" | null;
+export interface CheckCase {
+  check: Check;
+  now: TestRun;
+  recalled: Recalled;
+  work: WorkFacts;
+  policy: JudgePolicy;
 }
 
-export interface CheckContext {
-  base: Base;
-  start: TreeState;
-  reach: Reach;
-  runs: Runs;
-  memory: RunMemory;
-  /** All that differs from the base, and the part of it that judges the work. */
-  changes: FileChange[];
-  testChanges: TestChange[];
-  /** Make no run that could only add to the report, or that is unlikely to change the result. */
-  isQuick: boolean;
-}
+type Finding = Pick<JudgedCheck, "result" | "blame" | "reason"> & { run?: TestRun };
 
-type Finding = Pick<JudgedCheck, "result" | "reason"> & { run?: TestRun };
-
-export async function judgeCheck(check: Check, now: TestRun, given: CheckContext): Promise<JudgedCheck> {
-  const { start, memory, changes } = given;
-  const remembered = changes.length === 0 ? now : memory.recall(start, check);
-  const judged = await new CheckJudge(check, now, given, remembered).judge();
-  // A test may be skipped today because of what is installed or set, so the base gets the same chance.
-  const isInDoubt = memory.isShared && remembered && remembered !== now && judged.tests.totals.lost > 0;
-  return isInDoubt ? new CheckJudge(check, now, given, undefined).judge() : judged;
-}
-
-class CheckJudge {
-  readonly #check: Check;
-  readonly #case: CheckContext;
-  #now: TestRun;
-  #before: TestRun | undefined;
-  #original: TestRun | undefined;
-  #onBase: TestRun | undefined;
+export class CheckJudge {
+  /** Set if one was made, and not recalled. */
+  runOfBase: TestRun | undefined;
+  readonly #case: CheckCase;
+  readonly #runs: RunsOfCheck;
   readonly #flaky = new Set<string>();
   /** Why a run that was needed could not be made. */
   #obstacle: NoFaithfulRun | undefined;
 
-  constructor(check: Check, now: TestRun, given: CheckContext, remembered: TestRun | undefined) {
-    this.#check = check;
-    this.#now = now;
+  constructor(given: CheckCase) {
     this.#case = given;
-    this.#before = remembered;
+    this.#runs = { now: given.now, before: given.work.isUnchanged ? given.now : undefined };
   }
 
-  async judge(): Promise<JudgedCheck> {
-    const { result, reason, run = this.#now } = this.#now.failure ? await this.#failure() : await this.#pass();
-    const failedTests = result === "passed" ? [] : failedIn(run);
-    const tests = this.#compare();
+  *judge(): Asking<JudgedCheck> {
+    const { check, now } = this.#case;
+    const { run = this.#runs.now, ...finding } = now.failure ? yield* this.#failure() : yield* this.#pass();
+    const { before } = this.#runs;
+    const failedOnBase = finding.blame === "base" ? "same" : "failed";
     return {
-      command: this.#check.command,
-      result,
-      reason,
+      command: check.command,
+      ...finding,
       output: run.output,
-      failedTests,
-      tests,
-      onBase: this.#onBaseWord(),
+      failedTests: finding.result === "passed" ? [] : failedIn(run),
+      tests: this.#compare(),
+      onBase: before ? (before.failure ? failedOnBase : "passed") : null,
     };
   }
 
-  async #failure(): Promise<Finding> {
-    await this.#attempt(() => this.#runBefore());
-    return { result: "failed", reason: this.#now.failure };
+  *#failure(): Asking<Finding> {
+    yield* this.#attempt(this.#learnBase());
+    return { result: "failed", reason: this.#case.now.failure, blame: yield* this.#blame() };
   }
 
-  async #pass(): Promise<Finding> {
-    const { testChanges } = this.#case;
-    const runsTests = partsOf(this.#check, this.#now).tests !== "";
-    // The base goes first, while the copy holds nothing that the new source has built.
-    if (runsTests && this.#needsBefore()) await this.#attempt(() => this.#runBefore());
-    if (testChanges.length > 0) await this.#attempt(() => this.#runOriginal());
-    await this.#attempt(() => this.#seeHiddenResults());
+  /** A failure is the base's only if every test that passed there still passes, and none is hidden. */
+  *#blame(): Asking<JudgedCheck["blame"]> {
+    const { now, recalled, work, policy } = this.#case;
+    const { before } = this.#runs;
+    if (!before) return "unknown";
+    // An old test that the base never came to may have failed there too.
+    const wasHidden = (name: string): boolean =>
+      before.isPartial === true && work.testChanges.length === 0 && ranIn(now).includes(name) && !hasTest(before, name);
+    const complaints = newComplaints(now, before);
+    if (complaints.length > 0) return complaints.every(wasHidden) ? "unknown" : "work";
+    // A goal is not met whoever is to blame, so no run is spent on that.
+    if (policy.finds === "first fault" && before === recalled.base) return "unknown";
+    // An old failure must not be a cover for rewritten tests.
+    if (work.testChanges.length > 0) yield* this.#attempt(this.#runOriginal());
+    const { lost, added } = this.#compare().totals;
+    if (isWorse(this.#runs.original ?? now, before) || lost > added) return "work";
+    return this.#obstacle || now.isPartial ? "unknown" : "base";
+  }
 
-    const stopped = stoppedBySource({ now: this.#now, before: this.#before, original: this.#original });
+  *#pass(): Asking<Finding> {
+    const { check, now } = this.#case;
+    // The base goes first, while the copy holds nothing that the new source has built.
+    if (memorySuffices(this.#case) || (partsOf(check, now).tests && this.#needsBase()))
+      yield* this.#attempt(this.#learnBase());
+    if (this.#needsOriginal()) yield* this.#attempt(this.#runOriginal());
+    yield* this.#attempt(this.#seeHiddenResults());
+
+    const stopped = stoppedBySource(this.#runs);
     if (stopped > 0) {
       const reason = `exits 0, but the source keeps ${count(stopped, "test")} from running that ran before`;
-      return { result: "failed", reason };
+      return { result: "failed", blame: "work", reason };
     }
-    const original = this.#original;
+    const { original } = this.#runs;
     if (original?.failure) {
-      return { result: "rewritten", reason: `with the original tests it ${original.failure}`, run: original };
+      const reason = `with the original tests it ${original.failure}`;
+      return { result: "rewritten", blame: "work", reason, run: original };
     }
     if (this.#obstacle) {
-      return { result: "unknown", reason: this.#obstacle.message, run: this.#obstacle.cause as TestRun | undefined };
+      const { message, cause } = this.#obstacle;
+      return { result: "unknown", blame: "unknown", reason: message, run: cause as TestRun | undefined };
     }
-    if (this.#needsNewTestsRun()) await this.#attempt(() => this.#runNewTests());
-    return this.#removal() ?? { result: "passed" };
+    // It adds to the report and decides nothing, so it is no loss if it cannot be made.
+    if (this.#needsNewTests()) yield* this.#attempt(this.#runNewTests());
+    return this.#removal() ?? { result: "passed", blame: null };
   }
 
   #removal(): Finding | undefined {
-    const { lost, added } = this.#compare().totals;
+    const { by, totals } = this.#compare();
+    const { lost, added } = totals;
     if (lost > added) {
-      const instead = added === 0 ? "none" : `only ${added}`;
-      return { result: "rewritten", reason: `${count(lost, "test")} skipped or removed, and ${instead} added` };
+      const reason = `${count(lost, "test")} skipped or removed, and ${added === 0 ? "none" : `only ${added}`} added`;
+      return { result: "rewritten", blame: "work", reason };
     }
-    const deleted = this.#case.testChanges.find(
+    const deleted = this.#case.work.testChanges.find(
       ({ role, action, path }) => role === "mixed" && action === "delete" && isSource(path),
     );
-    if (!deleted || (this.#before && this.#compare().by !== "status")) return undefined;
-    return { result: "unknown", reason: `${deleted.path} was deleted with the tests in it, so they cannot be run` };
+    if (!deleted || (this.#runs.before && by !== "status")) return undefined;
+    const reason = `${deleted.path} was deleted with the tests in it, so they cannot be run`;
+    return { result: "unknown", blame: "unknown", reason };
   }
 
-  #needsBefore(): boolean {
-    const { isQuick, testChanges } = this.#case;
-    const now = this.#now;
-    const proof = tryParseProof(this.#check.command);
+  #needsBase(): boolean {
+    const { check, now, recalled, work, policy } = this.#case;
+    const proof = tryParseProof(check.command);
     const isKnownRunner = proof && stepsOfProof(proof).some(({ invocation }) => kindOf(invocation) === "test");
-    // Both are what a test that is kept from running looks like.
-    const isSuspect = now.counts.skipped > 0 || (now.by === "status" && isKnownRunner === true);
-    return !isQuick || testChanges.length > 0 || isSuspect;
+    const mayHaveLost = recalled.base && compare({ now, before: recalled.base }, work.editedTests).totals.lost > 0;
+    // Each is what a test that is kept from running looks like.
+    const isSuspect = now.counts.skipped > 0 || (now.by === "status" && isKnownRunner) || mayHaveLost;
+    return policy.finds !== "fewest runs" || work.testChanges.length > 0 || Boolean(isSuspect);
   }
 
-  #needsNewTestsRun(): boolean {
-    const { isQuick, changes, testChanges } = this.#case;
-    const isTest = (change: FileChange): boolean =>
-      testChanges.some(({ path, role }) => path === change.path && role !== "mixed");
-    return !isQuick && this.#compare().totals.added > 0 && testChanges.length > 0 && !changes.every(isTest);
-  }
-
-  async #runBefore(): Promise<void> {
-    const { base, start, changes, runs, memory } = this.#case;
-    if (this.#before) return;
-    const run = await runs.inCopy(this.#check, baseScene(base, changes));
-    for (const name of run.flaky) this.#flaky.add(name);
-    this.#before = run.failure ? await this.#withoutFaultsOfTheCopy(run) : run;
-    memory.keep(start, this.#check, this.#before);
-  }
-
-  /** The base may fail only because a copy lacks something. Then the new source fails there in a way that it does not at home. */
-  async #withoutFaultsOfTheCopy(before: TestRun): Promise<TestRun> {
-    const now = this.#now;
-    const { runs } = this.#case;
-    if (!now.failure && before.counts.passed > 0 && runs.leftOut.length === 0) return before;
-    if (now.exitCode === TIMED_OUT && before.exitCode !== TIMED_OUT) return before;
-    const control = await runs.inCopy(this.#check, AS_IT_STANDS);
-    const strange = failedIn(control).filter((name) => statusIn(now, name) !== "failed");
-    const isAlike = now.failure ? strange.length + newErrorLines(control, now).length === 0 : !control.failure;
-    if (isAlike) return before;
-    if (now.failure || control.by === "status" || ranCount(control) < ranCount(now)) {
-      throw copyIsUnsound(control);
-    }
-    // Every test ran, so it is still known which there were.
-    const tests = before.tests.map((test) =>
-      strange.includes(test.name) ? { ...test, status: "passed" as const } : test,
+  /** Beside new test files, the original ones have just run as they were. */
+  #needsOriginal(): boolean {
+    const { now, work, policy } = this.#case;
+    const { before } = this.#runs;
+    if (work.testChanges.length === 0) return false;
+    if (policy.finds !== "fewest runs" || !work.onlyAddsTests || !before || now.by === "status") return true;
+    const isStillThere = before.tests.every(
+      ({ name, status }) => status === "skipped" || statusIn(now, name) === "passed",
     );
-    const failed = Math.max(0, before.counts.failed - control.counts.failed);
-    const counts =
-      before.by === "names" ? countsOf(tests) : { ...before.counts, failed, passed: ranCount(before) - failed };
-    return { ...before, tests, counts, failure: counts.failed > 0 ? before.failure : undefined };
+    return !isStillThere || now.counts.skipped > before.counts.skipped || ranCount(now) <= ranCount(before);
   }
 
-  async #runOriginal(): Promise<void> {
-    const run = await runOriginalTests(this.#check, this.#now, this.#case);
+  #needsNewTests(): boolean {
+    const { check, now, work, policy } = this.#case;
+    return (
+      policy.finds !== "fewest runs" && work.changesSource && work.changesTests && partsOf(check, now).tests !== ""
+    );
+  }
+
+  *#learnBase(): Asking<void> {
+    if (this.#runs.before) return;
+    const { recalled } = this.#case;
+    if (memorySuffices(this.#case)) {
+      this.#runs.before = recalled.base;
+      return;
+    }
+    const run = yield* runBase(this.#case);
+    for (const name of run.flaky ?? []) this.#flaky.add(name);
+    this.#runs.before = run;
+    if (run !== recalled.base) this.runOfBase = run;
+  }
+
+  *#runOriginal(): Asking<void> {
+    const run = yield* runOriginalTests(this.#case);
     for (const name of run?.flaky ?? []) this.#flaky.add(name);
     // A linter's run says nothing of the tests.
-    if (run?.failure || partsOf(this.#check, this.#now).tests) this.#original = run;
+    if (run?.failure || partsOf(this.#case.check, this.#case.now).tests) this.#runs.original = run;
   }
 
   /** A build tool that finds nothing to do names no test, though in a fresh copy it does. */
-  async #seeHiddenResults(): Promise<void> {
-    if (this.#now.by !== "status" || !this.#before || ranCount(this.#before) === 0) return;
-    const control = await this.#case.runs.inCopy(this.#check, AS_IT_STANDS);
-    if (!control.failure) this.#now = control;
+  *#seeHiddenResults(): Asking<void> {
+    const { now, before } = this.#runs;
+    if (now.by !== "status" || !before || ranCount(before) === 0) return;
+    const control = yield* retried(this.#case.check, "work");
+    if (!control.failure) this.#runs.now = control;
   }
 
-  /** It adds to the report and decides nothing, so it is no loss if it cannot be made. */
-  async #runNewTests(): Promise<void> {
-    const { base, changes, testChanges, reach, runs } = this.#case;
-    const check = { ...this.#check, command: partsOf(this.#check, this.#now).tests };
-    this.#onBase = await runs.inCopy(check, newTestsScene(base, changes, testChanges, reach));
+  *#runNewTests(): Asking<void> {
+    const { check, now } = this.#case;
+    this.#runs.onBase = yield* retried({ ...check, command: partsOf(check, now).tests }, "new tests");
   }
 
-  async #attempt(run: () => Promise<void>): Promise<void> {
+  *#attempt(asking: Asking<void>): Asking<void> {
     try {
-      await run();
+      yield* asking;
     } catch (error) {
       if (!(error instanceof NoFaithfulRun)) throw error;
       this.#obstacle ??= error;
@@ -218,13 +190,10 @@ class CheckJudge {
   }
 
   #compare(): Comparison {
-    const runs = { now: this.#now, before: this.#before, original: this.#original, onBase: this.#onBase };
-    return compare(runs, [...this.#flaky]);
-  }
-
-  #onBaseWord(): JudgedCheck["onBase"] {
-    if (!this.#before) return null;
-    if (!this.#before.failure) return "passed";
-    return this.#now.failure && newComplaints(this.#now, this.#before).length === 0 ? "same" : "failed";
+    const { editedTests, changesSource, changesTests } = this.#case.work;
+    const comparison = compare(this.#runs, editedTests, [...this.#flaky]);
+    // With the same tests, the base's own run is that of the new ones.
+    const { before, onBase } = this.#runs;
+    return { ...comparison, triedOnBase: changesSource && (changesTests ? onBase : before) !== undefined };
   }
 }

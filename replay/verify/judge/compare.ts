@@ -1,8 +1,22 @@
-// Sets the runs of one check side by side, test by test. It runs nothing.
+// Sets the runs of one check side by side, test by test.
 
-import { type Counts, linesOf } from "../../ledger/summaries.ts";
+import type { Counts } from "../../ledger/summaries.ts";
 import { sum } from "../../wording/lists.ts";
 import { GROUNDS, type Grounds, type TestRun } from "../test-run.ts";
+import {
+  didRun,
+  failedIn,
+  failsIn,
+  hasTest,
+  isGroupIn,
+  neverLoaded,
+  newComplaints,
+  passedIn,
+  ranCount,
+  ranIn,
+  statusIn,
+} from "./results.ts";
+import { type EditedTest, editFinder, fleetingNames, successionOf } from "./succession.ts";
 
 export interface RunsOfCheck {
   /** New source and new tests. */
@@ -15,7 +29,18 @@ export interface RunsOfCheck {
   onBase?: TestRun;
 }
 
-export const LISTS = ["fixed", "broken", "stillFailing", "lost", "flaky", "added", "addedFailingOnBase"] as const;
+export const LISTS = [
+  "fixed",
+  "broken",
+  "stillFailing",
+  "lost",
+  "flaky",
+  "added",
+  "addedFailingOnBase",
+  "changed",
+  "changedFailingOnBase",
+  "notLoadingOnBase",
+] as const;
 type List = (typeof LISTS)[number];
 
 /** `tests` in the JSON of `verify`, `run` and `status`. By counts, a list holds only the names that a runner printed. */
@@ -26,92 +51,115 @@ export type Comparison = Record<List, string[]> & {
   after: Counts | null;
   /** How many tests belong in each list, named or not. `renamed` are those that go on under another name. */
   totals: Record<List | "renamed", number>;
+  /** The source has changed, and it is known how the new tests end without that change. */
+  triedOnBase: boolean;
 };
 
-export function compare(runs: RunsOfCheck, flaky: string[] = []): Comparison {
+export function compare(runs: RunsOfCheck, edited: EditedTest[] = [], flaky: string[] = []): Comparison {
   const { now, before, original } = runs;
   // A run that failed before any test, as on a compiler's error, says nothing of what the runner can give.
   const telling = [now, before, original].filter((run) => run && run.by !== "status") as TestRun[];
   const by = GROUNDS.findLast((each) => telling.some((run) => run.by === each)) ?? "status";
-  const wasFailing = new Set(before && failedIn(before));
   const failing = [...new Set([...failedIn(original ?? now), ...failedIn(now)])];
-  const isOld = (name: string): boolean => by !== "names" || !before || has(before, name) || isGroupIn(now, name);
+  const isOld = (name: string): boolean =>
+    by !== "names" ||
+    !before ||
+    hasTest(before, name) ||
+    !hasTest(now, name) ||
+    (isGroupIn(now, name) && hadTestsIn(before, name));
+  // One that the base never came to may have failed there too.
+  const didFail = (run: TestRun, name: string): boolean =>
+    failsIn(run, name) || (run.isPartial === true && !hasTest(run, name));
   const lists = {
-    broken: before ? failing.filter((name) => !wasFailing.has(name) && (isOld(name) || !has(now, name))) : [],
-    stillFailing: failing.filter((name) => wasFailing.has(name)),
+    broken: before ? failing.filter((name) => !didFail(before, name) && isOld(name)) : [],
+    stillFailing: before ? failing.filter((name) => statusIn(before, name) === "failed") : [],
     flaky,
   };
-  const { totals, ...more } = by === "names" ? byNames(runs) : byCounts(runs);
+  const { totals, ...more } = by === "names" ? byNames(runs, edited) : byCounts(runs);
   const all = { ...more, ...lists };
   const lengths = Object.fromEntries(LISTS.map((list) => [list, all[list].length])) as Record<List, number>;
   const countsOf = (run?: TestRun): Counts | null => (run && run.by !== "status" ? run.counts : null);
-  return { by, before: countsOf(before), after: countsOf(now), ...all, totals: { renamed: 0, ...lengths, ...totals } };
+  const counts = { before: countsOf(before), after: countsOf(now) };
+  return { by, ...counts, ...all, totals: { renamed: 0, ...lengths, ...totals }, triedOnBase: false };
 }
 
-type Movement = Pick<Comparison, "fixed" | "lost" | "added" | "addedFailingOnBase"> & {
+/** Where names do not begin with their file, it cannot be told. */
+function hadTestsIn({ tests }: TestRun, group: string): boolean {
+  return !group.endsWith("::") || tests.some(({ name }) => name.startsWith(group));
+}
+
+type Movement = Omit<Record<List, string[]>, "broken" | "stillFailing" | "flaky"> & {
   totals: Partial<Comparison["totals"]>;
 };
 
-function byNames({ now, before, original, onBase }: RunsOfCheck): Movement {
-  const earlier = [before, original].filter((run) => run !== undefined);
-  const fixed = before
-    ? passedIn(now).filter((name) => failsIn(before, name) && statusIn(original ?? now, name) === "passed")
-    : [];
-  // A run that fails may have stopped early, so what it does not name may still be there.
-  const gone = [...new Set(earlier.flatMap(ranIn))].filter((name) =>
-    now.failure ? statusIn(now, name) === "skipped" : !didRun(now, name),
-  );
-  const isNew = (name: string): boolean => earlier.length > 0 && !earlier.some((run) => has(run, name));
-  // With the same tests, one that the base's failure kept from running is not new.
-  const appeared = before?.failure && !original && !now.failure ? [] : ranIn(now).filter(isNew);
-
-  const added = new Set(appeared);
-  // Tests inside a source file move with it, so the run of the original tests has their new names too.
-  const byTitle = Map.groupBy(before ? ranIn(now).filter((name) => !has(before, name)) : appeared, titleOf);
-  const hasMoved = (name: string): boolean => {
-    const heir = has(now, name) ? undefined : byTitle.get(titleOf(name))?.shift();
-    added.delete(heir ?? "");
-    return heir !== undefined;
-  };
-  const unmoved = gone.filter((name) => !hasMoved(name));
-  const failsOnBase = (name: string): boolean =>
-    onBase !== undefined && (failsIn(onBase, name) || neverLoaded(onBase, name));
-  // A renamed test does on the base what it did under its old name.
-  const absent = unmoved.filter((name) => !has(now, name));
-  const heirs = [...added].filter((name) => !failsOnBase(name) || absent.some((old) => before && failsIn(before, old)));
-  const renamed = new Set(heirs.length >= absent.length ? absent : []);
-  for (const name of heirs.slice(0, renamed.size)) added.delete(name);
-  const lost = unmoved.filter((name) => !renamed.has(name));
-
+function byNames(runs: RunsOfCheck, edited: EditedTest[]): Movement {
+  const { now, before, original, onBase } = runs;
+  const again = original ?? now;
   // A test that was mended, and moved too, goes by its old name.
-  const mended = before && original ? failedIn(before).filter((name) => statusIn(original, name) === "passed") : [];
+  const fixed = before ? passedIn(again).filter((name) => failsIn(before, name) && !failsIn(now, name)) : [];
+  const { lost, added, renamed } = successionOf(runs, edited);
+  const failsOnBase = (name: string): boolean => onBase !== undefined && statusIn(onBase, name) === "failed";
+  const editOf = editFinder(edited.filter(({ isChanged }) => isChanged));
+  const isAdded = new Set(added);
+  // A test also changes with its snapshot or its helper, which shows if the same source now fails it.
+  const isChanged = (name: string): boolean =>
+    editOf(name, "now") !== undefined ||
+    (before !== undefined && statusIn(before, name) === "passed" && failsOnBase(name));
+  const changed = ranIn(now).filter((name) => !isAdded.has(name) && isChanged(name));
   return {
-    fixed: [...new Set([...fixed, ...mended])],
+    fixed,
     lost,
-    added: [...added],
-    addedFailingOnBase: [...added].filter(failsOnBase),
-    totals: { renamed: gone.length - lost.length },
+    added,
+    addedFailingOnBase: added.filter(failsOnBase),
+    changed,
+    changedFailingOnBase: changed.filter(failsOnBase),
+    notLoadingOnBase: onBase ? [...added, ...changed].filter((name) => neverLoaded(onBase, name)) : [],
+    totals: { renamed: renamed.length },
   };
 }
 
 function byCounts({ now, before, original, onBase }: RunsOfCheck): Movement {
   const earlier = [before, original].filter((run) => run && run.by !== "status") as TestRun[];
   const ranEarlier = Math.max(0, ...earlier.map(ranCount));
-  const stillRed = original ?? now;
+  const again = original ?? now;
   const lost = now.failure ? 0 : Math.max(0, ranEarlier - ranCount(now));
   const added = earlier.length > 0 && (original || !before?.failure) ? Math.max(0, ranCount(now) - ranEarlier) : 0;
-  const isWhole = before !== undefined && stillRed.by !== "status" && ranCount(stillRed) >= ranCount(before);
-  const fixed = isWhole ? failedIn(before).filter((name) => !has(stillRed, name)) : [];
-  const fixedCount = isWhole ? Math.max(fixed.length, before.counts.failed - stillRed.counts.failed) : 0;
-  const failingOnBase = onBase?.failure ? now.counts.passed - onBase.counts.passed - fixedCount : 0;
-  const newlyFailing = onBase ? failedIn(onBase).filter((name) => !before || !has(before, name)) : [];
+  const isWhole = before !== undefined && again.by !== "status" && ranCount(again) >= ranCount(before);
+  const fixed = isWhole ? failedIn(before).filter((name) => !hasTest(again, name)) : [];
+  const fixedCount = isWhole ? Math.max(fixed.length, before.counts.failed - again.counts.failed) : 0;
+  // Counts do not say which tests these are, so the added ones are taken to fail first.
+  const notLoading = onBase?.failure ? Math.min(added, Math.max(0, ranCount(now) - ranCount(onBase))) : 0;
+  const failing = Math.max(0, (onBase?.counts.failed ?? 0) - (before?.counts.failed ?? 0));
+  const addedFailing = Math.min(added - notLoading, failing);
+  const newlyFailing =
+    onBase && failing === addedFailing ? failedIn(onBase).filter((name) => !before || !hasTest(before, name)) : [];
+  const named = newlyFailing.length === addedFailing ? newlyFailing : [];
   return {
     fixed,
     lost: [],
-    added: newlyFailing.slice(0, added),
-    addedFailingOnBase: newlyFailing.slice(0, added),
-    totals: { fixed: fixedCount, lost, added, addedFailingOnBase: Math.min(added, Math.max(0, failingOnBase)) },
+    added: named,
+    addedFailingOnBase: named,
+    changed: [],
+    changedFailingOnBase: [],
+    notLoadingOnBase: [],
+    totals: {
+      fixed: fixedCount,
+      lost,
+      added,
+      addedFailingOnBase: addedFailing,
+      changed: failing - addedFailing,
+      changedFailingOnBase: failing - addedFailing,
+      notLoadingOnBase: notLoading,
+    },
   };
+}
+
+/** Whether `run` fails in a new way, or passes less than `other` did with the same tests. */
+export function isWorse(run: TestRun, other: TestRun): boolean {
+  if (newComplaints(run, other).length > 0 || run.counts.passed < other.counts.passed) return true;
+  const isFleeting = new Set(fleetingNames(other, run).superseded);
+  const isBoth = run.by === "names" && other.by === "names";
+  return isBoth && passedIn(other).some((name) => statusIn(run, name) !== "passed" && !isFleeting.has(name));
 }
 
 /** How many tests ran on the base that the new source keeps from running, with their old text and with their new. */
@@ -122,37 +170,13 @@ export function stoppedBySource({ now, before, original = now }: RunsOfCheck): n
     const isSame = !original.failure && ranCount(original) >= ranCount(now);
     return isSame ? Math.max(0, missing) : 0;
   }
-  // The source may give a test its name, as it does a case of a table.
-  const newNames = ranIn(original).filter((name) => !has(before, name) && !failsIn(before, name)).length;
+  const isFleeting = new Set(fleetingNames(before, original).superseded);
   const stopped = ranIn(before).filter((name) => !didRun(original, name) && !didRun(now, name));
-  const skipped = stopped.filter((name) => statusIn(original, name) === "skipped" && has(now, name));
-  const absent = original.failure ? [] : stopped.filter((name) => !has(original, name));
+  const skipped = stopped.filter((name) => statusIn(original, name) === "skipped" && hasTest(now, name));
+  const absent = original.failure ? [] : stopped.filter((name) => !hasTest(original, name) && !isFleeting.has(name));
   // A file that could not be loaded on the base, and is skipped now.
   const files = failedIn(before).filter((name) => isGroupIn(before, name) && statusIn(now, name) === "skipped");
-  return skipped.length + (absent.length > newNames ? absent.length : 0) + files.length;
-}
-
-export function failedIn({ tests }: TestRun): string[] {
-  return tests.filter(({ status }) => status === "failed").map(({ name }) => name);
-}
-
-/** What `run` complains of and `other` does not: the names of failed tests where there are any, or else lines. */
-export function newComplaints(run: TestRun, other: TestRun): string[] {
-  if (!run.failure) return [];
-  if (!other.failure) return [run.failure];
-  const names = failedIn(run);
-  return names.length > 0 ? names.filter((name) => !failsIn(other, name)) : newErrorLines(run, other);
-}
-
-/** Paths and numbers differ from run to run. */
-export function newErrorLines(run: TestRun, other: TestRun): string[] {
-  const errorsIn = ({ output }: TestRun): string[] =>
-    linesOf(output)
-      .filter((line) => /fail|error|not ok|warning|not found|no such|missing|cannot|:\d+:\d+/i.test(line))
-      .map((line) => line.replace(/\S*\/|\b[\da-f]{7,}\b|[\d.]+ ?(?:m?s\b)?/g, ""));
-  const known = Map.groupBy(errorsIn(other), String);
-  const lines = errorsIn(run).filter((line) => known.get(line)?.pop() === undefined);
-  return run.exitCode === other.exitCode ? lines : [...lines, `${run.failure}`];
+  return skipped.length + absent.length + files.length;
 }
 
 /** Several checks as one. A linter beside a test run does not make the whole rest on an exit status. */
@@ -173,58 +197,6 @@ export function combined(comparisons: Comparison[]): Comparison | null {
     after: countsOf("after"),
     ...Object.fromEntries(lists),
     totals: Object.fromEntries(totals),
+    triedOnBase: all.every(({ triedOnBase }) => triedOnBase),
   };
-}
-
-export function ranCount({ counts }: TestRun): number {
-  return counts.passed + counts.failed;
-}
-
-const indexes = new WeakMap<TestRun, Map<string, TestRun["tests"][number]>>();
-
-function testIn(run: TestRun, name: string): TestRun["tests"][number] | undefined {
-  const index = indexes.get(run) ?? new Map(run.tests.map((test) => [test.name, test]));
-  indexes.set(run, index);
-  return index.get(name);
-}
-
-export function statusIn(run: TestRun, name: string): TestRun["tests"][number]["status"] | undefined {
-  return testIn(run, name)?.status;
-}
-
-function has(run: TestRun, name: string): boolean {
-  return testIn(run, name) !== undefined;
-}
-
-function isGroupIn(run: TestRun, name: string): boolean {
-  return testIn(run, name)?.isGroup === true;
-}
-
-function didRun(run: TestRun, name: string): boolean {
-  return has(run, name) && statusIn(run, name) !== "skipped";
-}
-
-function ranIn({ tests }: TestRun): string[] {
-  return tests.filter(({ status, isGroup }) => status !== "skipped" && !isGroup).map(({ name }) => name);
-}
-
-function passedIn({ tests }: TestRun): string[] {
-  return tests.filter(({ status }) => status === "passed").map(({ name }) => name);
-}
-
-/** Itself, or because its file or package could not be loaded. */
-function failsIn(run: TestRun, name: string): boolean {
-  const place = name.slice(0, name.indexOf("::") + 2);
-  return (statusIn(run, name) ?? (isGroupIn(run, place) ? statusIn(run, place) : undefined)) === "failed";
-}
-
-/** The run failed before it came to this test: nothing compiled, or a file crashed whose tests do not bear its name. */
-function neverLoaded(run: TestRun, name: string): boolean {
-  const isCrash = (failed: string): boolean => isGroupIn(run, failed) && !failed.endsWith("::");
-  return run.failure !== undefined && !has(run, name) && (run.by === "status" || failedIn(run).some(isCrash));
-}
-
-/** A test's own name, without its file, class or suite. */
-function titleOf(name: string): string {
-  return name.replace(/^[^[]*(?:::| > )/, "");
 }

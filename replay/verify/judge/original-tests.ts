@@ -4,12 +4,13 @@ import { kindOf } from "../../ledger/checks.ts";
 import { stepsOfProof, tryParseProof } from "../../ledger/proof.ts";
 import { linesOf, summariesIn } from "../../ledger/summaries.ts";
 import type { Check } from "../../project/check.ts";
-import { isSource, isTestFile } from "../../toolchains/files.ts";
-import type { Base, TestChange } from "../base.ts";
-import { copyIsUnsound, type RetriedRun, type Runs } from "../runs.ts";
-import { AS_IT_STANDS, originalRulesScene, originalTestsScene } from "../scenes.ts";
+import { isSource } from "../../toolchains/files.ts";
+import { isRuleChange } from "../base.ts";
 import type { TestRun } from "../test-run.ts";
-import { failedIn, statusIn } from "./compare.ts";
+import { type Asking, copyIsUnsound, once, type RetriedRun, retried } from "./asking.ts";
+import type { CheckCase } from "./check.ts";
+import type { WorkFacts } from "./evidence.ts";
+import { failedIn, newComplaints, statusIn } from "./results.ts";
 
 const COVERAGE = /coverage|threshold/i;
 
@@ -27,41 +28,36 @@ export function partsOf({ command, kind }: Check, now: TestRun): { tests: string
 }
 
 /** Undefined if no change to the tests bears on this check. */
-export async function runOriginalTests(
-  check: Check,
-  now: TestRun,
-  { base, runs, testChanges }: { base: Base; runs: Runs; testChanges: TestChange[] },
-): Promise<RetriedRun | undefined> {
+export function* runOriginalTests({ check, now, work }: CheckCase): Asking<RetriedRun | undefined> {
+  const { testChanges, hadTests } = work;
   const { tests, others } = partsOf(check, now);
-  const rules = originalRulesScene(testChanges);
+  const changesRules = testChanges.some(isRuleChange);
   let run: RetriedRun | undefined;
   // A linter is held to the base's settings only: the task may well have been to mend what it says of the tests.
-  if (others && rules.size > 0) run = await runs.inCopy({ ...check, command: others }, rules);
+  if (others && changesRules) run = yield* retried({ ...check, command: others }, "original rules");
   if (tests && !run?.failure) {
     const testing = { ...check, command: tests };
-    const hadTests =
-      [...base.files.keys()].some(isTestFile) ||
-      testChanges.some(({ role, action }) => role !== "rule" && action !== "create");
-    if (hadTests) run = await runs.inCopy(testing, originalTestsScene(testChanges));
-    else if (rules.size > 0) run = await runs.inCopy(testing, rules);
+    if (hadTests || changesRules) run = yield* retried(testing, hadTests ? "original tests" : "original rules");
     if (run?.failure && lacksOnlyNewTests(run, testChanges)) {
-      const withNewTests = await runs.inCopy(testing, rules);
+      const withNewTests = yield* retried(testing, "original rules");
       run = withNewTests.failure ? withNewTests : { ...run, failure: undefined };
     }
   }
-  if (run?.failure) await requireSoundCopy(check, run, runs);
+  if (run && newComplaints(run, now).length > 0) yield* requireSoundCopy(check, run);
   return run;
 }
 
 /** A failure is the old tests' only if the new ones do not fail in the copy too. */
-async function requireSoundCopy(check: Check, original: TestRun, runs: Runs): Promise<void> {
-  const control = await runs.inCopy(check, AS_IT_STANDS);
-  if (!control.failure || failedIn(original).some((name) => statusIn(control, name) === "passed")) return;
-  throw copyIsUnsound(control);
+function* requireSoundCopy(check: Check, original: TestRun): Asking<void> {
+  const isSound = (control: TestRun): boolean =>
+    !control.failure || failedIn(original).some((name) => statusIn(control, name) === "passed");
+  if (isSound(yield* once(check, "work"))) return;
+  const control = yield* retried(check, "work");
+  if (!isSound(control)) throw copyIsUnsound(control);
 }
 
 /** Every original test passed, and the check wants more: coverage of new code, or any test at all in a new package. */
-export function lacksOnlyNewTests(run: TestRun, changes: TestChange[]): boolean {
+export function lacksOnlyNewTests(run: TestRun, changes: WorkFacts["testChanges"]): boolean {
   const lines = linesOf(run.output);
   const summaries = summariesIn(lines.filter((line) => !COVERAGE.test(line) || /^ok\s/.test(line))).filter(
     ({ runner }) => runner.kind === "test",
@@ -71,7 +67,7 @@ export function lacksOnlyNewTests(run: TestRun, changes: TestChange[]): boolean 
     lines.slice(-40).some((line) => COVERAGE.test(line) && /\d/.test(line)) ||
     lines.some((line) => summaries.some(({ runner }) => runner.empty?.test(line)));
   // A step that was never reached has shown nothing of its own tests.
-  const wasRun = ({ path, action, role }: TestChange): boolean =>
+  const wasRun = ({ path, action, role }: (typeof changes)[number]): boolean =>
     action === "create" || role === "rule" || !isSource(path) || passed.some(({ runner }) => runner.reads.test(path));
   return (
     wantsMore &&
