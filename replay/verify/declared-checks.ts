@@ -81,7 +81,7 @@ export interface CheckStep {
   kind: Kind | undefined;
 }
 
-/** The commands that a check runs one after another, through the scripts of its package.json. */
+/** The commands that a check runs one after another, through shell scripts and those of its package.json. */
 export function stepsOfCheck({ command, folder }: Check, root: string): CheckStep[] {
   const scripts = tasksIn("package.json", textIfAny(join(root, folder, "package.json")) ?? "");
   const stepsOf = (line: string, open: string[]): CheckStep[] =>
@@ -89,6 +89,9 @@ export function stepsOfCheck({ command, folder }: Check, root: string): CheckSte
       const [, called] = /^\s*(?:(?:npm|pnpm|yarn)(?: run)?|bun run) ([\w:-]+)/.exec(part) ?? [];
       const own = scripts.filter(({ name }) => [called, `post${called}`].includes(name) && !open.includes(name));
       if (own.length > 0) return own.flatMap(({ name, text }) => stepsOf(text, [...open, name]));
+      const [, path = ""] = /^\s*(?:(?:ba)?sh +)?([\w./-]+\.sh)\b/.exec(part) ?? [];
+      const script = path && !open.includes(path) && textIfAny(join(root, folder, path));
+      if (script) return stepsOf(script.replace(/^\s*(?:#.*)?\n|\s+$/gm, "").replaceAll("\n", " && "), [...open, path]);
       const proof = tryParseProof(part.trim());
       const [step] = proof ? stepsOfProof(proof) : [];
       return [{ command: part.trim(), kind: step && kindOf(step.invocation) }];

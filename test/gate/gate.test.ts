@@ -194,3 +194,37 @@ describe("installing changes nothing else in the settings", () => {
     expect(await box.goal(["hook", "remove"])).toMatchObject({ code: 2, stderr: expect.stringContaining("read-only") });
   });
 });
+
+test("the person is told what to look at, and the agent is not sent back for it", async () => {
+  const box = await gated(sandbox());
+  box.write("../more.js", testOf("more", "assert.equal(add(1, 1), 3);"));
+  expect(await turn(box, "cp ../more.js test/more.test.js")).toMatchObject(BLOCK);
+  await shell(box, `${SHELL_HELP}edit test/more.test.js 's/equal.*/ok(add);/'`);
+  expect(await hear(box, "Stop")).toEqual(told("test/more.test.js:6  failing test edited"));
+  expect(await turn(box, "put src/more.js 1")).toEqual({});
+});
+
+test.each([-2000, 2000])("with the files' clock %d ms off, a script's breakage is told", async (offset) => {
+  const box = await gated(sandbox());
+  const transcript_path = box.path("../s.jsonl");
+  const fields = { transcript_path, last_assistant_message: "Done." };
+  await hear(box, "UserPromptSubmit", fields);
+  await new Promise((done) => setTimeout(done, Math.max(0, -offset)));
+  await shell(box, BREAK);
+  const at = (later) => new Date(Date.now() + offset + later).toISOString();
+  const story = session({ cwd: box.cwd }).user("Go.").bash("./codemod.sh").say("Done.");
+  const [first, ...rest] = `${story}`.trim().split("\n").map(JSON.parse);
+  const records = [
+    { ...first, timestamp: new Date().toISOString() },
+    ...rest.map((each, index) => ({ ...each, timestamp: at(index) })),
+  ];
+  box.write("../s.jsonl", `${records.map((each) => JSON.stringify(each)).join("\n")}\n`);
+  expect(await hear(box, "Stop", fields)).toMatchObject(told("(?:exited 1|sent the agent back)"));
+});
+
+test("sessions share the files that they store", async () => {
+  const box = await gated(sandbox());
+  await shell(box, "head -c 4000000 /dev/urandom > data.bin");
+  for (const session_id of ["a", "b", "c"]) await hear(box, "UserPromptSubmit", { session_id });
+  expect(Number.parseInt(await shell(box, "du -sk ~/.local/state"), 10)).toBeLessThan(6000);
+});

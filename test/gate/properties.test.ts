@@ -1,5 +1,5 @@
 // A person, two sessions, their background subagents, pulls, interrupts and errors, in any order.
-// Each breaks only files of its own, so it is known whose each failure is.
+// Most edits are of a new file, and some are of one that all share. The last to write a file answers for it.
 import { execSync } from "node:child_process";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
@@ -15,7 +15,7 @@ const CHECK = `for file in src/*.js; do grep -q broken $file && { echo "error: $
 const GAP_MS = 30;
 
 const who = fc.constantFrom("a", "b");
-const isBroken = fc.boolean();
+const [isBroken, isShared] = [fc.boolean(), fc.boolean()];
 const action = fc.oneof(
   {
     weight: 4,
@@ -23,11 +23,12 @@ const action = fc.oneof(
       type: fc.constant("edit"),
       who,
       isBroken,
+      isShared,
       by: fc.constantFrom("Write", "script", "subagent"),
     }),
   },
   { weight: 4, arbitrary: fc.record({ type: fc.constant("stop"), who }) },
-  { weight: 2, arbitrary: fc.record({ type: fc.constant("person"), isBroken }) },
+  { weight: 2, arbitrary: fc.record({ type: fc.constant("person"), isBroken, isShared }) },
   fc.record({ type: fc.constantFrom("pull", "interrupt", "error", "subagentEnds"), who }),
 );
 
@@ -74,7 +75,8 @@ class Session {
 
   async edit({ isBroken, by }, file) {
     if (by !== "subagent" || !this.hasSubagent) await this.prompt();
-    const write = () => writeFileSync(this.box.path(file), isBroken ? "broken" : "fine");
+    const write = () =>
+      writeFileSync(this.box.path(file), `${isBroken ? "broken" : "fine"} ${this.name} ${this.serial}`);
     if (by === "script") this.call("Bash", { command: "./codemod.sh" }, write);
     else {
       const path = by === "subagent" ? this.box.path(`../${this.name}/subagents/agent-1.jsonl`) : undefined;
@@ -138,9 +140,10 @@ test("a session is sent back only for its own breakage, never passes it in silen
     const sessions = { a: new Session(box, "a"), b: new Session(box, "b") };
     const ending = ["subagentEnds", "stop"].flatMap((type) => ["a", "b"].map((each) => ({ type, who: each })));
     for (const [index, each] of [...actions, ...ending].entries()) {
-      const file = `src/${"abcdefghijklmnopqrst"[index]}.js`;
+      const file = each.isShared ? "src/first.js" : `src/${"abcdefghijklmnopqrst"[index]}.js`;
+      for (const one of Object.values(sessions)) one.untold = one.untold.filter((broken) => broken !== file);
       await sleep(GAP_MS);
-      if (each.type === "person") box.write(file, each.isBroken ? "broken" : "fine");
+      if (each.type === "person") box.write(file, `${each.isBroken ? "broken" : "fine"} ${index}`);
       else if (each.type === "edit") await sessions[each.who].edit(each, file);
       else await sessions[each.who][each.type](file);
     }

@@ -179,3 +179,29 @@ describe("the build", () => {
     expect((await start("hook", "--always")).json().systemMessage).toContain("needs Node 22.12");
   });
 });
+
+test("once it knows the base, a turn that changes source or adds a test runs the suite once", async () => {
+  const turns = [
+    ["echo '// first' > src/more.js", 1],
+    ["echo words > README.md", 0],
+    ["echo '// second' > src/more.js", 1],
+    ["cp ../more.js test/more.test.js", 1],
+    ["cp ../red.js test/red.test.js", 1],
+    ["rm test/red.test.js", 0],
+    [BREAK, 1],
+  ];
+  let script = [];
+  const { box } = await liveBox({ agent: () => script.shift() ?? say("It may stay.") });
+  await gated(box);
+  box.write("../more.js", testOf("more", "assert.ok(add);"));
+  box.write("../red.js", testOf("red", "assert.ok(!add);"));
+  const made = [];
+  for (const [index, [command]] of turns.entries()) {
+    script = [bash(command), say("Done.")];
+    box.write("../runs", "");
+    await claude(box, index > 0 ? ["--continue"] : []);
+    made.push([command, box.read("../runs").length]);
+  }
+  expect(made).toEqual(turns);
+  expect(JSON.parse(box.read(".claude/settings.json")).hooks.Stop[0].hooks[0].statusMessage).toContain("checks");
+});
