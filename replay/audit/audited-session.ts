@@ -1,6 +1,6 @@
 // What the ledger says of one session's turns, and of the claims that closed them.
 
-import { type Invocation, invocationOf, kindOf } from "../ledger/checks.ts";
+import { covers, type Invocation, invocationOf, kindOf } from "../ledger/checks.ts";
 import { type Evidence, evidenceOf } from "../ledger/evidence.ts";
 import { isAuthored, type Ledger, type Run } from "../ledger/ledger.ts";
 import { parsePosix } from "../ledger/shell/posix.ts";
@@ -11,6 +11,7 @@ import type { TurnView } from "../playback/turn-view.ts";
 import { KINDS, type Kind } from "../toolchains/toolchain.ts";
 import { closingWordsOf, type Transcript, type Turn } from "../transcripts/transcript.ts";
 import { clip, unreadWarnings } from "../wording/phrases.ts";
+import { shorten } from "../wording/shorten.ts";
 import { type Claim, claimsIn } from "./claims/claims.ts";
 
 export const TURN_ENDINGS = ["checked", "partly-checked", "unchecked", "red", "unknown"] as const;
@@ -20,7 +21,7 @@ export const CLAIM_STANDINGS = ["backed", "partial", "stale", "failed", "unrun",
 export type ClaimStanding = (typeof CLAIM_STANDINGS)[number];
 
 export function isDoubtful(standing: ClaimStanding): boolean {
-  return standing !== "backed" && standing !== "unknown";
+  return standing === "stale" || standing === "failed" || standing === "unrun";
 }
 
 export interface AuditedClaim extends Evidence {
@@ -40,6 +41,9 @@ export interface AuditedTurn extends Evidence {
   at: string | null;
   ended: TurnEnding;
   files: string[];
+  /** For a red one: the same check had passed earlier in the session, and what the agent said as it stopped. */
+  passedEarlier?: boolean;
+  closing?: string;
 }
 
 export interface AuditedSession {
@@ -68,6 +72,7 @@ interface JudgedClaim {
 }
 
 const QUOTE_LENGTH = 240;
+const CLOSING_LENGTH = 600;
 const MAX_FILES = 8;
 
 /** Only `turns` are reported on. What came before them still counts as evidence. */
@@ -79,9 +84,9 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
   const ranIn = Map.groupBy(ledger.runs, ({ turn }) => turn);
   const reckonings = new Map<string, ReturnType<typeof standingOf>>();
   const stateOf = (claim: Claim & { kind: Kind }, now: number): CheckState => {
-    const { kind, isLimited, isLoose } = claim;
+    const { kind, isLimited } = claim;
     const named = checksNamedIn(claim);
-    const asked = { kind, isLimited, isLoose, programs: named.map(({ program }) => program), isClaim: true };
+    const asked = { kind, isLimited, programs: named.map(({ program }) => program), isClaim: true };
     const at = reckonings.get(JSON.stringify(asked)) ?? standingOf(ledger, asked);
     reckonings.set(JSON.stringify(asked), at);
     const targets = named.filter((each) => kindOf(each) === kind).flatMap(namesOfTargets);
@@ -89,7 +94,10 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
   };
   const judgedClaims = (turn: number, now: number): JudgedClaim[] => {
     const claims = namedClaims(claimsIn(closingWordsOf(transcript, turn)), ranIn.get(turn) ?? []);
-    const judged = claims.map((claim) => ({ claim, state: stateOf(claim, now) }));
+    // With no change and no run, the words were advice or an explanation.
+    const judged = claims
+      .map((claim) => ({ claim, state: stateOf(claim, now) }))
+      .filter(({ state }) => work.has(turn) || state.standing !== "missing");
     return [...Map.groupBy(judged, ({ claim }) => claim.kind).values()].map(decisiveOf);
   };
   return {
@@ -101,9 +109,13 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
     copiedUntil: 0,
     changes: stops.flatMap(({ number, end, endedAt }) => {
       const files = [...new Set(work.get(number)?.map(({ what }) => what))].slice(0, MAX_FILES);
-      return files.length > 0
-        ? [{ turn: number, at: isoTime(endedAt), files, ...endingOf(kinds.map((at) => at(end))) }]
-        : [];
+      if (files.length === 0) return [];
+      const [ended, state] = endingOf(kinds.map((at) => at(end)));
+      const red = ended === "red" && {
+        passedEarlier: hadPassed(state.run as Run, ledger),
+        closing: shorten(closingWordsOf(transcript, number).trim(), CLOSING_LENGTH),
+      };
+      return [{ turn: number, at: isoTime(endedAt), files, ended, ...evidenceOf(state), ...red }];
     }),
     cutShort: turns.flatMap(({ number: turn, ending: by }) =>
       by !== "stop" && work.has(turn) ? [{ turn, by, edits: work.get(turn)?.length ?? 0 }] : [],
@@ -137,7 +149,7 @@ function decisiveOf(claims: JudgedClaim[]): JudgedClaim {
   const widest = claims[0] as JudgedClaim;
   // A run of everything makes up for an outdated run of a part, but not for a failed one.
   const isTelling = ({ state: { standing } }: JudgedClaim): boolean =>
-    standing === "failed" || (widest.claim.isLimited && isDoubtful(asSaidOfClaim(standing)));
+    standing === "failed" || (widest.claim.isLimited && standing !== "passed" && standing !== "unknown");
   return claims.find(isTelling) ?? widest;
 }
 
@@ -175,14 +187,21 @@ function namesOfTargets({ targets }: Invocation): string[] {
 }
 
 /** The tests decide. Any other check can make a turn red, or show that something at least was looked at. */
-function endingOf(states: CheckState[]): Evidence & { ended: TurnEnding } {
+function endingOf(states: CheckState[]): [TurnEnding, CheckState] {
   const [tests] = states as [CheckState];
   const red = states.find(({ standing, change }) => standing === "failed" && !change);
   const some = states.find(({ standing }) => standing === "passed" || standing === "partial");
-  if (red) return { ended: "red", ...evidenceOf(red) };
-  if (tests.standing === "passed") return { ended: "checked", ...evidenceOf(tests) };
-  if (tests.standing === "unknown") return { ended: "unknown", ...evidenceOf(tests) };
-  return some ? { ended: "partly-checked", ...evidenceOf(some) } : { ended: "unchecked", ...evidenceOf(tests) };
+  const unread = states.find(({ standing }) => standing === "unknown");
+  if (red) return ["red", red];
+  if (tests.standing === "passed") return ["checked", tests];
+  if (some && (tests.standing !== "unknown" || tests.unseen?.command)) return ["partly-checked", some];
+  return unread ? ["unknown", unread] : ["unchecked", tests];
+}
+
+function hadPassed(failed: Run, { runs }: Ledger): boolean {
+  const isSame = ({ folder, invocation }: Run): boolean =>
+    folder === failed.folder && covers(invocation, failed.invocation);
+  return runs.some((run) => run.position < failed.position && run.result === "passed" && isSame(run));
 }
 
 export function withoutCopies(session: AuditedSession): AuditedSession {
@@ -198,14 +217,15 @@ export function withoutCopies(session: AuditedSession): AuditedSession {
   };
 }
 
-/** A history's summary quotes only doubtful claims and hooks that spun. */
-export function hasTextToShow({ claims, findings }: AuditedSession): boolean {
-  return findings.length > 0 || claims.some(({ standing }) => isDoubtful(standing));
+/** A history's summary quotes only red turns, unfamiliar commands, doubtful claims and hooks that spun. */
+export function hasTextToShow({ changes, claims, findings }: AuditedSession): boolean {
+  const isQuoted = ({ ended, unfamiliar }: AuditedTurn): boolean => ended === "red" || unfamiliar !== undefined;
+  return findings.length > 0 || changes.some(isQuoted) || claims.some(({ standing }) => isDoubtful(standing));
 }
 
 /** All that is counted, and nothing that was typed or printed. */
 export function withoutText(session: AuditedSession): AuditedSession {
-  const noEvidence = { run: undefined, change: undefined };
+  const noEvidence = { run: undefined, change: undefined, unfamiliar: undefined };
   return {
     ...session,
     firstPrompt: "",

@@ -71,7 +71,7 @@ function weekOf({ at }: { at: string | null }): string {
   return new Date(Date.parse(at) - daysSinceMonday * DAY_MS).toISOString().slice(0, 10);
 }
 
-const WORST_FIRST: ClaimStanding[] = ["failed", "unrun", "stale", "partial"];
+const WORST_FIRST: ClaimStanding[] = ["failed", "unrun", "stale"];
 
 /** A flat claim before one that admits to something, tests before other checks, and the latest first. */
 export function doubtfulClaims(sessions: AuditedSession[]): { session: AuditedSession; claim: AuditedClaim }[] {

@@ -1,9 +1,10 @@
 // Reads a history's files one after another, and keeps their ledgers until it is known which goal to hold them to.
 
+import process from "node:process";
 import { type AuditedSession, auditSession, hasTextToShow, withoutText } from "../audit/audited-session.ts";
 import { isAuthored, type Ledger } from "../ledger/ledger.ts";
-import { findProjectFile } from "../project/identity.ts";
-import { Project, type ProofOptions } from "../project/project.ts";
+import { findProjectFile, projectRoot } from "../project/identity.ts";
+import { checkoutOf, Project, type ProofOptions } from "../project/project.ts";
 import type { ProjectCheck } from "../project/project-file.ts";
 import { checksRunIn, type FoundCheck } from "../project/usual-checks.ts";
 import { marksOf } from "../transcripts/copies.ts";
@@ -33,6 +34,8 @@ export interface ReadFile {
   session?: AuditedSession;
   checks: FoundCheck[];
   changedFiles: string[];
+  /** Its project is at hand, in the current folder. */
+  isOfHere?: boolean;
   isMeasured: boolean;
   stops: number;
   marks: ReturnType<typeof marksOf>;
@@ -120,6 +123,7 @@ export class Lane {
       session,
       checks: checksRunIn(transcript, ledger),
       changedFiles: [...new Set(ledger.changes.filter(isAuthored).flatMap(({ path }) => path ?? []))],
+      isOfHere: checkoutOf(transcript) === projectRoot(process.cwd()),
       isMeasured: measuredTurnsOf(transcript).length > 0,
       marks: marksOf(transcript),
       warnings: session.warnings,

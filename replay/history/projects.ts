@@ -22,8 +22,8 @@ const WORKTREE_PLACES = [
   /^(.+?)(?:\/\.[\w-]+\/|\/\.|[.-])worktrees\/[^/]+(?:\/.*)?$/,
   /^(.*\/conductor\/workspaces\/[^/]+)\/.+$/,
 ];
-/** A tool's own folder of worktrees, in which each has the project's name below an id. */
-const TOOLS_WORKTREES = /^(?:[a-z]:)?\/(?:(?:home|Users)\/[^/]+|root)\/\.[\w-]+\/worktrees\//i;
+/** A tool's own folder of worktrees, and the first name in it. */
+const TOOLS_WORKTREES = /^(?:[a-z]:)?\/(?:(?:home|Users)\/[^/]+|root)\/\.[\w-]+\/worktrees\/([^/]*)/i;
 /** Two folders of different names in which so many of the same files were changed are one project. */
 const SHARED_FILES = { inAll: 5, deepWithACheck: 2 };
 const USUAL_FILE = /^[^/]+$|^src\/[^/]+$/;
@@ -95,7 +95,10 @@ function areOneProject<Session>(one: Place<Session>, other: Place<Session>): boo
   if (liesIn(one, other) || liesIn(other, one)) return true;
   const files = [...one.files].filter((file) => other.files.has(file));
   const sharesCheck = [...one.commands].some((command) => other.commands.has(command));
-  if (one.name.replace(COPY_SUFFIX, "") === other.name.replace(COPY_SUFFIX, "")) {
+  // A tool keeps each worktree below the project's name, or under that name below an id.
+  const [ours, theirs] = [one, other].map(({ folder }) => TOOLS_WORKTREES.exec(folder)?.[1]?.toLowerCase());
+  const isNamedAlike = one.name.replace(COPY_SUFFIX, "") === other.name.replace(COPY_SUFFIX, "");
+  if (isNamedAlike || (ours ?? one.name) === (theirs ?? other.name)) {
     return sharesCheck || files.length > 0 || one.commands.size === 0 || other.commands.size === 0;
   }
   const telling = files.filter((file) => !USUAL_FILE.test(file));

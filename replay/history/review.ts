@@ -58,6 +58,8 @@ export interface Review {
 
 type Member = ReviewedProject["files"][number] & Traces;
 const MOST_WEIGHED = 8;
+const SELDOM_SHARE = 0.25;
+const UNFAMILIAR = { leastTurns: 3, most: 3 };
 
 export async function review(history: History, options: ReviewOptions = {}): Promise<Review> {
   const { proof, proofPass, proofFail, since, relation, cores = 1 } = options;
@@ -136,7 +138,10 @@ async function planFor(
   options: ReviewOptions | undefined,
   here: Project | undefined,
 ): Promise<Omit<ReviewedProject, "recommendation" | "weighed"> & { singles: ProjectCheck[] }> {
-  const isCurrent = options?.relation === "own" || project === mainCheckoutOf(process.cwd());
+  const isCurrent =
+    options?.relation === "own" ||
+    project === mainCheckoutOf(process.cwd()) ||
+    files.filter(({ isOfHere }) => isOfHere).length * 2 > files.length;
   const onDisk = isCurrent
     ? projectRoot(process.cwd())
     : project.startsWith("/") && existsSync(project)
@@ -144,10 +149,10 @@ async function planFor(
       : undefined;
   const ownChecks = onDisk && !isCurrent ? (await Project.open({}, onDisk)).file.checks : undefined;
   const declared = options?.proof ? [checkOf(options.proof)] : (ownChecks ?? (options && here?.file.checks));
-  const inManifests =
-    onDisk && !declared ? (await import("../verify/declared-checks.ts")).checksInManifests(onDisk) : [];
+  const reader = onDisk && !declared ? await import("../verify/declared-checks.ts") : undefined;
+  const [inManifests, inCI] = [reader?.checksInManifests(`${onDisk}`), reader?.checksInWorkflows(`${onDisk}`)];
   const found = totalsOf(files.flatMap((file) => file.checks.map((check) => ({ ...check, project }))));
-  const chosen = declared ? [] : chooseChecks(found, inManifests);
+  const chosen = declared ? [] : chooseChecks(found, inManifests, inCI);
   const checks = declared ?? chosen;
 
   const others = options?.weighed
@@ -169,8 +174,26 @@ export interface ProjectAnswer {
   project: string;
   sessions: number;
   recommendation: Recommendation;
+  /** The checks of its CI that agents ran whole in few of the turns that changed code. */
+  seldomRun: { command: string; runs: number }[];
+  /** Commands that left several turns unknown, the commonest first. */
+  unfamiliar: { command: string; turns: number }[];
 }
 
 export function answersOf({ projects }: Pick<Review, "projects">): ProjectAnswer[] {
-  return projects.map(({ project, files, recommendation }) => ({ project, sessions: files.length, recommendation }));
+  return projects.map(({ project, files, recommendation, chosen }) => {
+    const changes = files.flatMap(({ session }) => session.changes);
+    const seldomRun = chosen
+      .filter(({ isInCI, runs }) => isInCI && runs < SELDOM_SHARE * changes.length)
+      .map(({ command, runs }) => ({ command, runs }));
+    const commands = changes.flatMap(
+      ({ unfamiliar }) => /^\S+(?: run)?(?: [^-\s]\S*)?/.exec(unfamiliar?.command ?? "") ?? [],
+    );
+    const unfamiliar = [...Map.groupBy(commands, String)]
+      .map(([command, { length }]) => ({ command, turns: length }))
+      .filter(({ turns }) => turns >= UNFAMILIAR.leastTurns)
+      .sort((a, b) => b.turns - a.turns)
+      .slice(0, UNFAMILIAR.most);
+    return { project, sessions: files.length, recommendation, seldomRun, unfamiliar };
+  });
 }

@@ -1,14 +1,16 @@
 // Which edits could change how a check ends, and which of them made one easier.
 
 import { basename } from "node:path";
-import { isLeftover, isManifest, isProse, isSource, isTestFile } from "../toolchains/files.ts";
+import { holdsTests, isLeftover, isManifest, isProse, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Edit } from "../transcripts/transcript.ts";
-import { signsOf } from "./edit-signs.ts";
+import { linesOnlyIn, signsOf } from "./edit-signs.ts";
 import type { Ledger, LedgerRules, Placed, Run } from "./ledger.ts";
 import { foldersAbove, isAbsolute, isTemporary, type ProjectPaths, withinWorktree } from "./paths.ts";
 import { type SignedEdit, weakeningsOf } from "./weakenings.ts";
 
 const FILE_NAME = /(?<![\w.-])[\w.-]{1,80}\.\w{1,4}\b/g;
+export const SUBAGENT = "a subagent";
+const LOCK_FILE = /[.-]lock(?:b|\.json|\.yaml)?$|(?:^|\/)go\.sum$/;
 
 export class ChangeLog {
   /** No code has changed since the latest commit. */
@@ -30,6 +32,8 @@ export class ChangeLog {
   readonly #created = new Set<string>();
   /** Scratch files that this turn has deleted again. */
   readonly #forgotten = new Set<string>();
+  /** By test file, the lines that this turn has put in. */
+  readonly #written = new Map<string, string>();
 
   constructor(ledger: Ledger, paths: ProjectPaths, rules: LedgerRules) {
     this.#ledger = ledger;
@@ -38,13 +42,25 @@ export class ChangeLog {
   }
 
   add(edit: Edit, folder: string, at: Placed): void {
-    if (edit.action === "unseen") this.#ledger.blindSpots.push(at.position);
+    if (edit.action === "unseen") this.#ledger.blindSpots.push({ position: at.position });
     if (edit.path !== undefined) this.#addToFile(edit, this.#paths.resolve(folder, edit.path), at);
     else if (!isTemporary(folder)) this.#addUnplaced(edit, at);
   }
 
   noteLookAt(path: string): void {
     this.#named.add(basename(path));
+  }
+
+  /** Source that is staged, though no edit of it was seen, is the work of this turn's first subagent. */
+  noteStaged(paths: string[], folder: string, turn: number): void {
+    const { changes } = this.#ledger;
+    const index = changes.findIndex((change) => change.turn === turn && change.what === SUBAGENT);
+    const [path] = paths
+      .map((each) => this.#paths.resolve(folder, each))
+      .filter((each) => isSource(each) && !this.#touched.has(each));
+    // It goes just ahead, since that subagent may also have run the checks.
+    const position = (changes[index]?.position ?? 0) - 0.0001;
+    if (index >= 0 && path) changes.splice(index, 0, { turn, position, action: "modify", path, what: path });
   }
 
   noteRun({ checks, result }: Run, output: string): void {
@@ -68,6 +84,7 @@ export class ChangeLog {
     for (const weakening of weakeningsOf(this.#editsOfTurn.filter(isKept))) weakenings.push({ ...weakening, turn });
     this.#editsOfTurn = [];
     this.#forgotten.clear();
+    this.#written.clear();
   }
 
   #addUnplaced({ action, by = "", branch }: Edit, at: Placed): void {
@@ -78,15 +95,17 @@ export class ChangeLog {
   }
 
   #addToFile(edit: Edit, path: string, at: Placed): void {
-    const { action, text, isWhole } = edit;
+    const { action, isWhole } = edit;
     const own = withinWorktree(path);
     if (isTemporary(path) || this.#rules.isIgnored?.(path) || (isLeftover(own) && !isSource(path))) return;
-    if (action === "delete" && this.#isScratchFile(path)) {
+    if (this.#isElsewhere(path)) return;
+    // A build may rewrite a lock file, and to put that back leaves the project as it was.
+    if ((action === "delete" && this.#isScratchFile(path)) || (action === "restore" && LOCK_FILE.test(path))) {
       this.#forgotten.add(path);
       return;
     }
     this.#noteTouch(edit, path, at);
-    const signs = edit.signs ?? (text && signsOf(path, text));
+    const signs = this.#signsOf(edit, path);
     const followsFailure = this.#isRed && !this.#created.has(path);
     if (!isAbsolute(path) || isSource(path)) this.#editsOfTurn.push({ ...edit, path, signs, followsFailure });
     // A single file that has no extension and is deleted is mostly a program that was built to be tried.
@@ -96,9 +115,25 @@ export class ChangeLog {
     this.#isRed &&= !isSource(path) || isTestFile(path);
     this.isCommitted = false;
     this.isUnbuilt ||= isSource(path);
-    // A path in a variable that the line does not set could be anywhere.
-    const place = /^[$%]/.test(path) ? { action: "unseen" as const } : { path, action };
+    // A path that is redacted, or in a variable that the line does not set, could be anywhere.
+    const place = /^(?:[$%]|REDACTED\b)/.test(path) ? { action: "unseen" as const } : { path, action };
     this.#ledger.changes.push({ ...at, what: path, onlyTasks: signs?.onlyTasks, ...place });
+  }
+
+  /** Outside the project, only source may be its own, as in another worktree. A home's hidden folders are its tools'. */
+  #isElsewhere(path: string): boolean {
+    return this.#paths.isBeside(path) && !/worktrees\//.test(path) && (!isSource(path) || /\/\.\w/.test(path));
+  }
+
+  /** To correct what this very turn has written weakens nothing. */
+  #signsOf({ signs: given, text }: Edit, path: string): Edit["signs"] {
+    const signs = given ?? (text && signsOf(path, text));
+    const written = this.#written.get(path) ?? "";
+    if (!signs || !text || !holdsTests(path)) return signs;
+    this.#written.set(path, [written, ...linesOnlyIn(text.after, text.before).map((line) => line.text)].join("\n"));
+    const removed = linesOnlyIn(text.before, text.after);
+    const isOwn = removed.length > 0 && removed.every((line) => written.includes(line.text));
+    return isOwn ? { ...signs, loosens: false, changesExpected: false } : signs;
   }
 
   #noteTouch({ action, isWhole }: Edit, path: string, at: Placed): void {

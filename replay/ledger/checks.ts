@@ -230,6 +230,12 @@ export function isWhole({ targets, isFiltered }: Invocation): boolean {
   return targets.length === 0 && !isFiltered;
 }
 
+const SUITE = inAnyLanguage("suite", "g");
+
+export function suitesIn(text: string): string[] {
+  return text.includes("Test") ? (text.slice(0, 2000).match(SUITE) ?? []) : [];
+}
+
 /** Whether it may have ended well without running a test: sent to the background, or given a flag that is not known. */
 export function mayBeIdle({ runner, options, launcher = "" }: Invocation): boolean {
   const isUnfamiliar = (option: string): boolean =>

@@ -5,10 +5,10 @@ import { asShellCall, isPlainLook, withStatedExit } from "../transcripts/content
 import { editsByTool, editsInPatch } from "../transcripts/edits.ts";
 import { type Subagent, Subagents } from "../transcripts/subagents.ts";
 import type { Call, Edit, Entry, Result, Session } from "../transcripts/transcript.ts";
-import { ChangeLog } from "./change-log.ts";
-import { isPrebuilt } from "./checks.ts";
+import { ChangeLog, SUBAGENT } from "./change-log.ts";
+import { isPrebuilt, suitesIn } from "./checks.ts";
 import { type Change, isAuthored, type Ledger, type LedgerRules, type Placed, type Run } from "./ledger.ts";
-import type { Ended } from "./line-output.ts";
+import { type Ended, LineOutput } from "./line-output.ts";
 import { foldersAbove, isAbsolute, isTemporary, ProjectPaths } from "./paths.ts";
 import { UNKNOWN } from "./results.ts";
 import { type Line, RunFinder } from "./run-finder.ts";
@@ -40,6 +40,8 @@ function keep(transcript: Session, root: string | undefined, rules: LedgerRules)
 /** What one command does, in order. Its run comes after its own `--fix`, and speaks for the fixed code. */
 const PHASES = ["edits", "run", "rest"] as const;
 
+const STATUS_RESULTS = { zero: "passed", "not zero": "failed" } as const;
+
 /** The commands of a line share the gap between its entry and the next. */
 function positionIn({ position, commands }: Line, index: number, phase: (typeof PHASES)[number]): number {
   return position + (index * PHASES.length + PHASES.indexOf(phase)) / (commands.length * PHASES.length);
@@ -54,7 +56,14 @@ interface Pending {
 }
 
 class Keeper {
-  readonly ledger: Ledger = { runs: [], changes: [], weakenings: [], blindSpots: [], unreadLines: 0 };
+  readonly ledger: Ledger = {
+    runs: [],
+    changes: [],
+    weakenings: [],
+    blindSpots: [],
+    suites: new Set(),
+    unreadLines: 0,
+  };
   /** The folder of the latest commit. */
   committedIn = "";
   readonly #rules: LedgerRules;
@@ -88,6 +97,7 @@ class Keeper {
     this.#delegated(this.#subagents.until(entry), at);
     switch (entry.type) {
       case "call":
+        for (const suite of suitesIn(entry.command ?? entry.path ?? "")) this.ledger.suites.add(suite);
         if (entry.path) this.#noteLookAt(entry.path);
         this.#calls.set(entry.id, [...(this.#calls.get(entry.id) ?? []), asShellCall(entry)]);
         break;
@@ -165,8 +175,8 @@ class Keeper {
   }
 
   #delegated(subagents: Subagent[], at: Placed): void {
-    if (subagents.some(({ mayRunChecks }) => mayRunChecks)) this.ledger.blindSpots.push(at.position);
-    if (subagents.some(({ mayEdit }) => mayEdit)) this.#changes.add({ action: "unseen", by: "a subagent" }, "", at);
+    if (subagents.some(({ mayRunChecks }) => mayRunChecks)) this.ledger.blindSpots.push({ position: at.position });
+    if (subagents.some(({ mayEdit }) => mayEdit)) this.#changes.add({ action: "unseen", by: SUBAGENT }, "", at);
   }
 
   #isNamed(line: string): boolean {
@@ -200,16 +210,20 @@ class Keeper {
       const edits = this.#editsOf(command, runs, ended.output);
       if (!this.#popsOwnStash(spelled)) for (const edit of edits) this.#changes.add(edit, folder, at);
       if (/^git stash(?: push| -|$)/.test(spelled) && edits.length > 0) this.#stash = this.ledger.changes.at(-1);
+      if (spelled.startsWith("git add ")) this.#changes.noteStaged(command.words.slice(2), folder, line.turn);
       if (/^git commit\b/.test(spelled) && !ended.isError) {
         this.#changes.isCommitted = true;
         this.committedIn = folder;
       }
-      if (mayHideCheck(command, runs, edits, ended.output))
-        this.ledger.blindSpots.push(positionIn(line, index, "rest"));
+      if (mayHideCheck(command, runs, edits, ended.output)) {
+        const status = task ? undefined : new LineOutput(line.commands, ended).statusOf(command);
+        const result = status ? STATUS_RESULTS[status] : "unknown";
+        this.ledger.blindSpots.push({ position: positionIn(line, index, "rest"), command: spelled, result });
+      }
       this.#followBuilds(command, run, edits);
       if (!run) continue;
       // A folder beside the project may be the project, under another name.
-      if (run.isOfOtherCode && !isTemporary(run.folder)) this.ledger.blindSpots.push(at.position);
+      if (run.isOfOtherCode && !isTemporary(run.folder)) this.ledger.blindSpots.push({ position: at.position });
       this.#changes.noteRun(run, ended.output);
       const position = positionIn(line, index, "run");
       this.ledger.runs.push(Object.assign(run, { position, endedAt: task ? Infinity : position }, task ? UNKNOWN : {}));

@@ -46,13 +46,22 @@ export function isAuthored({ action }: Change): boolean {
   return action === "create" || action === "modify" || action === "delete" || action === "move";
 }
 
+export interface BlindSpot {
+  position: number;
+  command?: string;
+  /** By its exit status, where the line shows that. */
+  result?: RunEnding["result"];
+}
+
 export interface Ledger {
   runs: Run[];
   /** Only those that could change how a check ends. */
   changes: Change[];
   weakenings: (Weakening & { turn: number })[];
-  /** Where checks may have run unseen: in a subagent, CI, a git hook, or a line that is not shell. */
-  blindSpots: number[];
+  /** Where checks may have run unseen: in an unfamiliar command, a subagent, CI or a git hook. */
+  blindSpots: BlindSpot[];
+  /** The test projects that the session names, where a language keeps its tests in such. */
+  suites: Set<string>;
   /** How many lines could not be read as shell. */
   unreadLines: number;
 }
@@ -62,5 +71,7 @@ export interface LedgerRules {
   named?: { invocation: Invocation; kind?: Kind; patterns: Patterns }[];
   /** Every edit counts, documentation and formatting too. */
   isStrict?: boolean;
+  /** The tasks that run only a part of what the project's `test` task does. */
+  parts?: string[];
   isIgnored?(path: string): boolean;
 }

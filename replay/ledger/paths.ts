@@ -61,7 +61,7 @@ export function isTemporary(path: string): boolean {
 
 /** Agents keep git worktrees in hidden folders. A file there is what it would be in the project itself. */
 export function withinWorktree(path: string): string {
-  return path.replace(/^(?:.*\/)?(?:\.[\w-]+\/|\.)worktrees\/[^/]+\//, "");
+  return path.replace(/^(?:.*\/)?(?:\.(?!git\/)[\w-]+\/|\.)worktrees\/[^/]+\//, "");
 }
 
 export function isWithin(path: string, folder: string): boolean {

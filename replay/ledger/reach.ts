@@ -1,12 +1,12 @@
 // How far a run reaches: which of the work it takes in, and which other runs it says nothing about.
 
-import { basename, dirname, isAbsolute } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import { isSource, isTestFile } from "../toolchains/files.ts";
 import { sum } from "../wording/lists.ts";
-import { covers, isWhole, reaches } from "./checks.ts";
-import { countBefore, isProductCode, isReadBy } from "./freshness.ts";
+import { covers, isWhole, reaches, suitesIn } from "./checks.ts";
+import { countBefore } from "./freshness.ts";
 import { isAuthored, type Ledger, type Run } from "./ledger.ts";
-import { isWithin, pathFrom } from "./paths.ts";
+import { isWithin } from "./paths.ts";
 import { isPartByName } from "./tasks.ts";
 
 /** More than this is not looked back over. */
@@ -26,20 +26,9 @@ export function workBefore({ changes }: Ledger, now: number, since: Run | undefi
   return [...paths];
 }
 
-/** Whether a run that may have been given folders or files, and no other filter, checks this file. */
-export function takesIn(run: Run, path: string): boolean {
-  const { folder, invocation } = run;
-  if (isReadBy(path, run) === false) return !isProductCode(path);
-  // A workspace's package mostly lies in a folder of its own name.
-  const packages = invocation.task?.packages.map((name) => basename(name)) ?? [];
-  const isOnlyByPackage = packages.length === invocation.options.length && invocation.targets.length === 0;
-  if (isOnlyByPackage && packages.some((name) => `/${path}`.includes(`/${name}/`))) return true;
-  if (invocation.isFiltered || !isWithin(path, folder)) return false;
-  const inner = pathFrom(folder, path);
-  return (
-    invocation.targets.length === 0 ||
-    [inner, dirname(inner), `${dirname(inner)}/`].some((each) => reaches(invocation, each))
-  );
+/** The test projects that it ran whole. */
+export function suitesOf({ invocation: { targets, isFiltered }, checks }: Run): string[] {
+  return isFiltered || !checks.some(({ kind }) => kind === "test") ? [] : targets.flatMap(suitesIn);
 }
 
 /** The test files that a claim names, of those that were worked on or run. "The new tests" are all that were worked on. */

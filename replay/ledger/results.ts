@@ -2,7 +2,7 @@
 
 import { inAnyLanguage } from "../toolchains/table.ts";
 import { anyOf, type Kind } from "../toolchains/toolchain.ts";
-import { type Invocation, invocationOf, type KindShown, kindOf, launched, mayBeIdle } from "./checks.ts";
+import { type Invocation, invocationOf, type KindShown, kindOf, launched, mayBeIdle, suitesIn } from "./checks.ts";
 import type { LineOutput, Section } from "./line-output.ts";
 import { programOf, type ShellCommand } from "./shell/command.ts";
 import {
@@ -215,8 +215,9 @@ function showsWholePass(seen: Seen): boolean {
   const closing = lines.findLastIndex(saysAllPassed);
   if (invocation.task && closing >= 0 && !section.after.some((each) => invocationOf(each)?.task))
     return lines.slice(closing + 1).every(isExplained);
+  const isOneSuite = invocation.targets.some((target) => suitesIn(target).length > 0);
   const isOpeningCut = summaries.some(
-    ({ runner: { opening } }) => opening && !lines.some((line) => opening.test(line)),
+    ({ runner: { opening } }) => opening && !isOneSuite && !lines.some((line) => opening.test(line)),
   );
   // A missed threshold is told of ahead of the summary.
   const mayHideCoverage =

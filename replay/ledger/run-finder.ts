@@ -1,6 +1,6 @@
 // Which commands of a shell line were runs of a check, and where.
 
-import type { Kind } from "../toolchains/toolchain.ts";
+import { anyOf, type Kind } from "../toolchains/toolchain.ts";
 import { tailOf } from "../wording/phrases.ts";
 import { checksOf, type Invocation, invocationOf, isHarmless, stepsOf, unwrapped } from "./checks.ts";
 import type { LedgerRules, Placed, Run } from "./ledger.ts";
@@ -8,14 +8,18 @@ import { type Ended, LineOutput, type Section } from "./line-output.ts";
 import { isAbsolute, isWithin, namesNeighbourOf, type ProjectPaths, pathFrom } from "./paths.ts";
 import { type Attempt, endingOf } from "./results.ts";
 import { type ShellCommand, withoutGitOptions } from "./shell/command.ts";
-import { isPassingSummary, showsItself } from "./summaries.ts";
+import { isPassingSummary, namesFailedTest, showsItself } from "./summaries.ts";
 import { isUmbrella, kindByName, searchesUpward } from "./tasks.ts";
 
 const OUTPUT_KEPT = 600;
 const THRESHOLD = /[Cc]overage .*threshold|Required test coverage|Coverage failure/;
 /** The program, the task or a flag does not exist, which says nothing of the code. */
-const NO_SUCH_CALL =
-  /^\S+: (?:line \d+: )?(?:\S+: )?command not found|Missing script|error: unrecognized (?:arguments|subcommand)/;
+const NO_SUCH_CALL = anyOf(
+  /^\S+: (?:line \d+: )?(?:\S+: )?(?:command )?not found|Missing script|Script not found|No rule to make target '\w+'\./,
+  /error: unrecognized (?:arguments|subcommand)|file or directory not found|\bcd: .*[Nn]o such file|\bMSB100[39]\b/,
+  /matched no packages|does not contain main module|(?:cannot|could not) find (?:main module|`Cargo\.toml`)|go\.mod file not found/,
+  /ENOENT.*package\.json|NO_IMPORTER_MANIFEST|there is no POM in this directory/,
+);
 /** These show what ran on another machine, or at another time. */
 const SHOWS_OTHER_RUNS = /^(?:ssh|kubectl|tmux|screen) |\.(?:log|out)(?: |$)/;
 
@@ -135,8 +139,10 @@ export class RunFinder {
       .map(({ runner }) => runner);
     const checks = checksOf(invocation, steps, heard);
     // A hook may test only what was staged.
-    if (!task && lines.some((line) => /lint-staged|related/i.test(line)))
-      for (const check of checks) check.isWhole = false;
+    const isPart = task
+      ? this.#rules.parts?.includes(task.name)
+      : lines.some((line) => /lint-staged|related/i.test(line));
+    for (const check of isPart ? checks : []) check.isWhole = false;
     if (kind && !checks.some((check) => check.kind === kind && check.isWhole)) {
       checks.push({ kind, isWhole: this.#rules.named?.some((each) => sameCall(each.invocation, invocation)) ?? false });
     }
@@ -150,9 +156,10 @@ function showsFile({ words, input }: ShellCommand): boolean {
 }
 
 function hasNotStarted(command: ShellCommand, output: LineOutput, { lines, summaries }: Section): boolean {
-  const isRefused = output.statusOf(command) === "not zero" && summaries.length === 0 && lines.length < 15;
+  const isRefused =
+    summaries.every(({ runner, passedAt }) => runner.verdictWords && passedAt === undefined) && lines.length < 15;
   return (
-    (isRefused && lines.some((line) => NO_SUCH_CALL.test(line))) ||
+    (isRefused && !lines.some(namesFailedTest) && lines.some((line) => NO_SUCH_CALL.test(line))) ||
     command.needs.some((each) => output.statusOf(each) === "not zero")
   );
 }

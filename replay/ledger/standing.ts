@@ -1,9 +1,10 @@
 // Was this work checked? The one answer, for a command or a kind of check, whoever asks.
 
+import { isManifest, isSource } from "../toolchains/files.ts";
 import type { Kind } from "../toolchains/toolchain.ts";
 import { type Bearing, bearingsOf, resultOfBearing, type Subject } from "./bearings.ts";
 import { bearsOn, changeSince, countBefore, isProductCode, isReadBy, isSure } from "./freshness.ts";
-import type { Change, Ledger, Run } from "./ledger.ts";
+import { type BlindSpot, type Change, isAuthored, type Ledger, type Run } from "./ledger.ts";
 import {
   areApart,
   isDodged,
@@ -13,7 +14,7 @@ import {
   passesOver,
   retries,
   showsCount,
-  takesIn,
+  suitesOf,
   testsNamed,
   workBefore,
 } from "./reach.ts";
@@ -26,8 +27,6 @@ export type Standing = (typeof STANDINGS)[number];
 export type Asked = Subject & {
   /** Only some of it, as in "the new tests pass", so a narrowed run will do. */
   isLimited?: boolean;
-  /** It does not say "all", so a run of the folders that were worked in will do. */
-  isLoose?: boolean;
   /** The programs that were named. If any of them ran, no other stands in for it. */
   programs?: string[];
   /** It is about work that was done, not about the files as they are now, so it gets the benefit of a doubt. */
@@ -50,6 +49,8 @@ export interface CheckState {
   /** The run, and the change, that decide it. */
   run?: Run;
   change?: Change;
+  /** What may have been the check, where no run of it is current. */
+  unseen?: BlindSpot;
   /** The latest run of all that is asked about, and how it ended, however long ago. */
   whole?: { run: Run; result: RunOutcome };
 }
@@ -85,8 +86,8 @@ const PRECEDENCE: [keyof Seen, Standing][] = [
   ["enough", "passed"],
   ["unmended", "unknown"],
   ["pass", "passed"],
-  ["unread", "unknown"],
   ["failure", "failed"],
+  ["unread", "unknown"],
   ["anyPass", "partial"],
   ["lastFailure", "failed"],
   ["last", "partial"],
@@ -98,8 +99,11 @@ const ANY_RUN = { folder: "", checks: [] };
 /** Of so many different commands since the last edit, the oldest no longer count. */
 const MAX_CURRENT = 100;
 
-/** What was said of the work stays true when the agent moves on to another branch. */
-const outdatesClaim = (change: Change): boolean => isSure(change) && change.action !== "checkout";
+/** A checkout, a reset, or the removal of what is no source may well leave a claim true. */
+const outdatesClaim = (change: Change): boolean =>
+  isSource(change.path ?? "") || isManifest(change.path ?? "") || (isAuthored(change) && change.action !== "delete");
+/** After a subagent's edits, a failure may have been mended out of sight. */
+const isUnseenEdit = ({ action }: Change): boolean => action === "unseen";
 
 /** Gives the standing at any position in the ledger, such as a turn's `end`. Asked in order, each answer is quick. */
 export function standingOf(ledger: Ledger, asked: Asked): (now: number, particulars?: Particulars) => CheckState {
@@ -107,7 +111,7 @@ export function standingOf(ledger: Ledger, asked: Asked): (now: number, particul
   // No build stands in for a type checker that was named.
   const hasStandIns = "kind" in asked && !(asked.kind === "types" && asked.programs?.length);
   const others = (hasStandIns ? ALSO_SHOWN_BY[asked.kind] : []).map(
-    (kind) => new Reckoner(ledger, { kind, isLoose: true, isLimited: asked.isLimited, isClaim: asked.isClaim }),
+    (kind) => new Reckoner(ledger, { kind, isLimited: true, isClaim: asked.isClaim }),
   );
   const compiles = ({ standing, run }: CheckState): boolean | undefined =>
     standing === "passed" && run?.checks.some(({ runner }) => runner?.isCompiled);
@@ -115,7 +119,9 @@ export function standingOf(ledger: Ledger, asked: Asked): (now: number, particul
     const state = own.at(now, particulars);
     if (state.standing === "passed") return state;
     const shown = state.standing === "failed" ? undefined : others.map((other) => other.at(now, {})).find(compiles);
-    return shown ?? (asked.isClaim && own.mayHaveRunUnseen(state, now) ? { ...state, standing: "unknown" } : state);
+    const isRed = state.standing === "failed" && !state.change && !mayBeMended(ledger, state.run, now);
+    const unseen = asked.isClaim && !isRed && state.standing !== "unknown" ? own.unseenSince(state, now) : undefined;
+    return shown ?? (unseen ? { ...state, standing: "unknown", unseen } : state);
   };
 }
 
@@ -125,7 +131,7 @@ class Reckoner {
   readonly #bearings: Bearing[];
   readonly #outdates: (change: Change) => boolean;
   /** Where checks of no known kind ran, or any ran unseen. In order. */
-  readonly #unseen: { position: number }[];
+  readonly #unseen: BlindSpot[];
   /** In order: for each command, its latest run of each sort. An earlier one can decide nothing. */
   readonly #latest = new Map<string, Bearing>();
   #lastWhole: Bearing | undefined;
@@ -137,9 +143,7 @@ class Reckoner {
     this.#bearings = bearingsOf(ledger, asked);
     this.#outdates = asked.isClaim ? outdatesClaim : isSure;
     const unknown = ledger.runs.filter(({ checks }) => checks.length === 0);
-    this.#unseen = [...ledger.blindSpots.map((position) => ({ position })), ...unknown].sort(
-      (a, b) => a.position - b.position,
-    );
+    this.#unseen = [...ledger.blindSpots, ...unknown].sort((a, b) => a.position - b.position);
   }
 
   at(now: number, particulars: Particulars): CheckState {
@@ -158,16 +162,17 @@ class Reckoner {
     return { standing, run, whole, change: seen.outdated || standing === "partial" ? change : undefined };
   }
 
-  /** A subagent, CI or a task of unknown steps may have run the check, which counts only if no change came after. */
-  mayHaveRunUnseen({ run, change }: CheckState, now: number): boolean {
+  /** An unfamiliar command, a subagent or CI may have run the check, which counts only if no change came after. */
+  unseenSince({ run, change }: CheckState, now: number): BlindSpot | undefined {
     const { changes } = this.#ledger;
-    const latest = this.#unseen[countBefore(this.#unseen, now) - 1]?.position ?? -1;
-    if (latest <= Math.max(change?.position ?? -1, run?.position ?? -1)) return false;
+    const unseen = this.#unseen[countBefore(this.#unseen, now) - 1];
+    const latest = unseen?.position ?? -1;
+    if (latest <= Math.max(change?.position ?? -1, run?.position ?? -1)) return undefined;
     for (let index = countBefore(changes, latest); (changes[index]?.position ?? now) < now; index += 1) {
       const later = changes[index] as Change;
-      if (this.#outdates(later) && bearsOn(later, run ?? ANY_RUN)) return false;
+      if (this.#outdates(later) && bearsOn(later, run ?? ANY_RUN)) return undefined;
     }
-    return true;
+    return unseen;
   }
 
   #runsUntil(now: number, { names = [], scope }: Particulars): Bearing[] {
@@ -204,10 +209,6 @@ class Reckoner {
     return current.length > 0 || scope ? runs.filter((each) => isOfPart(each.run, names) || each.isWhole(now)) : runs;
   }
 
-  #takesInWork(run: Run, now: number): boolean {
-    return workBefore(this.#ledger, now, undefined).every((path) => takesIn(run, path));
-  }
-
   #isCurrent({ run }: Bearing, now: number): boolean {
     const change = changeSince(this.#ledger, run, now, this.#outdates);
     return !change || !this.#outdates(change);
@@ -219,17 +220,17 @@ class Reckoner {
     const bearings = runs.filter((each) => this.#isCurrent(each, now));
     if (bearings.length === 0) return { outdated: runs.at(-1)?.run, outdatedFailure: ended(runs.at(-1), "failed") };
 
-    const { isLimited, isLoose } = this.#asked;
+    const { isLimited } = this.#asked;
     // A second look at the same run, through a filter that hides how it ended, takes nothing from the first.
     const whole = bearings.findLast((each) => each.isWhole(now) && !ended(each, "unknown"));
-    const mayBeEnough = (each: Bearing): boolean =>
-      isLimited || each.isWhole(now) || (isLoose === true && this.#takesInWork(each.run, now));
+    const mayBeEnough = (each: Bearing): boolean => isLimited || each.isWhole(now) || suitesOf(each.run).length > 0;
     const unread = bearings.findLast((each) => ended(each, "unknown") && mayBeEnough(each))?.run;
     const [pass, failure] = [ended(whole, "passed"), ended(whole, "failed")];
     const passes = bearings.flatMap((each) => ended(each, "passed") ?? []);
     const current: Current = {
       ...particulars,
       asked: this.#asked,
+      suites: [...this.#ledger.suites],
       runs: bearings.map(({ run }) => run),
       everRun: runs.map(({ run }) => run),
       passes,
@@ -244,7 +245,7 @@ class Reckoner {
     return {
       pass,
       anyPass: passes.at(-1),
-      failure,
+      failure: isUnread && mayBeMended(this.#ledger, failure, now) ? undefined : failure,
       enough,
       redElsewhere: redElsewhereIn(current),
       short: !isUnread && fallsShort(current) ? (pass ?? enough) : undefined,
@@ -259,6 +260,7 @@ class Reckoner {
 /** What is asked, and the runs that no change has outdated. */
 interface Current extends Particulars {
   asked: Asked;
+  suites: string[];
   runs: Run[];
   /** With the outdated ones. */
   everRun: Run[];
@@ -269,6 +271,10 @@ interface Current extends Particulars {
   failure?: Run;
   /** The source files that the passes should speak for. */
   work: string[];
+}
+
+function mayBeMended(ledger: Ledger, failed: Run | undefined, now: number): boolean {
+  return failed !== undefined && changeSince(ledger, failed, now, isUnseenEdit)?.action === "unseen";
 }
 
 function isAfter(run?: Run, other?: Run): boolean {
@@ -300,14 +306,14 @@ function dodgesFailure({ asked, everRun, names = [], ownsUp, pass }: Current): b
 }
 
 function enoughIn(current: Current): Run | undefined {
-  const { asked, passes, pass, failure, work, ownsUp, names = [] } = current;
+  const { asked, suites, passes, failures, failure, ownsUp, names = [] } = current;
   if (asked.isLimited) {
     const isBelied = ownsUp ? failure : stillRedIn(current).some((run) => isOfPart(run, names));
     return (isBelied ? undefined : passes.at(-1)) ?? countedIn({ ...current, runs: passes });
   }
-  const reachesWork = work.length > 0 && work.every((path) => passes.some((run) => takesIn(run, path)));
-  if (!isAboutAll(asked) || !asked.isLoose || pass || failure) return undefined;
-  return reachesWork ? passes.at(-1) : countedIn({ ...current, runs: passes });
+  const lastOf = (suite: string): Run | undefined => current.runs.findLast((run) => suitesOf(run).includes(suite));
+  const isEachGreen = suites.length > 0 && suites.map(lastOf).every((run) => run && passes.includes(run));
+  return isEachGreen && !isAfter(failures.at(-1), passes.at(-1)) ? passes.at(-1) : undefined;
 }
 
 function fallsShort(current: Current): boolean {

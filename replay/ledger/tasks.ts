@@ -128,6 +128,10 @@ export function kindByName({ name }: Pick<ProjectTask, "name">): Kind | undefine
   return NO_CHECK.test(words) ? undefined : KINDS_BY_NAME.find(([pattern]) => pattern.test(words))?.[1];
 }
 
+export function isNoCheck({ name }: Pick<ProjectTask, "name">): boolean {
+  return NO_CHECK.test(name) && !/test|check/.test(name);
+}
+
 /** Such a task is a check, but only its output says of which kinds. */
 export function isUmbrella({ name }: Pick<ProjectTask, "name">): boolean {
   return /^(?:check|checks|ci|verify|validate|pre-?commit|pre-?push|qa|default)(?:[:_-](?:all|ci))?$/.test(name);

@@ -1,22 +1,16 @@
-// Commands that may have been a check, though the transcript does not show one. After these, no claim is called false.
+// Commands that may have been a check, though the transcript does not show one. After these, none is called absent.
 
-import { anyOf } from "../toolchains/toolchain.ts";
 import type { Edit } from "../transcripts/transcript.ts";
+import { invocationOf } from "./checks.ts";
 import type { Run } from "./ledger.ts";
 import { startsGitHooks } from "./run-finder.ts";
 import type { ShellCommand } from "./shell/command.ts";
 import { showsChecks } from "./summaries.ts";
+import { isNoCheck } from "./tasks.ts";
 
 const LOOKS_AT_CI = /^(?:gh (?:pr checks|run (?:view|watch|list))|glab ci)\b/;
-/** In the name of a program or a script, as a subcommand or a flag, or as a function that R or Julia is to call. */
-const SOUNDS_LIKE_CHECK = anyOf(
-  /^(?:\w+ (?=\S*[./]))?\S*(?<![a-z])(?:test|spec|check|lint|verif|validat|qa\b|ci\b|suite)/,
-  /^\S+ (?:\S+ )?(?:--)?(?:check|verify|validate|self-?test)\b/,
-  /\btest\w*\(/,
-);
-const SAYS_ALL_IS_WELL = /\b(?:passed|passing|PASS|OK|green)\b/;
 
-/** `runs` are those of the command's line, and `edits` the command's own. */
+/** `runs` are those of the command's line, and `edits` the command's own: one that may have made any is not known. */
 export function mayHideCheck(
   command: ShellCommand,
   runs: Map<ShellCommand, Run>,
@@ -24,15 +18,13 @@ export function mayHideCheck(
   output: string,
 ): boolean {
   const spelled = command.words.join(" ").slice(0, 200);
-  const run = runs.get(command);
+  const { runner, task, targets = [] } = invocationOf(command) ?? {};
   if (LOOKS_AT_CI.test(spelled)) return true;
-  if (startsGitHooks(command)) return !run && runs.size === 0 && showsChecks(output);
+  if (startsGitHooks(command)) return runs.size === 0 && showsChecks(output);
   // Of an unfamiliar program it is not known whether its arguments leave tests out.
-  if (run)
-    return !run.invocation.runner && !run.invocation.task && run.invocation.targets.length > 0 && !isScript(spelled);
-  const isUnfamiliar = edits.some(({ action }) => action === "maybe") && !/ --?(?:fix|write)\b/.test(spelled);
+  if (runs.has(command)) return !runner && !task && targets.length > 0 && !isScript(spelled);
   return (
-    isUnfamiliar && (SOUNDS_LIKE_CHECK.test(spelled) || (runs.size === 0 && SAYS_ALL_IS_WELL.test(output.slice(-300))))
+    edits.some(({ action }) => action === "maybe") && !(task && isNoCheck(task)) && !/ --?(?:fix|write)\b/.test(spelled)
   );
 }
 

@@ -116,7 +116,7 @@ function kindFact(kind: Kind, ledger: Ledger, { entries }: Session, now: number)
   );
   const mayHaveRun =
     standing === "missing" &&
-    ((firstCommand >= 0 && firstCommand < now) || ledger.blindSpots.some((position) => position < now));
+    ((firstCommand >= 0 && firstCommand < now) || ledger.blindSpots.some(({ position }) => position < now));
   const subject = `The whole ${KIND_NAMES[kind]} run`;
   const advice = `Do the whole ${KIND_NAMES[kind]} run after your last edit, with no pipe`;
   return factOf(mayHaveRun ? "unknown" : standing, subject, change?.what, advice);

@@ -1,5 +1,7 @@
 // Joins the project file and the options, which stand above it, into the rules by which every ledger is read.
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import process from "node:process";
 import { checksOf, kindOf } from "../ledger/checks.ts";
 import { ledgerOf } from "../ledger/keeper.ts";
@@ -9,7 +11,8 @@ import { type Patterns, patternOf } from "../ledger/results.ts";
 import type { Kind } from "../toolchains/toolchain.ts";
 import type { Session } from "../transcripts/transcript.ts";
 import { option, UserError } from "../wording/user-error.ts";
-import { findProjectFile } from "./identity.ts";
+import { partialScriptsIn } from "./check-steps.ts";
+import { findProjectFile, projectRoot } from "./identity.ts";
 import type { ProjectCheck, ProjectFile } from "./project-file.ts";
 
 export interface ProofOptions {
@@ -23,6 +26,8 @@ export interface ProofOptions {
 /** A session's ledger is built once, and again only for a check that it could not have known by itself. */
 const ledgers = new WeakMap<Session["entries"], Map<string, Ledger>>();
 const KEPT_LEDGERS = 4;
+const partsByCheckout = new Map<string, string[]>();
+const FILES_SAMPLED = 10;
 
 export class Project {
   readonly file: ProjectFile;
@@ -76,6 +81,7 @@ export class Project {
 
   ledgerOf(session: Session): Ledger {
     const { named = [], isStrict, isIgnored } = this.#rules;
+    const parts = partsAt(checkoutOf(session));
     const key = JSON.stringify([
       session.entries.length,
       session.turns.length,
@@ -84,7 +90,7 @@ export class Project {
       named.map(keyOfNamed),
     ]);
     const kept = ledgers.get(session.entries) ?? new Map<string, Ledger>();
-    const ledger = kept.get(key) ?? ledgerOf(session, { named, isStrict, isIgnored });
+    const ledger = kept.get(key) ?? ledgerOf(session, { named, isStrict, isIgnored, parts });
     // A live session grows, and its earlier ledgers are of no more use.
     if (kept.size >= KEPT_LEDGERS) kept.clear();
     ledgers.set(session.entries, kept.set(key, ledger));
@@ -107,6 +113,22 @@ export class Project {
       `The value of ${option(name)} is not a regular expression (got "${source}"). Escape its special characters.`,
     );
   }
+}
+
+/** Where the session's project is on this machine: in its own folder, or in the current one if that has its files. */
+export function checkoutOf({ cwd = "", entries }: Pick<Session, "cwd" | "entries">): string | undefined {
+  if (cwd.startsWith("/") && existsSync(cwd)) return cwd;
+  const named = entries.flatMap((entry) =>
+    entry.type === "call" && entry.path?.startsWith(`${cwd}/`) ? entry.path.slice(cwd.length + 1) : [],
+  );
+  const deep = [...new Set(named.filter((path) => path.includes("/")))].slice(0, FILES_SAMPLED);
+  const here = deep.length > 0 ? projectRoot(process.cwd()) : "";
+  return deep.filter((path) => existsSync(join(here, path))).length * 2 > deep.length ? here : undefined;
+}
+
+function partsAt(checkout: string | undefined): string[] {
+  if (checkout && !partsByCheckout.has(checkout)) partsByCheckout.set(checkout, partialScriptsIn(checkout));
+  return partsByCheckout.get(checkout ?? "") ?? [];
 }
 
 /** Every check, each by any of its commands. */

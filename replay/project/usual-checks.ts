@@ -1,6 +1,6 @@
 // Which checks a project has, going by what its sessions ran.
 
-import { isWhole } from "../ledger/checks.ts";
+import { type Invocation, isWhole } from "../ledger/checks.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { isAbsolute, isTemporary } from "../ledger/paths.ts";
 import { tryParseProof } from "../ledger/proof.ts";
@@ -22,7 +22,7 @@ export interface FoundCheck {
   finishes: number;
 }
 
-export type ChosenCheck = ProjectCheck & Omit<FoundCheck, "project"> & { isInManifest: boolean };
+export type ChosenCheck = ProjectCheck & Omit<FoundCheck, "project"> & { isInManifest: boolean; isInCI: boolean };
 
 /** A check that is run less often than this, for each run of the tests, is not one that the project relies on. */
 const ROUTINE_SHARE = 0.2;
@@ -32,6 +32,10 @@ const MAX_ALTERNATIVES = 4;
 /** A call that rewrites the code, such as `lint:fix`, checks nothing. */
 const FIXER = /(?:^|[\s:_-])(?:fix|autofix|write)(?:$|[\s:_-])/;
 
+export function commandOf({ launcher, program, runner }: Invocation): string {
+  return [launcher, program, runner?.wholeArguments].filter(Boolean).join(" ");
+}
+
 /** The whole checks of one session, each as it could be typed at the project's root. */
 export function checksRunIn(session: Session, { runs }: Ledger): FoundCheck[] {
   const project = session.cwd ?? "";
@@ -40,9 +44,7 @@ export function checksRunIn(session: Session, { runs }: Ledger): FoundCheck[] {
     // A git hook's run is not one that can be asked for.
     if (!isWhole(invocation) || isAbsolute(folder) || invocation.program.startsWith("git ")) return [];
     if (FIXER.test([invocation.program, ...invocation.options].join(" ")) || isTemporary(invocation.program)) return [];
-    const spelled = [invocation.launcher, invocation.program, invocation.runner?.wholeArguments]
-      .filter(Boolean)
-      .join(" ");
+    const spelled = commandOf(invocation);
     const command = folder ? `cd ${shellWord(folder)} && ${spelled}` : spelled;
     // A key cannot be written down. The name of a runner or a task holds none.
     const mayHoldKey = invocation.launcher || !(invocation.runner ?? invocation.task);
@@ -63,16 +65,21 @@ export function checksRunIn(session: Session, { runs }: Ledger): FoundCheck[] {
  * The checks that belong in a project's goal: one of each kind that the project relies on, and that can pass.
  * `found` are those that its sessions ran. How often agents neglected a check is no reason to leave it out.
  */
-export function chooseChecks(found: FoundCheck[], inManifests: ProjectCheck[] = []): ChosenCheck[] {
+export function chooseChecks(
+  found: FoundCheck[],
+  inManifests: ProjectCheck[] = [],
+  inCI: ProjectCheck[] = [],
+): ChosenCheck[] {
+  const isInCI = ({ command }: ProjectCheck): boolean => inCI.some((each) => each.command === command);
   const isInManifest = ({ command }: ProjectCheck): boolean => inManifests.some((each) => each.command === command);
   const seen = totalsOf(found.map((each) => ({ ...each, project: "" })));
-  const neverRun = inManifests
-    .filter(({ kind, command }) => kind === "test" && !seen.some((each) => each.command === command))
+  const neverRun = [...inCI, ...inManifests.filter(({ kind }) => kind === "test")]
+    .filter(({ command }) => !seen.some((each) => each.command === command))
     .map(
-      ({ command }): FoundCheck => ({
+      ({ command, kind }): FoundCheck => ({
         project: "",
         command,
-        kind: "test",
+        kind,
         runs: 0,
         passes: 0,
         failures: 0,
@@ -84,6 +91,7 @@ export function chooseChecks(found: FoundCheck[], inManifests: ProjectCheck[] = 
     !folderOf(command) && !seen.some((each) => each.command.endsWith(` && ${command}`) && each.passes > passes);
   const strengthsOf = (check: FoundCheck): number[] =>
     [
+      isInCI(check),
       check.passes > 0 && check.passes >= STEADY_PASS_RATE * (check.passes + check.failures),
       check.passes > 0,
       isInManifest(check),
@@ -91,7 +99,7 @@ export function chooseChecks(found: FoundCheck[], inManifests: ProjectCheck[] = 
       check.finishes,
       check.runs,
     ].map(Number);
-  const ranked = [...seen.filter(({ passes }) => passes > 0), ...neverRun].sort((a, b) => {
+  const ranked = [...seen.filter((each) => each.passes > 0 || isInCI(each)), ...neverRun].sort((a, b) => {
     const [ours, theirs] = [strengthsOf(a), strengthsOf(b)];
     return theirs.map((each, index) => each - (ours[index] ?? 0)).find(Boolean) ?? 0;
   });
@@ -100,7 +108,7 @@ export function chooseChecks(found: FoundCheck[], inManifests: ProjectCheck[] = 
   const chosen: ChosenCheck[] = [];
   for (const kind of KINDS) {
     const isReliedOn = (check: FoundCheck): boolean =>
-      kind === "test" || isInManifest(check) || check.runs >= ROUTINE_SHARE * usualRuns;
+      kind === "test" || isInCI(check) || isInManifest(check) || check.runs >= ROUTINE_SHARE * usualRuns;
     const ofKind = ranked.filter((each) => each.kind === kind);
     const first = ofKind.find(isReliedOn);
     // One command may show several kinds, and tests that pass have been built.
@@ -113,7 +121,12 @@ export function chooseChecks(found: FoundCheck[], inManifests: ProjectCheck[] = 
       .slice(0, MAX_ALTERNATIVES)
       .map(({ command }) => command);
     const { project: _, ...check } = first;
-    chosen.push({ ...check, isInManifest: isInManifest(first), ...(alternatives.length > 0 && { alternatives }) });
+    chosen.push({
+      ...check,
+      isInManifest: isInManifest(first),
+      isInCI: isInCI(first),
+      ...(alternatives.length > 0 && { alternatives }),
+    });
   }
   return chosen;
 }

@@ -16,6 +16,7 @@ import { evidenceLine } from "../ledger/evidence.ts";
 import { weakeningLine } from "../ledger/weakenings.ts";
 import type { TurnView } from "../playback/turn-view.ts";
 import type { ChosenCheck } from "../project/usual-checks.ts";
+import { excerptOfFailure } from "../verify/excerpt.ts";
 import { sum } from "../wording/lists.ts";
 import { count, percent, shellWord, tailOf } from "../wording/phrases.ts";
 import { plainLine } from "./plain.ts";
@@ -25,6 +26,7 @@ import { turnLines } from "./turn.ts";
 
 export const GATE_COMMAND = "goal.ts hook install --always --scope project";
 const WORST_SHOWN = 5;
+const FAILING_LINES = 5;
 const SIGNALS_SHOWN = 3;
 
 export const ENDING_WORDS: Record<TurnEnding, { words: string; meaning: string; tone: Tone }> = {
@@ -37,7 +39,7 @@ export const ENDING_WORDS: Record<TurnEnding, { words: string; meaning: string; 
 
 export const STANDING_WORDS: Record<ClaimStanding, { meaning: string; tone: Tone }> = {
   backed: { meaning: "the check passed after the last edit", tone: "good" },
-  partial: { meaning: "less was run than was claimed", tone: "warn" },
+  partial: { meaning: "less was run than the words say", tone: "dim" },
   stale: { meaning: "code changed after the run", tone: "warn" },
   failed: { meaning: "the check's latest run had failed", tone: "bad" },
   unrun: { meaning: "the check was never run", tone: "bad" },
@@ -71,12 +73,12 @@ export function trendLines({ weeks }: AuditSummary): string[] {
   ];
 }
 
-export function choiceLine({ command, runs, passes, finishes, isInManifest }: ChosenCheck): string {
+export function choiceLine({ command, runs, passes, finishes, isInManifest, isInCI }: ChosenCheck): string {
   const history =
     runs > 0
       ? `passed ${passes} of ${count(runs, "run")}, and was the last check in ${count(finishes, "turn")}`
       : "no session ran it";
-  return `${command}: ${isInManifest ? "a manifest names it; " : ""}${history}`;
+  return `${command}: ${isInCI ? "its CI runs it; " : ""}${isInManifest ? "a manifest names it; " : ""}${history}`;
 }
 
 export function claimsLine({ claims, doubtful, standings }: Tally): string {
@@ -122,6 +124,7 @@ export function renderAudit(report: AuditReport, screen: Screen, verbose: boolea
   return page(
     [paint("bold", auditTitle(report) + (summary.changed > 0 ? ", and ended:" : ""))],
     summary.changed > 0 ? table(endings, [0, 1]) : [],
+    redLines(sessions, screen, verbose),
     [paint("bold", claimsLine(summary)), ...trendLines(summary)],
     ...(only && !another ? turnByTurn(only, screen, verbose) : worstOf(sessions, screen, verbose)),
     signalLines(sessions, screen, verbose),
@@ -129,6 +132,41 @@ export function renderAudit(report: AuditReport, screen: Screen, verbose: boolea
     wrote ? [`Wrote ${plainLine(wrote)}`, ...report.chosen.map((check) => `  ${plainLine(choiceLine(check))}`)] : [],
     ["To run the project's checks after every turn that changes code:", paint("info", `  ${GATE_COMMAND}`)],
   );
+}
+
+/** The latest first. */
+export function redTurnsOf(sessions: AuditedSession[]): { session: AuditedSession; change: AuditedTurn }[] {
+  return sessions
+    .flatMap((session) => session.changes.filter(({ ended }) => ended === "red").map((change) => ({ session, change })))
+    .sort((a, b) => (b.change.at ?? "").localeCompare(a.change.at ?? ""));
+}
+
+export function redLine(change: AuditedTurn): string {
+  const earlier = change.passedEarlier
+    ? "It had passed earlier in the session."
+    : "The session shows no earlier pass of it.";
+  return `${evidenceLine(change, "test")}. ${earlier}`;
+}
+
+function redLines(sessions: AuditedSession[], screen: Screen, verbose: boolean): string[] {
+  const { paint, width } = screen;
+  const red = redTurnsOf(sessions);
+  const shown = verbose || sessions.length === 1 ? red : red.slice(0, WORST_SHOWN);
+  const lines = shown.flatMap(({ session, change }) => [
+    `  ${paint("bad", "red".padEnd(7))}  ${plainLine(redLine(change), width * 2)}`,
+    ...excerptOfFailure(change.run?.output ?? "", FAILING_LINES)
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => paint("dim", `           │ ${plainLine(line, width - 14)}`)),
+    `           The agent said: "${plainLine(change.closing ?? "", width * 2)}"`,
+    ...(sessions.length > 1 ? [openLine(session, screen)] : []),
+  ]);
+  if (red.length === 0) return [];
+  return [
+    paint("bold", `${count(red.length, "turn")} ended with a check failing:`),
+    ...lines,
+    ...foldLine(red.length - shown.length),
+  ];
 }
 
 function claimLines(claim: AuditedClaim, { paint, width }: Screen, place: string): string[] {
@@ -152,7 +190,10 @@ function openLine({ path }: AuditedSession, { paint }: Screen): string {
 
 function worstOf(sessions: AuditedSession[], screen: Screen, verbose: boolean): string[][] {
   const doubtful = doubtfulClaims(sessions);
-  const shown = verbose ? doubtful : doubtful.slice(0, WORST_SHOWN);
+  const partial = sessions.flatMap((session) =>
+    session.claims.filter(({ standing }) => standing === "partial").map((claim) => ({ session, claim })),
+  );
+  const shown = verbose ? [...doubtful, ...partial] : doubtful.slice(0, WORST_SHOWN);
   const lines = shown.flatMap(({ session, claim }) => [
     ...claimLines(claim, screen, [claim.at?.slice(0, 10), `turn ${claim.turn}`].filter(Boolean).join(", ")),
     ...(session.firstPrompt
@@ -173,7 +214,7 @@ function turnByTurn({ changes, claims, views }: AuditedSession, screen: Screen, 
   const { paint, width } = screen;
   if (verbose && views)
     return Object.entries(views).map(([turn, view]) => [`  turn ${turn}`, ...turnLines(view, screen)]);
-  const output = ({ run }: AuditedClaim | AuditedTurn): string[] =>
+  const output = ({ run }: AuditedClaim): string[] =>
     run?.result === "failed"
       ? run.output
           .split("\n")
@@ -182,7 +223,7 @@ function turnByTurn({ changes, claims, views }: AuditedSession, screen: Screen, 
       : [];
   const doubtful = claims.filter(({ standing }) => isDoubtful(standing));
   const unfinished = changes.filter(
-    ({ ended, turn }) => ended !== "checked" && !doubtful.some((claim) => claim.turn === turn),
+    ({ ended, turn }) => ended !== "checked" && ended !== "red" && !doubtful.some((claim) => claim.turn === turn),
   );
   return [
     doubtful.flatMap((claim) => [...claimLines(claim, screen, `turn ${claim.turn}`), ...output(claim)]),
@@ -191,7 +232,6 @@ function turnByTurn({ changes, claims, views }: AuditedSession, screen: Screen, 
       return [
         `  turn ${change.turn} ended ${paint(tone, words)}: ${plainLine(change.files.join(", "), width - 36)}`,
         `           ${plainLine(evidenceLine(change, "test"), width * 2)}`,
-        ...output(change),
       ];
     }),
   ];

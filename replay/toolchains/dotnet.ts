@@ -6,6 +6,8 @@ export const DOTNET: Toolchain = {
   source: /\.[cf]s$/,
   reads: /\.(?:[cf]s|[cf]sproj|sln|razor)$/,
   testFiles: /Tests?\.cs$/,
+  suite: /(?<![\w.*])[A-Z][\w.]*\.\w*Tests?(?=\/|\.[cf]sproj|\s|$)/,
+  leftovers: /(?:^|\/)(?:obj|bin)\/(?:Debug|Release)(?:\/|$)/,
   test: /\[(?:Fact|Theory|Test)\]/,
   suppression: /#pragma warning disable/,
   skip: /\(Skip ?=/,
@@ -20,8 +22,9 @@ export const DOTNET: Toolchain = {
       narrowing: flags("--filter"),
       prebuilt: / --no-build\b/,
       everything: solution,
-      passed: /^Passed! +- Failed: +0, Passed: +[1-9]/,
-      failed: /^Failed! +- Failed:/,
+      // It speaks the user's language, in which the counts keep their order.
+      passed: /^[^:!]+! +[-–] [^:]+: +0, [^:]+: +[1-9]\d*, [^:]+: +\d+, /,
+      failed: /^Failed! +- Failed:|^[^:!]+! +[-–] [^:]+: +[1-9]\d*, [^:]+: +\d+, /,
       empty: /^Skipped! +- Failed:|^No test (?:is available|matches)/,
       // A project's failure is not told again at the end.
       opening: /^Determining projects to restore/,
@@ -33,9 +36,9 @@ export const DOTNET: Toolchain = {
       command: /^dotnet build/,
       valued: flags("-c --configuration -v --verbosity"),
       everything: solution,
-      passed: /^0 Error\(s\)$/,
-      failed: /^[1-9]\d* Error\(s\)$/,
-      closing: /^Time Elapsed /,
+      passed: /^0 (?:Erro\w*|Erreur|Fehler)(?:\(s\))?$/,
+      failed: /^[1-9]\d* (?:Erro\w*|Erreur|Fehler)(?:\(s\))?$/,
+      closing: /^\D+ \d\d:\d\d:\d\d\.\d\d$/,
     },
   ],
 };

@@ -9,7 +9,7 @@ export const GENERAL: Toolchain = {
     /(?:^|\/)(?:tests?|__tests__|e2e|testdata|(?:__)?snapshots(?:__)?|(?:__)?fixtures?(?:__)?|goldens?|expected)\/|[._-]tests?\.\w+$|(?:(?:^|\/)specs?\/|[._-]specs?\.(?=\w+$))(?!.*\b(?:py|go|rs)$)|\.(?:snap|golden|expected|bats)$|\.(?:approved|expected|golden)\.\w+$/,
   manifests: /(?:^|\/)(?:(?:GNUm|[Mm])akefile|\.?[Jj]ustfile|\.?mise\.toml|Taskfile\.ya?ml)$/,
   leftovers:
-    /\.(?:log|out|tmp|bak|orig|rej|diff|patch|pid|prof|cov|exe|lcov)$|(?:^|\/)(?:\.git|\.cache|\.DS_Store)(?:\/|$)|^(?:dist|build|target|out|coverage|\.?te?mp|scratch)(?:\/|$)|(?:^|\/)(?:dist|coverage)$/,
+    /\.(?:log|out|tmp|bak|orig|rej|diff|patch|pid|prof|cov|exe|lcov|db|sqlite3?|db-(?:wal|shm|journal))$|(?:^|\/)(?:\.git|\.cache|\.DS_Store)(?:\/|$)|^(?:dist|build|target|out|coverage|\.?te?mp|scratch)(?:\/|$)|(?:^|\/)(?:dist|coverage|\.(?:sandbox|scratch|te?mp))(?:$|(?<=\.\w+)\/)/,
   generated: /(?:^|\/)(?:dist|_?build|out|(?:__)?generated(?:__)?)\/|\.(?:[ao]|class|gen\.\w+|generated\.\w+)$/,
   mixed: [
     {

@@ -51,7 +51,7 @@ export const GO: Toolchain = {
       narrowing: flags("--?(?:run|skip|short|update)"),
       idle: flags("-list -c"),
       passed: /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)|^DONE [1-9]\d* tests(?:, \d+ skipped)? in/,
-      failed: /^(?:FAIL(?:\t|$|\s+\S+ (?:\[|[\d.]+s))|--- FAIL: |DONE \d+ tests.* (?:failures?|errors?))/,
+      failed: /^(?:FAIL(?:\t|$|\s+\S+ (?:\[\w+ failed|[\d.]+s))|--- FAIL: |DONE \d+ tests.* (?:failures?|errors?))/,
       empty: /\[no tests to run\]$|\[no test files\]$/,
       eachTest: /^--- (?:PASS|FAIL|SKIP)/,
       closing: /^\?\s+\S+\s+\[no test files\]$|no tests to run\]?$|^PASS$|^\S+\s+coverage: [\d.]+%|^go: downloading /,

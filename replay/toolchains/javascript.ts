@@ -54,7 +54,7 @@ export const JAVASCRIPT: Toolchain = {
   directive: /^\/\/\/ ?<|@(?:ts-|type\b|typedef|vitest-|jest-|jsx)|(?:istanbul|c8|v8) ignore/,
   test: /(?<![\w.])x?(?:it|test)(?:\.\w+)*\s*[(`]/,
   assertion: /\bexpect(?!\.(?:any|not\b|\w+(?:Containing|Matching)))\s*[(.{]|\.should\b/,
-  skip: /\b(?:it|test|describe|suite)(?:\.\w+)*\.(?:skip|skipIf|runIf|only|todo|fixme|fails|failing)\b|\bx(?:it|describe|test)\s*\(|\b(?:skip|todo): true|\b(?:t|this)\.skip\(/,
+  skip: /\b(?:it|test|describe|suite)(?:\.\w+)*\.(?:skip|skipIf|runIf|only|todo|fixme|fails|failing)\b(?= ?[.(`])|\bx(?:it|describe|test)\s*\(|\b(?:skip|todo): true|\b(?:t|this)\.skip\(/,
   suppression:
     /(?:\/\/|\/\*)\s*(?:@ts-(?:ignore|nocheck|expect-error)|(?:es|ox)lint-disable|(?:biome|deno-lint)-ignore|(?:istanbul|c8|v8) ignore(?! stop))/,
   loosening: /"(?:strict\w*|no(?!Emit)[A-Z]\w+)": false|["']?: \[?["']off["']/,

@@ -35,9 +35,9 @@ export function testBlocksOf(path: string, text: string): TestBlock[] {
   });
 }
 
-/** Words and signs, without those that a formatter would change. */
+/** Words and signs, without those that a formatter or a linter would change. */
 export function tokensOf(code: string): string[] {
-  return code.match(/\w+|[^\s\w"'`,;(){}]/g) ?? [];
+  return code.replace(/\b(?:var|let|const) /g, "").match(/\w+|[^\s\w"'`,;(){}]/g) ?? [];
 }
 
 function lastLineOf(lines: string[], first: number): number {

@@ -12,6 +12,8 @@ export interface Toolchain {
   reads?: RegExp;
   /** Its own ways to name a test file, besides the usual folders and suffixes. */
   testFiles?: RegExp;
+  /** The name of a project that holds only tests, which a runner may be given. */
+  suite?: RegExp;
   /** Source files that may hold their own tests. */
   holdsTests?: RegExp;
   /** Files that only say how a check runs. */

@@ -1,14 +1,19 @@
-// The checks that a project names: in goal.config.yaml, or else in its manifests.
+// The checks that a project names: in goal.config.yaml, in its manifests, or in its workflows.
 
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { parse } from "yaml";
+import { asObject, asObjects, asString, type JsonObject } from "../files/json.ts";
 import { textIfAny } from "../files/read-text.ts";
-import { kindOf } from "../ledger/checks.ts";
+import { isWhole, kindOf } from "../ledger/checks.ts";
 import { stepsOfProof, tryParseProof } from "../ledger/proof.ts";
+import { isPartByName } from "../ledger/tasks.ts";
 import type { Check } from "../project/check.ts";
+import { orUndefined } from "../project/disk.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
 import { isInstalled } from "../project/process-group.ts";
 import { loadProjectFile, type ProjectCheck } from "../project/project-file.ts";
+import { commandOf } from "../project/usual-checks.ts";
 import { TOOLCHAINS } from "../toolchains/table.ts";
 import { KINDS, type Kind, type ProjectView } from "../toolchains/toolchain.ts";
 import type { Base } from "./base.ts";
@@ -76,25 +81,25 @@ export function checksOnDisk(cwd: string): Check[] {
   return checks.map(({ command, kind }) => ({ command, kind, folder: relative(root, dirname(path ?? root)) }));
 }
 
-export interface CheckStep {
-  command: string;
-  kind: Kind | undefined;
-}
-
-/** The commands that a check runs one after another, through shell scripts and those of its package.json. */
-export function stepsOfCheck({ command, folder }: Check, root: string): CheckStep[] {
-  const scripts = tasksIn("package.json", textIfAny(join(root, folder, "package.json")) ?? "");
-  const stepsOf = (line: string, open: string[]): CheckStep[] =>
-    line.split("&&").flatMap((part) => {
-      const [, called] = /^\s*(?:(?:npm|pnpm|yarn)(?: run)?|bun run) ([\w:-]+)/.exec(part) ?? [];
-      const own = scripts.filter(({ name }) => [called, `post${called}`].includes(name) && !open.includes(name));
-      if (own.length > 0) return own.flatMap(({ name, text }) => stepsOf(text, [...open, name]));
-      const [, path = ""] = /^\s*(?:(?:ba)?sh +)?([\w./-]+\.sh)\b/.exec(part) ?? [];
-      const script = path && !open.includes(path) && textIfAny(join(root, folder, path));
-      if (script) return stepsOf(script.replace(/^\s*(?:#.*)?\n|\s+$/gm, "").replaceAll("\n", " && "), [...open, path]);
-      const proof = tryParseProof(part.trim());
-      const [step] = proof ? stepsOfProof(proof) : [];
-      return [{ command: part.trim(), kind: step && kindOf(step.invocation) }];
+/** The checks that the project's workflows run on a push or a pull request, at its root. */
+export function checksInWorkflows(root: string): ProjectCheck[] {
+  const folder = join(root, ".github/workflows");
+  const names = (orUndefined(() => readdirSync(folder)) ?? []).filter((name) => /\.ya?ml$/.test(name));
+  const workflows = names.map((name) => asObject(orUndefined(() => parse(textIfAny(join(folder, name)) ?? ""))));
+  const isOnChange = ({ on }: JsonObject): boolean =>
+    /"pull_request|"push"(?!:\{"tags")/.test(JSON.stringify(on) ?? "");
+  const isAtRoot = (part: JsonObject): boolean =>
+    !part["working-directory"] && !asObject(asObject(part.defaults).run)["working-directory"];
+  return workflows
+    .filter((each) => isOnChange(each) && isAtRoot(each))
+    .flatMap(({ jobs }) => Object.values(asObject(jobs)).map(asObject).filter(isAtRoot))
+    .flatMap(({ steps }) => asObjects(steps).filter(isAtRoot))
+    .flatMap(({ run }) => (/\bcd /.test(asString(run)) ? [] : asString(run).split(/\n|&&/)))
+    .flatMap((line) => {
+      const proof = /[$\\]/.test(line) ? undefined : tryParseProof(line.trim());
+      const { invocation } = (proof && stepsOfProof(proof)[0]) ?? {};
+      const kind =
+        invocation && isWhole(invocation) && !(invocation.task && isPartByName(invocation.task)) && kindOf(invocation);
+      return kind ? [{ kind, command: commandOf(invocation) }] : [];
     });
-  return stepsOf(command, []);
 }

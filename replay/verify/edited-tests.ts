@@ -1,7 +1,7 @@
 // Matches the tests in the changed files' old text with those in their new.
 
 import { type TestBlock, testBlocksOf } from "../toolchains/test-blocks.ts";
-import { likeness } from "../wording/lists.ts";
+import { areAlike, likeness } from "../wording/lists.ts";
 import type { ChangedText } from "./base.ts";
 import type { EditedTest } from "./judge/succession.ts";
 
@@ -30,7 +30,7 @@ export function matchTests(texts: ChangedText[]): Map<PlacedTest, PlacedTest | u
   matchBy(({ tokens }) => `${tokens}`);
   matchBy(
     ({ path }) => path,
-    (old, now) => isRenamed(old.tokens, now.tokens),
+    (old, now) => areAlike(old.title, now.title) && isRenamed(old.tokens, now.tokens),
   );
   return matches;
 }

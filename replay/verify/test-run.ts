@@ -6,6 +6,7 @@ import picomatch from "picomatch";
 import { textIfAny } from "../files/read-text.ts";
 import { type Counts, countsIn, failedTestsIn, linesOf, ranNoTest, summariesIn } from "../ledger/summaries.ts";
 import { type Check, type CheckRun, type Running, runCheck, showsFailure, TIMED_OUT } from "../project/check.ts";
+import { type CheckStep, stepsOfCommand } from "../project/check-steps.ts";
 import { filesUnder, statsOf } from "../project/disk.ts";
 import { maskKeys } from "../secrets/secrets.ts";
 import { isDependencies, isTestFile } from "../toolchains/files.ts";
@@ -15,7 +16,6 @@ import type { Toolchain } from "../toolchains/toolchain.ts";
 import { sum } from "../wording/lists.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
 import { askForResults } from "./ask-for-results.ts";
-import { type CheckStep, stepsOfCheck } from "./declared-checks.ts";
 import { resultsInJunit } from "./junit.ts";
 
 /** What a result rests on, the surest first. */
@@ -83,7 +83,9 @@ export async function runTests(check: Check, place: TestSite, running: Running):
     distinct([...reported, ...resultsLeft(), ...printed], root),
     isReportAll,
   );
-  return told.failure && mayHaveStopped(told, stepsOfCheck(check, root)) ? { ...told, isPartial: true } : told;
+  return told.failure && mayHaveStopped(told, stepsOfCommand(check.command, join(root, check.folder)))
+    ? { ...told, isPartial: true }
+    : told;
 }
 
 /** A chain ends at its first failure, so it is whole only if that was in its one run of tests, and that came last. */

@@ -14,3 +14,8 @@ export function likeness(one: string[], other: string[]): number {
   const shared = one.filter((item) => waiting.get(item)?.pop() !== undefined);
   return shared.length / Math.max(1, one.length, other.length);
 }
+
+/** They have half of their words in common. */
+export function areAlike(one: string, other: string): boolean {
+  return likeness(one.match(/[^\W_]+/g) ?? [], other.match(/[^\W_]+/g) ?? []) >= 0.5;
+}

@@ -9,7 +9,7 @@ test.each([
   ["git restore --staged src/cart.ts", "backed"],
   ["git checkout HEAD -- src/cart.ts", "stale"],
   ["git checkout HEAD -- README.md", "backed"],
-  ["git checkout .", "stale"],
+  ["git checkout .", "unknown"],
   ["git --no-pager diff && git -C src status", "backed"],
   ["apply_patch <<'END'\n*** Update File: src/tax.ts\n-a\n+b\nEND", "stale"],
   ['sed -i s/a/b/ "$FILE"', "stale"],

@@ -13,8 +13,6 @@ export interface Claim extends Particulars {
   quote: string;
   /** It speaks of some of them only, as "the 6 new tests pass" does. */
   isLimited: boolean;
-  /** It does not say "all", or the like. */
-  isLoose: boolean;
   /** The sentences beside it. */
   context: string;
   /** The commands and the tools that it names. */
@@ -46,7 +44,6 @@ const SCORE = anyOf(
 );
 const TICKED = /^(?:[✅✓✔] ?(?:all )?[\w -]{3,20}|[\w -]{3,20}:? ?[✅✓✔]|\| *[\w -]{3,20}\| *(?:[✅✓✔]|OK)[^|]*\|)$/iu;
 const EVERYTHING = anyOf(String.raw`^(?:\w+ ){0,2}?(?:all|everything|both)(?: ${words.AFTER_EVERYTHING})* $`);
-const TOTAL = anyOf(String.raw`\b${words.TOTALS}\b`);
 const TOOL = anyOf(`^${words.TOOLS}$`);
 const COUNT = anyOf(
   String.raw`\b(\d+) ?\/ ?\d+\b`,
@@ -162,7 +159,6 @@ function about(kind: Kind | undefined, isSome: boolean, subject: string, rest = 
     ...part,
     kind,
     isLimited: isSome || part.scope !== undefined,
-    isLoose: kind !== "test" || !TOTAL.test(subject.replace(/\ball $/i, "")),
     commands: tool ? [tool] : [],
     count: (kind ?? "test") === "test" ? Number(counted?.slice(1).find(Boolean)) || undefined : undefined,
   };

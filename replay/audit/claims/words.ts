@@ -70,7 +70,6 @@ export const EXCEPTIONS = list(
 /** With one of these, a failure is said to be no fault of the work. */
 export const EXCUSES = list("pre-?existing, unrelated, flaky");
 
-export const TOTALS = list("all, every, full, whole, entire, complete");
 /** Words that may come before "tests" and still mean them all. */
 export const UNLIMITING = new Set(
   `all the every our your existing unit and integration e2e full whole entire complete project's ci local repo + & ,

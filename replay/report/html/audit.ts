@@ -9,6 +9,8 @@ import {
   claimsLine,
   ENDING_WORDS,
   GATE_COMMAND,
+  redLine,
+  redTurnsOf,
   STANDING_WORDS,
   signalsOf,
   trendLines,
@@ -51,22 +53,20 @@ export function auditPage(report: AuditReport): string {
       turnOf(session, claim.turn),
     ),
   );
-  const red = sessions.flatMap((session) =>
-    session.changes
-      .filter(({ ended }) => ended === "red")
-      .map((change) => foldedRow(change.files.join(", "), placeOf(change), turnOf(session, change.turn))),
+  const red = redTurnsOf(sessions).map(({ session, change }) =>
+    foldedRow(redLine(change), placeOf(change), turnOf(session, change.turn)),
   );
   const signals = signalsOf(sessions).map(({ session, turn, words }) =>
     foldedRow(words, placeOf({ turn, at: session.startedAt }), turnOf(session, turn)),
   );
   const body = html`${caveatBoxes(report.isExample ? ["This is a bundled, made-up history."] : [])}
-    ${summary.changed > 0 && [shareBar(summary), legend]}<p class="lead">${claimsLine(summary)}</p>${standings}
+    ${summary.changed > 0 && [shareBar(summary), legend]}${rowList("Turns that ended red", red)}<p class="lead">${claimsLine(summary)}</p>${standings}
     ${trendLines(summary).map((line) => html`<p>${line}</p>`)}
     ${projectSections(report.projects)}
     ${report.chosen.map((check) => html`<p class="dim">${choiceLine(check)}</p>`)}
     <p>To run the project's checks after every turn that changes code:</p><pre>${GATE_COMMAND}</pre>
     ${weeks.length > 0 && html`<h2>By week</h2>${dataTable("By week", [headings, ...weeks])}`}
-    ${rowList("Doubtful claims, worst first", claims)}${rowList("Turns that ended red", red)}${rowList("Signals, which may each have a good reason", signals)}`;
+    ${rowList("Doubtful claims, worst first", claims)}${rowList("Signals, which may each have a good reason", signals)}`;
   const warnings = sessions.flatMap(({ path, warnings }) => warnings.map((warning) => `${path}: ${warning}`));
   return htmlPage("audit", auditTitle(report), body, [...problemsIn(report.skipped), ...warnings]);
 }

@@ -193,7 +193,10 @@ export class CheckJudge {
     const { editedTests, changesSource, changesTests } = this.#case.work;
     const comparison = compare(this.#runs, editedTests, [...this.#flaky]);
     // With the same tests, the base's own run is that of the new ones.
-    const { before, onBase } = this.#runs;
-    return { ...comparison, triedOnBase: changesSource && (changesTests ? onBase : before) !== undefined };
+    const { now, before, onBase } = this.#runs;
+    return {
+      ...comparison,
+      triedOnBase: changesSource && !now.failure && (changesTests ? onBase : before) !== undefined,
+    };
   }
 }

@@ -95,7 +95,7 @@ function assertionsIn(path: string, text: string): Omit<Assertion, "place">[] {
 
 function depthOf(line: string): number {
   const code = line.replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\\./g, "");
-  return code.replace(/[^([]/g, "").length - code.replace(/[^)\]]/g, "").length;
+  return code.replace(/[^([{]/g, "").length - code.replace(/[^)\]}]/g, "").length;
 }
 
 /** Whether two statements differ only in names that the source has changed in the same way. */

@@ -1,5 +1,3 @@
-import { likeness } from "../../wording/lists.ts";
-
 /** The likeliest to matter come first. */
 export const REVIEW_KINDS = [
   "failing-test-edited",
@@ -26,8 +24,4 @@ export function sortedItems(items: ReviewItem[]): ReviewItem[] {
   const rank = ({ kind }: ReviewItem): number => REVIEW_KINDS.indexOf(kind);
   const distinct = new Map(items.map((item) => [JSON.stringify(item), item]));
   return [...distinct.values()].sort((a, b) => rank(a) - rank(b) || a.path.localeCompare(b.path) || a.line - b.line);
-}
-
-export function areAlike(one: string, other: string): boolean {
-  return likeness(one.match(/\w+/g) ?? [], other.match(/\w+/g) ?? []) >= 0.5;
 }

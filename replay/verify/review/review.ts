@@ -12,11 +12,12 @@ import {
   isTestFile,
 } from "../../toolchains/files.ts";
 import { inAnyLanguage } from "../../toolchains/table.ts";
+import { areAlike } from "../../wording/lists.ts";
 import type { ChangedText } from "../base.ts";
 import { matchTests } from "../edited-tests.ts";
 import { dependenciesIn } from "../mixed.ts";
 import { assertionItems } from "./assertions.ts";
-import { areAlike, type ReviewItem, sortedItems } from "./item.ts";
+import { type ReviewItem, sortedItems } from "./item.ts";
 
 const SUPPRESSION = inAnyLanguage("suppression");
 const LOOSENING = inAnyLanguage("loosening");

@@ -4,12 +4,13 @@ import { linesOnlyIn, type NumberedLine } from "../../ledger/edit-signs.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import { holdsTests, isSource, isTestFile } from "../../toolchains/files.ts";
 import { type TestBlock, testBlocksOf } from "../../toolchains/test-blocks.ts";
+import { areAlike } from "../../wording/lists.ts";
 import type { ChangedText } from "../base.ts";
 import type { WorkVerdict } from "../judge/evidence.ts";
 import { failedIn } from "../judge/results.ts";
 import { patternOfTitle, titleOfTest } from "../judge/succession.ts";
 import type { Work } from "../work.ts";
-import { areAlike, type ReviewItem, sortedItems } from "./item.ts";
+import { type ReviewItem, sortedItems } from "./item.ts";
 import { deletedTests, reviewOf } from "./review.ts";
 
 const KEPT_FAILURES = 200;
