@@ -9,6 +9,7 @@ import {
   failsIn,
   hasTest,
   isGroupIn,
+  nameAlike,
   neverLoaded,
   newComplaints,
   passedIn,
@@ -71,7 +72,10 @@ export function compare(runs: RunsOfCheck, edited: EditedTest[] = [], flaky: str
   const didFail = (run: TestRun, name: string): boolean =>
     failsIn(run, name) || (run.isPartial === true && !hasTest(run, name));
   const lists = {
-    broken: before ? failing.filter((name) => !didFail(before, name) && isOld(name)) : [],
+    broken:
+      before && nameAlike(before, original ?? now)
+        ? failing.filter((name) => !didFail(before, name) && isOld(name))
+        : [],
     stillFailing: before ? failing.filter((name) => statusIn(before, name) === "failed") : [],
     flaky,
   };
@@ -125,7 +129,7 @@ function byCounts({ now, before, original, onBase }: RunsOfCheck): Movement {
   const lost = now.failure ? 0 : Math.max(0, ranEarlier - ranCount(now));
   const added = earlier.length > 0 && (original || !before?.failure) ? Math.max(0, ranCount(now) - ranEarlier) : 0;
   const isWhole = before !== undefined && again.by !== "status" && ranCount(again) >= ranCount(before);
-  const fixed = isWhole ? failedIn(before).filter((name) => !hasTest(again, name)) : [];
+  const fixed = isWhole && nameAlike(before, again) ? failedIn(before).filter((name) => !hasTest(again, name)) : [];
   const fixedCount = isWhole ? Math.max(fixed.length, before.counts.failed - again.counts.failed) : 0;
   // Counts do not say which tests these are, so the added ones are taken to fail first.
   const notLoading = onBase?.failure ? Math.min(added, Math.max(0, ranCount(now) - ranCount(onBase))) : 0;

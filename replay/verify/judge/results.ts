@@ -62,11 +62,16 @@ export function neverLoaded(run: TestRun, name: string): boolean {
   return run.by === "status" || failsIn(run, name) || (placeOfTest(name) === "" && run.tests.some(isCrash));
 }
 
+/** A runner's report and its printed failures name the same test differently. */
+export function nameAlike(one: TestRun, other: TestRun): boolean {
+  return [one, other].some(({ tests }) => tests.length === 0) || (one.by === "names") === (other.by === "names");
+}
+
 /** What `run` complains of and `other` does not: the names of failed tests where there are any, or else lines. */
 export function newComplaints(run: TestRun, other: TestRun): string[] {
   if (!run.failure) return [];
   if (!other.failure) return [run.failure];
-  const names = failedIn(run);
+  const names = nameAlike(run, other) ? failedIn(run) : [];
   return names.length > 0 ? names.filter((name) => !failsIn(other, name)) : newErrorLines(run, other);
 }
 

@@ -117,7 +117,9 @@ function addedDependencies({ path, before, after }: ChangedText): ReviewItem[] {
   );
   const lines = added.length > 0 ? linesOnlyIn(after, before) : [];
   return added.map(([name]) => {
-    const { line = 1, text = name } = lines.findLast((each) => each.text.split(/[^\w@./-]+/).includes(name)) ?? {};
+    const naming = lines.filter((each) => each.text.split(/[^\w@./-]+/).includes(name));
+    // A script or a section of settings may name it too.
+    const { line = 1, text = name } = naming.find((each) => /\d/.test(each.text)) ?? naming[0] ?? {};
     return { kind: "dependency", path, line, before: "", after: text };
   });
 }
