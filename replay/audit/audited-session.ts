@@ -190,8 +190,10 @@ function namesOfTargets({ targets }: Invocation): string[] {
 function endingOf(states: CheckState[]): [TurnEnding, CheckState] {
   const [tests] = states as [CheckState];
   const red = states.find(({ standing, change }) => standing === "failed" && !change);
-  const some = states.find(({ standing }) => standing === "passed" || standing === "partial");
-  const unread = states.find(({ standing }) => standing === "unknown");
+  const some = states.find(
+    ({ standing, run }) => standing === "passed" || (standing === "partial" && run?.result !== "unknown"),
+  );
+  const unread = states.find(({ standing }) => standing === "unknown" || standing === "partial");
   if (red) return ["red", red];
   if (tests.standing === "passed") return ["checked", tests];
   if (some && (tests.standing !== "unknown" || tests.unseen?.command)) return ["partly-checked", some];

@@ -6,6 +6,7 @@ import type { Edit } from "../transcripts/transcript.ts";
 import { linesOnlyIn, signsOf } from "./edit-signs.ts";
 import type { Ledger, LedgerRules, Placed, Run } from "./ledger.ts";
 import { foldersAbove, isAbsolute, isTemporary, type ProjectPaths, withinWorktree } from "./paths.ts";
+import { UNKNOWN } from "./results.ts";
 import { type SignedEdit, weakeningsOf } from "./weakenings.ts";
 
 const FILE_NAME = /(?<![\w.-])[\w.-]{1,80}\.\w{1,4}\b/g;
@@ -88,6 +89,10 @@ export class ChangeLog {
   }
 
   #addUnplaced({ action, by = "", branch }: Edit, at: Placed): void {
+    // A formatter breaks nothing, but it may mend what a linter has just complained of.
+    const { result, checks = [] } = this.#ledger.runs.at(-1) ?? {};
+    const mayMend = result === "failed" && checks.every(({ kind }) => kind === "lint");
+    if (action === "format" && mayMend) Object.assign(this.#ledger.runs.at(-1) as Run, UNKNOWN);
     if (action === "format" && !this.#rules.isStrict) return;
     const what = action === "unseen" || action === "maybe" ? by : `a file (by ${by})`;
     const leavesWork = branch === "new" || (branch === "other" && this.isCommitted);

@@ -21,7 +21,7 @@ const NO_SUCH_CALL = anyOf(
   /ENOENT.*package\.json|NO_IMPORTER_MANIFEST|there is no POM in this directory/,
 );
 /** These show what ran on another machine, or at another time. */
-const SHOWS_OTHER_RUNS = /^(?:ssh|kubectl|tmux|screen) |\.(?:log|out)(?: |$)/;
+const SHOWS_OTHER_RUNS = /^(?:ssh|kubectl|tmux|screen) | capture |\.(?:log|out)(?: |$)/;
 
 export function startsGitHooks({ words }: ShellCommand): boolean {
   return /^git (?:commit|push)\b/.test(withoutGitOptions(words).slice(0, 2).join(" "));

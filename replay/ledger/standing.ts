@@ -88,8 +88,8 @@ const PRECEDENCE: [keyof Seen, Standing][] = [
   ["pass", "passed"],
   ["failure", "failed"],
   ["unread", "unknown"],
-  ["anyPass", "partial"],
   ["lastFailure", "failed"],
+  ["anyPass", "partial"],
   ["last", "partial"],
 ];
 

@@ -19,6 +19,16 @@ test.each([
     "unchecked",
     edited("a.go").bash("go vet ./x/...", '"./x/..." matched no packages', 1),
   ],
+  [
+    "a narrow pass, and then a narrow failure",
+    "red",
+    edited().bash("npm test -- a", GREEN).bash("npm test -- b", RED, 1),
+  ],
+  [
+    "a linter's complaint, and then a formatter",
+    "unknown",
+    edited().bash("npm run lint", "1 error", 1).bash("npx prettier --write ."),
+  ],
   ["a git lock", "checked", passed().bash("rm /srv/shop/.git/index.lock")],
   ["a database", "checked", passed().bash("rm dev.sqlite")],
   ["a file in the home", "checked", passed().bash("echo 1 > /home/u/.tool/state.json")],
