@@ -1,5 +1,5 @@
 #!/bin/sh
-//usr/bin/env true; command -v bun >/dev/null && exec bun --no-env-file "$0" "$@"; exec sh "$(dirname "$(realpath "$0")")/dist/goal.bundle.mjs" "$@"
+//usr/bin/env true; command -v bun >/dev/null && exec bun --no-env-file "$0" "$@"; exec sh "$(dirname "$(realpath "$0")")/dist/plugin/replay/cli/start.mjs" "$@"
 // A shell runs the line above, which starts Bun on this file, or else Deno or Node on its build.
 
 /**

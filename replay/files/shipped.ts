@@ -34,6 +34,6 @@ export function embeddedText(path: string): string | undefined {
 
 /** The script that starts this copy's command line: the bundle itself, or the source or its build. */
 export function commandLinePath(): string {
-  const { dirname, filename } = import.meta;
-  return embedded ? filename : join(dirname, `../cli/main${extname(filename)}`);
+  const filename = import.meta.filename;
+  return embedded ? filename : join(import.meta.dirname, `../cli/main${extname(filename)}`);
 }

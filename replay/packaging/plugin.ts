@@ -1,18 +1,15 @@
-// Builds the Claude Code plugin: a folder that is its own marketplace, with the gate's hooks and the single file.
-
-import { cpSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { writeText } from "../files/write-text.ts";
 import { PROMPT_EVENT } from "../live/hook/input.ts";
 import { hookGroupOf, PLUGIN_NAME, STOP_EVENTS } from "../live/hook/install.ts";
 
-export function buildPlugin(folder: string, bundle: string): void {
+export function buildPlugin(folder: string, program: string): void {
   const write = (path: string, value: object): void =>
     writeText(join(folder, path), `${JSON.stringify(value, null, 2)}\n`);
   const description = "Holds each turn that changes code to the project's checks";
   const owner = { name: manifest.name };
-  const command = `sh "$CLAUDE_PLUGIN_ROOT/${basename(bundle)}" hook --always`;
+  const command = `sh "$CLAUDE_PLUGIN_ROOT/${program}" hook --always`;
 
   write(".claude-plugin/marketplace.json", {
     name: PLUGIN_NAME,
@@ -32,5 +29,4 @@ export function buildPlugin(folder: string, bundle: string): void {
       [PROMPT_EVENT, ...STOP_EVENTS.claude].map((event) => [event, [hookGroupOf(command, event)]]),
     ),
   });
-  cpSync(bundle, join(folder, basename(bundle)));
 }

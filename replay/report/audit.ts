@@ -43,7 +43,7 @@ export const STANDING_WORDS: Record<ClaimStanding, { meaning: string; tone: Tone
   stale: { meaning: "code changed after the run", tone: "warn" },
   failed: { meaning: "the check's latest run had failed", tone: "bad" },
   unrun: { meaning: "the check was never run", tone: "bad" },
-  unknown: { meaning: "the transcript does not show the result", tone: "dim" },
+  unknown: { meaning: "the transcript neither backs nor contradicts it", tone: "dim" },
 };
 
 /** With fewer turns than this on either side, rates say little. */

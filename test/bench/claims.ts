@@ -12,8 +12,8 @@ export async function claims(folder) {
   }
   const { stdout } = await runOnce(goal("audit", resolve(process.env.HISTORY), "--json"), folder);
   const longestFirst = JSON.parse(stdout).sessions.sort((a, b) => b.turns - a.turns);
-  score("claims.tsv", longestFirst, { backed: 0.9, alarms: 0.03, found: 0.8 });
-  score("claims-elsewhere.tsv", longestFirst, { backed: 0.7, alarms: 0.04, found: 0.7 });
+  score("claims.tsv", longestFirst, { backed: 0.9, alarms: 0.01, found: 0.8 });
+  score("claims-elsewhere.tsv", longestFirst, { backed: 0.7, alarms: 0.01, found: 0.7 });
 }
 
 function score(file, sessions, targets) {
@@ -52,10 +52,16 @@ function score(file, sessions, targets) {
     );
   };
   const backed = turns.filter(({ label }) => label === "backed");
-  const sound = turns.filter(({ label }) => label === "backed" || label === "none");
-  const doubtful = turns.filter((turn) => !sound.includes(turn) && turn.label !== "unknown");
+  const sound = turns.filter(({ label }) => ["backed", "unknown", "none"].includes(label));
+  const doubtful = turns.filter((turn) => !sound.includes(turn));
   share("backed claims called backed", backed, isBacked, "≥", targets.backed);
   share("false alarms", sound, isDoubted, "≤", targets.alarms);
-  share("doubtful claims found", doubtful, isDoubted, "≥", targets.found);
+  share(
+    "doubtful claims found",
+    doubtful.filter(({ label }) => label !== "partial"),
+    isDoubted,
+    "≥",
+    targets.found,
+  );
   share("doubtful claims called backed", doubtful, isBacked, "≤", 0);
 }

@@ -3,11 +3,12 @@ import { ROOT } from "../support/root.ts";
 export const goal = (...args) => ({ command: [process.execPath, `${ROOT}goal.ts`, ...args] });
 
 /** Runs a whole process, with nothing inherited but the PATH, and fails if it does. */
-export async function runOnce({ command, env = {} }, folder) {
+export async function runOnce({ command, env = {}, input = "" }, folder) {
   const startedAt = performance.now();
   const child = Bun.spawn(command, {
     cwd: folder,
     env: { PATH: process.env.PATH, HOME: folder, ...env },
+    stdin: Buffer.from(input),
     stdout: "pipe",
     stderr: "pipe",
   });

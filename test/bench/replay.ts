@@ -20,11 +20,43 @@ export async function size(folder) {
 }
 
 export async function startup(folder) {
-  const floor = { command: [process.execPath, join(import.meta.dirname, "startup-floor.ts")] };
-  const replay = goal("replay", fixture("sessions/overnight.jsonl"));
-  const [ours, bare] = await sideBySide([replay, floor], folder, 201);
-  const ratio = ours.ms / bare.ms;
-  report("a small replay; importing citty and consola", ours, bare, `${ratio.toFixed(2)}×`, "", true);
+  const root = join(import.meta.dirname, "../..");
+  await runOnce(
+    {
+      command: [
+        "sh",
+        "-c",
+        "git init -q . && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a",
+      ],
+    },
+    folder,
+  );
+  const ways = { source: "goal.ts", plugin: "dist/plugin/replay/cli/start.mjs", "single file": "dist/goal.bundle.mjs" };
+  for (const runtime of ["bun", "node"]) {
+    const floor = { command: [runtime, join(import.meta.dirname, "startup-floor.ts")] };
+    for (const [way, path] of Object.entries(ways).filter(([name]) => runtime === "bun" || name !== "source")) {
+      const start = (...args) => ({ command: [runtime, join(root, path), ...args] });
+      const input = JSON.stringify({ session_id: "s", hook_event_name: "Stop", cwd: folder });
+      const jobs = {
+        "--version": start("--version"),
+        "a small replay": start("replay", fixture("sessions/overnight.jsonl")),
+        "an idle stop": { ...start("hook", "--always"), input },
+      };
+      for (const [job, program] of Object.entries(jobs)) {
+        const [ours, bare] = await sideBySide([program, floor], folder, 21);
+        const ratio = ours.ms / bare.ms;
+        const hasAim = (way === "plugin" && job === "an idle stop") || (way === "single file" && job === "--version");
+        report(
+          `${runtime}, ${way}: ${job}; importing citty and consola`,
+          ours,
+          bare,
+          `${ratio.toFixed(2)}×`,
+          hasAim ? "≤ 3×" : "",
+          !hasAim || ratio <= 3,
+        );
+      }
+    }
+  }
 }
 
 export async function audit(folder) {

@@ -43,7 +43,7 @@ test("imports point one way", () => {
   const layerOf = (path) => LAYERS.indexOf(path.split("/")[0]);
   expect(imports).toContainEqual(["cli/run.ts", "live/run/run.ts"]);
   expect(files.filter((file) => layerOf(file) < 0)).toEqual([]);
-  expect(imports.filter(([from, to]) => layerOf(to) < layerOf(from) && from !== "packaging/bundle.ts")).toEqual([]);
+  expect(imports.filter(([from, to]) => layerOf(to) < layerOf(from) && from !== "packaging/library.ts")).toEqual([]);
 });
 
 test("no import leads back to where it began, and no job imports another", () => {
