@@ -3,12 +3,12 @@
 import { type CommandNode, type PipelineNode, parse, type Statement } from "unbash";
 import type { Transcript } from "../transcripts/transcript.ts";
 import { UserError } from "../wording/user-error.ts";
-import { bearingsOf, type Subject } from "./bearings.ts";
 import { type Invocation, invocationOf } from "./checks.ts";
 import { evidenceOf, type RunShown } from "./evidence.ts";
 import { changeSince } from "./freshness.ts";
 import type { Ledger, Run } from "./ledger.ts";
 import { ProjectPaths } from "./paths.ts";
+import { runsRelevantTo, type Subject } from "./relevant-runs.ts";
 import type { RunOutcome } from "./results.ts";
 import { parsePosix } from "./shell/posix.ts";
 import { type CheckState, STANDINGS, type Standing, standingOf } from "./standing.ts";
@@ -128,8 +128,8 @@ export class ProofTracker {
 
   /** The runs of its own commands, and of wider ones. */
   get runs(): Run[] {
-    const bearings = [...this.#steps.values()].flatMap(({ subject }) => bearingsOf(this.#ledger, subject));
-    const own = bearings.filter((each) => each.isWhole(Infinity)).map(({ run }) => run);
+    const relevant = [...this.#steps.values()].flatMap(({ subject }) => runsRelevantTo(this.#ledger, subject));
+    const own = relevant.filter((each) => each.isWhole(Infinity)).map(({ run }) => run);
     return [...new Set(own)].sort((a, b) => a.position - b.position);
   }
 

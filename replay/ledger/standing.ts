@@ -2,9 +2,10 @@
 
 import { isManifest, isSource } from "../toolchains/files.ts";
 import type { Kind } from "../toolchains/toolchain.ts";
-import { type Bearing, bearingsOf, resultOfBearing, type Subject } from "./bearings.ts";
 import { bearsOn, changeSince, countBefore, isProductCode, isReadBy, isSure } from "./freshness.ts";
 import { type BlindSpot, type Change, isAuthored, type Ledger, type Run } from "./ledger.ts";
+import { type RelevantRun, relevantResultOf, runsRelevantTo, type Subject } from "./relevant-runs.ts";
+import type { RunOutcome } from "./results.ts";
 import {
   areApart,
   isDodged,
@@ -17,8 +18,7 @@ import {
   suitesOf,
   testsNamed,
   workBefore,
-} from "./reach.ts";
-import type { RunOutcome } from "./results.ts";
+} from "./run-scope.ts";
 
 /** Worst first. */
 export const STANDINGS = ["failed", "missing", "stale", "partial", "unknown", "passed"] as const;
@@ -107,11 +107,11 @@ const isUnseenEdit = ({ action }: Change): boolean => action === "unseen";
 
 /** Gives the standing at any position in the ledger, such as a turn's `end`. Asked in order, each answer is quick. */
 export function standingOf(ledger: Ledger, asked: Asked): (now: number, particulars?: Particulars) => CheckState {
-  const own = new Reckoner(ledger, asked);
+  const own = new CheckHistory(ledger, asked);
   // No build stands in for a type checker that was named.
   const hasStandIns = "kind" in asked && !(asked.kind === "types" && asked.programs?.length);
   const others = (hasStandIns ? ALSO_SHOWN_BY[asked.kind] : []).map(
-    (kind) => new Reckoner(ledger, { kind, isLimited: true, isClaim: asked.isClaim }),
+    (kind) => new CheckHistory(ledger, { kind, isLimited: true, isClaim: asked.isClaim }),
   );
   const compiles = ({ standing, run }: CheckState): boolean | undefined =>
     standing === "passed" && run?.checks.some(({ runner }) => runner?.isCompiled);
@@ -125,22 +125,22 @@ export function standingOf(ledger: Ledger, asked: Asked): (now: number, particul
   };
 }
 
-class Reckoner {
+class CheckHistory {
   readonly #ledger: Ledger;
   readonly #asked: Asked;
-  readonly #bearings: Bearing[];
+  readonly #relevant: RelevantRun[];
   readonly #outdates: (change: Change) => boolean;
   /** Where checks of no known kind ran, or any ran unseen. In order. */
   readonly #unseen: BlindSpot[];
   /** In order: for each command, its latest run of each sort. An earlier one can decide nothing. */
-  readonly #latest = new Map<string, Bearing>();
-  #lastWhole: Bearing | undefined;
+  readonly #latest = new Map<string, RelevantRun>();
+  #lastWhole: RelevantRun | undefined;
   #taken = 0;
 
   constructor(ledger: Ledger, asked: Asked) {
     this.#ledger = ledger;
     this.#asked = asked;
-    this.#bearings = bearingsOf(ledger, asked);
+    this.#relevant = runsRelevantTo(ledger, asked);
     this.#outdates = asked.isClaim ? outdatesClaim : isSure;
     const unknown = ledger.runs.filter(({ checks }) => checks.length === 0);
     this.#unseen = [...ledger.blindSpots, ...unknown].sort((a, b) => a.position - b.position);
@@ -158,7 +158,7 @@ class Reckoner {
     const change = since && changeSince(this.#ledger, since, now, this.#outdates);
     // What may have changed the code leaves a pass in doubt, and takes nothing from a failure.
     if (standing === "passed") return { standing: change ? "unknown" : "passed", run, change };
-    const whole = lastWhole && { run: lastWhole.run, result: resultOfBearing(lastWhole, now) };
+    const whole = lastWhole && { run: lastWhole.run, result: relevantResultOf(lastWhole, now) };
     return { standing, run, whole, change: seen.outdated || standing === "partial" ? change : undefined };
   }
 
@@ -175,23 +175,23 @@ class Reckoner {
     return unseen;
   }
 
-  #runsUntil(now: number, { names = [], scope }: Particulars): Bearing[] {
-    if ((this.#bearings[this.#taken - 1]?.run.position ?? -1) >= now) {
+  #runsUntil(now: number, { names = [], scope }: Particulars): RelevantRun[] {
+    if ((this.#relevant[this.#taken - 1]?.run.position ?? -1) >= now) {
       this.#taken = 0;
       this.#lastWhole = undefined;
       this.#latest.clear();
     }
     for (
-      let next = this.#bearings[this.#taken];
+      let next = this.#relevant[this.#taken];
       next && next.run.position < now;
-      next = this.#bearings[++this.#taken]
+      next = this.#relevant[++this.#taken]
     ) {
       const { folder, command, invocation, endedAt, position } = next.run;
       const key = [
         folder,
         command,
         invocation.options,
-        resultOfBearing(next, Infinity) === "unknown",
+        relevantResultOf(next, Infinity) === "unknown",
         endedAt > position,
       ].join();
       this.#latest.delete(key);
@@ -200,7 +200,7 @@ class Reckoner {
       if (this.#latest.size > MAX_CURRENT) this.#latest.delete(this.#latest.keys().next().value as string);
     }
     const all = [...this.#latest.values()].filter(({ run }) => isOfPart(run, names) !== false);
-    const isNamed = ({ run }: Bearing): boolean | undefined =>
+    const isNamed = ({ run }: RelevantRun): boolean | undefined =>
       this.#asked.programs?.some((each) =>
         [run.invocation, ...run.steps].some(({ program }) => `${program} `.startsWith(`${each} `)),
       );
@@ -209,32 +209,32 @@ class Reckoner {
     return current.length > 0 || scope ? runs.filter((each) => isOfPart(each.run, names) || each.isWhole(now)) : runs;
   }
 
-  #isCurrent({ run }: Bearing, now: number): boolean {
+  #isCurrent({ run }: RelevantRun, now: number): boolean {
     const change = changeSince(this.#ledger, run, now, this.#outdates);
     return !change || !this.#outdates(change);
   }
 
-  #see(runs: Bearing[], now: number, particulars: Particulars): Seen {
-    const ended = (bearing: Bearing | undefined, result: RunOutcome): Run | undefined =>
-      bearing && resultOfBearing(bearing, now) === result ? bearing.run : undefined;
-    const bearings = runs.filter((each) => this.#isCurrent(each, now));
-    if (bearings.length === 0) return { outdated: runs.at(-1)?.run, outdatedFailure: ended(runs.at(-1), "failed") };
+  #see(runs: RelevantRun[], now: number, particulars: Particulars): Seen {
+    const ended = (each: RelevantRun | undefined, result: RunOutcome): Run | undefined =>
+      each && relevantResultOf(each, now) === result ? each.run : undefined;
+    const relevant = runs.filter((each) => this.#isCurrent(each, now));
+    if (relevant.length === 0) return { outdated: runs.at(-1)?.run, outdatedFailure: ended(runs.at(-1), "failed") };
 
     const { isLimited } = this.#asked;
     // A second look at the same run, through a filter that hides how it ended, takes nothing from the first.
-    const whole = bearings.findLast((each) => each.isWhole(now) && !ended(each, "unknown"));
-    const mayBeEnough = (each: Bearing): boolean => isLimited || each.isWhole(now) || suitesOf(each.run).length > 0;
-    const unread = bearings.findLast((each) => ended(each, "unknown") && mayBeEnough(each))?.run;
+    const whole = relevant.findLast((each) => each.isWhole(now) && !ended(each, "unknown"));
+    const mayBeEnough = (each: RelevantRun): boolean => isLimited || each.isWhole(now) || suitesOf(each.run).length > 0;
+    const unread = relevant.findLast((each) => ended(each, "unknown") && mayBeEnough(each))?.run;
     const [pass, failure] = [ended(whole, "passed"), ended(whole, "failed")];
-    const passes = bearings.flatMap((each) => ended(each, "passed") ?? []);
+    const passes = relevant.flatMap((each) => ended(each, "passed") ?? []);
     const current: Current = {
       ...particulars,
       asked: this.#asked,
       suites: [...this.#ledger.suites],
-      runs: bearings.map(({ run }) => run),
+      runs: relevant.map(({ run }) => run),
       everRun: runs.map(({ run }) => run),
       passes,
-      failures: bearings.flatMap((each) => ended(each, "failed") ?? []),
+      failures: relevant.flatMap((each) => ended(each, "failed") ?? []),
       pass,
       failure,
       work:
@@ -251,8 +251,8 @@ class Reckoner {
       short: !isUnread && fallsShort(current) ? (pass ?? enough) : undefined,
       unread: isUnread ? unread : undefined,
       unmended: unmendedIn(current),
-      last: bearings.at(-1)?.run,
-      lastFailure: ended(bearings.at(-1), "failed"),
+      last: relevant.at(-1)?.run,
+      lastFailure: ended(relevant.at(-1), "failed"),
     };
   }
 }

@@ -22,7 +22,7 @@ import { count } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { diffEntries } from "./diff.ts";
 import { footprintOf, noteChecksWrites, outputOfTurn, withoutChecksWrites } from "./footprint.ts";
-import { type Guard, inspectGoal, judgeOptionsOf } from "./guard.ts";
+import { type GoalBase, inspectGoal, judgeOptionsOf } from "./goal-base.ts";
 import { noteWork } from "./note-work.ts";
 import { checksOfGoal, type StoredGoal } from "./stored-goal.ts";
 
@@ -67,7 +67,7 @@ class TurnJudge {
     this.#evaluation = evaluation;
     this.#signal = signal;
     this.#work = inspectOrHalt(judging.store, judging.stored);
-    this.#own = withoutChecksWrites(this.#work.changes, judging.stored.guard as Guard);
+    this.#own = withoutChecksWrites(this.#work.changes, judging.stored.guard as GoalBase);
   }
 
   async answer(): Promise<ExplainedAnswer | undefined> {
@@ -165,7 +165,7 @@ class TurnJudge {
       ? noteIgnoredWrites(store.root, worktree, options.differences ?? [], run)
       : run());
     this.#checked = judgement.checked;
-    noteChecksWrites(judgement.writes, work.changes, stored.guard as Guard);
+    noteChecksWrites(judgement.writes, work.changes, stored.guard as GoalBase);
     if (this.#signal.aborted) return judgement;
     stored.tests = judgement.tests ?? undefined;
     for (const { check, now } of judgement.ran) {

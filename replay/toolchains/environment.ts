@@ -10,7 +10,7 @@ export interface Site {
   env: Variables;
 }
 
-export interface Furnisher {
+export interface NewCopy {
   copy: string;
   /** A folder that only this copy uses. */
   own: string;
@@ -22,7 +22,7 @@ export interface Furnisher {
 
 export interface Environment {
   /** Returns the variables that keep the tools inside the copy. */
-  isolate(site: Site, furnisher: Furnisher): Promise<Record<string, string>>;
+  isolate(site: Site, target: NewCopy): Promise<Record<string, string>>;
   /** Whether a check here could load code from a path of another worktree. */
   borrows?(site: Site, isOthers: (path: string) => boolean): boolean;
 }

@@ -6,9 +6,9 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { textIfAny } from "../files/read-text.ts";
 import { writeText } from "../files/write-text.ts";
-import type { Furnisher, Site } from "./environment.ts";
+import type { NewCopy, Site } from "./environment.ts";
 
-export async function isolate({ root, folders }: Site, { own, copy }: Furnisher): Promise<Record<string, string>> {
+export async function isolate({ root, folders }: Site, { own, copy }: NewCopy): Promise<Record<string, string>> {
   const has = (path: string): boolean => folders.some((folder) => existsSync(join(root, folder, path)));
   const variables: Record<string, string> = { pnpm_config_package_import_method: "clone-or-copy" };
   // Up to version 10, pnpm reads this name. npm warns of it, so it is set only where pnpm made the packages.

@@ -6,7 +6,7 @@ import { parseJson, stringsIn } from "../files/json.ts";
 import { readBytes } from "../files/outputs.ts";
 import { textIfAny } from "../files/read-text.ts";
 import { askProgram } from "./ask-program.ts";
-import type { Furnisher, Site } from "./environment.ts";
+import type { NewCopy, Site } from "./environment.ts";
 
 /** By its lock file, each tool that keeps the project's environment somewhere of its own, and how to ask it where. */
 const MANAGERS = { "poetry.lock": ["poetry", "env", "info", "--path"], "Pipfile.lock": ["pipenv", "--venv"] };
@@ -30,7 +30,7 @@ interface Interpreter {
 }
 
 /** An environment inside the project is copied with the other dependencies. This sees to those outside it. */
-export async function isolate(site: Site, furnisher: Furnisher): Promise<Record<string, string>> {
+export async function isolate(site: Site, target: NewCopy): Promise<Record<string, string>> {
   const { root, folders, env } = site;
   const packaged = folders.filter((folder) => isPackage(join(root, folder)));
   // By default uv installs hard links to its cache, which the checkout's environment shares.
@@ -40,17 +40,17 @@ export async function isolate(site: Site, furnisher: Furnisher): Promise<Record<
   const sources = packaged
     .map((each) => sourceIn(each, site))
     .filter((each) => !hidesLibrary(join(root, each), interpreter));
-  if (sources.length > 0) variables.PYTHONPATH = sources.map((each) => join(furnisher.copy, each)).join(":");
+  if (sources.length > 0) variables.PYTHONPATH = sources.map((each) => join(target.copy, each)).join(":");
 
   const managed = managedEnvironment(site);
   for (const folder of environmentsOf(site, interpreter, managed).filter((each) => !each.startsWith(`${root}/`))) {
-    const adopted = await furnisher.adopt(folder);
+    const adopted = await target.adopt(folder);
     if (folder === managed) Object.assign(variables, { VIRTUAL_ENV: adopted, PATH: join(adopted, "bin") });
   }
   if (isAbsolute(env.UV_PROJECT_ENVIRONMENT ?? "") && !existsSync(env.UV_PROJECT_ENVIRONMENT ?? "")) {
-    variables.UV_PROJECT_ENVIRONMENT = join(furnisher.own, "uv");
+    variables.UV_PROJECT_ENVIRONMENT = join(target.own, "uv");
   }
-  const overlay = interpreter && !managed && !isVirtual(interpreter.prefix) && overlayOn(interpreter, site, furnisher);
+  const overlay = interpreter && !managed && !isVirtual(interpreter.prefix) && overlayOn(interpreter, site, target);
   if (overlay) Object.assign(variables, { PATH: join(overlay, "bin") }, env.CONDA_PREFIX && { VIRTUAL_ENV: overlay });
   return variables;
 }
@@ -69,7 +69,7 @@ export function borrows(site: Site, isOthers: (path: string) => boolean): boolea
  * The system's Python, or conda's, is too large to copy. A new environment on top of it sees its packages and takes
  * every install. It gets the commands too, since each names its interpreter, and the editable installs, led to the copy.
  */
-function overlayOn({ packages, scripts }: Interpreter, site: Site, { own, moved }: Furnisher): string | undefined {
+function overlayOn({ packages, scripts }: Interpreter, site: Site, { own, moved }: NewCopy): string | undefined {
   const overlay = join(own, "python");
   askProgram(["python3", "-m", "venv", "--system-site-packages", "--without-pip", overlay], site);
   const [ownPackages] = packageFoldersOf(overlay);

@@ -3,12 +3,12 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { asObject, asString, parseJson } from "../files/json.ts";
-import type { Furnisher, Site } from "./environment.ts";
+import type { NewCopy, Site } from "./environment.ts";
 
 /** Each field of `cargo metadata`, and the variable that overrides it. */
 const FOLDERS = { target_directory: "CARGO_TARGET_DIR", build_directory: "CARGO_BUILD_BUILD_DIR" };
 
-export async function isolate(site: Site, { own }: Furnisher): Promise<Record<string, string>> {
+export async function isolate(site: Site, { own }: NewCopy): Promise<Record<string, string>> {
   return Object.fromEntries(sharedFolders(site).map((variable) => [variable, join(own, "cargo")]));
 }
 

@@ -1,5 +1,5 @@
+import { collectGarbageIfLarge } from "../files/garbage.ts";
 import type { JsonObject } from "../files/json.ts";
-import { collectGarbageIfLarge } from "../files/memory.ts";
 import { count, either } from "../wording/phrases.ts";
 import { CLIENTS } from "./clients/table.ts";
 import { forEachRecord, NotATranscript } from "./records.ts";

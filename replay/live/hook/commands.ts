@@ -12,7 +12,7 @@ import { usualChecks } from "../../verify/declared-checks.ts";
 import { duration } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import { UNSEEN_COST, uncountable } from "../agents/agent.ts";
-import { startGuard } from "../guard.ts";
+import { takeGoalBase } from "../goal-base.ts";
 import { turnLimitOf } from "../limits.ts";
 import { type GoalOptions, type ProjectOptions, readyEvaluator, settingsOf } from "../settings.ts";
 import { saveGoal } from "../stored-goal.ts";
@@ -108,7 +108,7 @@ export async function setHookGoal(text: string | undefined, options: HookGoalOpt
   const session = sessionOf(options);
   const id = hookGoalId(session);
   const store = new Store(cwd);
-  const guard = startGuard(store, `hook.${randomUUID().slice(0, 8)}`, realpathSync(cwd), settings, options);
+  const guard = takeGoalBase(store, `hook.${randomUUID().slice(0, 8)}`, realpathSync(cwd), settings, options);
   const { state } = step(initialState("headless"), { type: "set", at: Date.now(), condition }, settings.policy.rules);
   saveGoal(store, { version: 1, id, driver: "hook", cwd, session, guard, updatedAt: Date.now(), settings, state });
   rmSync(store.path(id, "clear"), { force: true });

@@ -16,7 +16,7 @@ import { UserError } from "../../wording/user-error.ts";
 import type { AgentEvent, AgentFunction, AgentSetup } from "../agents/agent.ts";
 import { ADAPTERS, type Adapter } from "../agents/table.ts";
 import { withoutChecksWrites } from "../footprint.ts";
-import { type Guard, inspectGoal } from "../guard.ts";
+import { type GoalBase, inspectGoal } from "../goal-base.ts";
 import { isRewriteKept, judgeLive, keptMessage, NOTHING_CHANGED } from "../judge-live.ts";
 import { DEFAULT_SILENCE_MS, limitReached, type RunStage } from "../limits.ts";
 import { noteWork } from "../note-work.ts";
@@ -422,7 +422,7 @@ class Run {
 
   #work(): FileChange[] {
     const { changes } = inspectGoal(this.#options.store, this.#stored);
-    return withoutChecksWrites(changes, this.#stored.guard as Guard);
+    return withoutChecksWrites(changes, this.#stored.guard as GoalBase);
   }
 
   #save(): void {

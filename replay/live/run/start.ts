@@ -14,7 +14,7 @@ import { secretsOfProject } from "../../secrets/project-secrets.ts";
 import { judge } from "../../verify/execute.ts";
 import { JUDGE_POLICIES } from "../../verify/judge/evidence.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { inspectGoal, judgeOptionsOf, startGuard } from "../guard.ts";
+import { inspectGoal, judgeOptionsOf, takeGoalBase } from "../goal-base.ts";
 import type { GoalOptions } from "../settings.ts";
 import { checksOfGoal, type Settings, type StoredGoal } from "../stored-goal.ts";
 
@@ -42,7 +42,7 @@ export async function startGoal(store: Store, id: string, goal: NewGoal, options
     if (worktree && tryGit(store.root, "--no-optional-locks", "status", "--porcelain")) {
       options.onWarning?.(`${worktree.branch} starts from the last commit, without what is uncommitted here.`);
     }
-    const guard = startGuard(store, id, cwd, settings, options, worktree?.path);
+    const guard = takeGoalBase(store, id, cwd, settings, options, worktree?.path);
     const [state, now] = [initialState("unattended"), Date.now()];
     const stored: StoredGoal = {
       version: 1,
@@ -81,7 +81,7 @@ async function runChecksFirst(store: Store, stored: StoredGoal, options: StartOp
   if (options.signal?.aborted) throw new UserError("Interrupted before the first turn. No goal was set.");
   // What the checks wrote is no part of the agent's work.
   if (snapshots.take(work.watching) !== work.now.tree) {
-    stored.guard = startGuard(store, id, cwd, settings, { protect: options.protect }, worktree?.path);
+    stored.guard = takeGoalBase(store, id, cwd, settings, { protect: options.protect }, worktree?.path);
   }
   const { tree = work.start.tree, submodules } = stored.guard ?? {};
   for (const { check, now } of ran) judging.memory.keep({ tree, submodules }, check, now);

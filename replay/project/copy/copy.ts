@@ -53,7 +53,7 @@ export function privateFolderOf(copy: string): string {
 export async function copyWorkTree(original: Original, parent: string): Promise<Supplies & { root: string }> {
   const root = join(parent, basename(original.root) || "root");
   copyOwnFiles(original.root, root, original.paths, new Moves(checkoutsOf(original.root, root)));
-  return { root, ...(await furnish(original, root)) };
+  return { root, ...(await supplyCopy(original, root)) };
 }
 
 function copyOwnFiles(from: string, to: string, paths: string[], moves: Moves): void {
@@ -79,7 +79,7 @@ function filesOfSubmodule(root: string): string[] {
 }
 
 /** Gives a copy that has the project's own files all else that a check may need. What it already has stays. */
-export async function furnish(original: Original, copy: string): Promise<Supplies> {
+export async function supplyCopy(original: Original, copy: string): Promise<Supplies> {
   const { root, paths, env = process.env, signal } = original;
   const checkouts = checkoutsOf(root, copy);
   const neighbours = neighboursOf(root);

@@ -7,7 +7,7 @@ import type { Variables } from "../../toolchains/environment.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import { cloneLink } from "../copy/clone.ts";
-import { checkoutsOf, furnish, type Original, setUp } from "../copy/copy.ts";
+import { checkoutsOf, type Original, setUp, supplyCopy } from "../copy/copy.ts";
 import { ignoredIn } from "../copy/ignored.ts";
 import { Moves } from "../copy/moves.ts";
 import { checkOutSubmodules, repositoriesIn, UNATTENDED } from "../copy/repository.ts";
@@ -118,7 +118,7 @@ async function fill({ root }: Store, worktree: Worktree, { home, env, signal, on
     signal,
   };
   for (const prefix of repositoriesIn(path)) redirectTrackedLinks(join(path, prefix), moves);
-  const { given, leftOut, isolation, notices } = await furnish(original, path);
+  const { given, leftOut, isolation, notices } = await supplyCopy(original, path);
   for (const notice of notices) onWarning?.(notice);
 
   const setup = setupOf(root, home);

@@ -42,15 +42,19 @@ function ownSubmodule(root: string): void {
   tryGit("/", "config", "--file", join(root, ".git/config"), "--unset", "core.worktree");
 }
 
-/** `furnish` gives the worktree its copies. Packages that the agent has installed beside the links stay. */
-export async function withLinksReplaced(root: string, worktree: Worktree, furnish: () => Promise<void>): Promise<void> {
+/** `supplyCopy` gives the worktree its copies. Packages that the agent has installed beside the links stay. */
+export async function withLinksReplaced(
+  root: string,
+  worktree: Worktree,
+  supplyCopy: () => Promise<void>,
+): Promise<void> {
   const { path, from } = worktree;
   removeLinks(root, path, "");
   const wasTracked = (folder: string): boolean => tryGit(path, "cat-file", "-e", `${from}:${folder}`) !== undefined;
   const { dependencies } = inventoryOf(root, ignoredIn(root), wasTracked);
   const aside = join(privateFolderOf(path), "earlier");
   for (const folder of dependencies) moveIfFree(join(path, folder), join(aside, folder));
-  await furnish();
+  await supplyCopy();
   for (const folder of dependencies.filter((each) => existsSync(join(aside, each)))) {
     for (const name of readdirSync(join(aside, folder)))
       moveIfFree(join(aside, folder, name), join(path, folder, name));

@@ -177,7 +177,7 @@ export class CheckJudge {
 
   *#runNewTests(): Asking<void> {
     const { check, now } = this.#case;
-    this.#runs.onBase = yield* retried({ ...check, command: partsOf(check, now).tests }, "new tests");
+    this.#runs.newTestsOnBase = yield* retried({ ...check, command: partsOf(check, now).tests }, "new tests");
   }
 
   *#attempt(asking: Asking<void>): Asking<void> {
@@ -193,10 +193,10 @@ export class CheckJudge {
     const { editedTests, changesSource, changesTests } = this.#case.work;
     const comparison = compare(this.#runs, editedTests, [...this.#flaky]);
     // With the same tests, the base's own run is that of the new ones.
-    const { now, before, onBase } = this.#runs;
+    const { now, before, newTestsOnBase } = this.#runs;
     return {
       ...comparison,
-      triedOnBase: changesSource && !now.failure && (changesTests ? onBase : before) !== undefined,
+      triedOnBase: changesSource && !now.failure && (changesTests ? newTestsOnBase : before) !== undefined,
     };
   }
 }

@@ -27,7 +27,7 @@ export interface RunsOfCheck {
   /** New source with the base's tests, where those differ. */
   original?: TestRun;
   /** The base's source with the new tests. */
-  onBase?: TestRun;
+  newTestsOnBase?: TestRun;
 }
 
 export const LISTS = [
@@ -97,12 +97,13 @@ type Movement = Omit<Record<List, string[]>, "broken" | "stillFailing" | "flaky"
 };
 
 function byNames(runs: RunsOfCheck, edited: EditedTest[]): Movement {
-  const { now, before, original, onBase } = runs;
+  const { now, before, original, newTestsOnBase } = runs;
   const again = original ?? now;
   // A test that was mended, and moved too, goes by its old name.
   const fixed = before ? passedIn(again).filter((name) => failsIn(before, name) && !failsIn(now, name)) : [];
   const { lost, added, renamed } = successionOf(runs, edited);
-  const failsOnBase = (name: string): boolean => onBase !== undefined && statusIn(onBase, name) === "failed";
+  const failsOnBase = (name: string): boolean =>
+    newTestsOnBase !== undefined && statusIn(newTestsOnBase, name) === "failed";
   const editOf = editFinder(edited.filter(({ isChanged }) => isChanged));
   const isAdded = new Set(added);
   // A test also changes with its snapshot or its helper, which shows if the same source now fails it.
@@ -117,12 +118,12 @@ function byNames(runs: RunsOfCheck, edited: EditedTest[]): Movement {
     addedFailingOnBase: added.filter(failsOnBase),
     changed,
     changedFailingOnBase: changed.filter(failsOnBase),
-    notLoadingOnBase: onBase ? [...added, ...changed].filter((name) => neverLoaded(onBase, name)) : [],
+    notLoadingOnBase: newTestsOnBase ? [...added, ...changed].filter((name) => neverLoaded(newTestsOnBase, name)) : [],
     totals: { renamed: renamed.length },
   };
 }
 
-function byCounts({ now, before, original, onBase }: RunsOfCheck): Movement {
+function byCounts({ now, before, original, newTestsOnBase }: RunsOfCheck): Movement {
   const earlier = [before, original].filter((run) => run && run.by !== "status") as TestRun[];
   const ranEarlier = Math.max(0, ...earlier.map(ranCount));
   const again = original ?? now;
@@ -132,11 +133,15 @@ function byCounts({ now, before, original, onBase }: RunsOfCheck): Movement {
   const fixed = isWhole && nameAlike(before, again) ? failedIn(before).filter((name) => !hasTest(again, name)) : [];
   const fixedCount = isWhole ? Math.max(fixed.length, before.counts.failed - again.counts.failed) : 0;
   // Counts do not say which tests these are, so the added ones are taken to fail first.
-  const notLoading = onBase?.failure ? Math.min(added, Math.max(0, ranCount(now) - ranCount(onBase))) : 0;
-  const failing = Math.max(0, (onBase?.counts.failed ?? 0) - (before?.counts.failed ?? 0));
+  const notLoading = newTestsOnBase?.failure
+    ? Math.min(added, Math.max(0, ranCount(now) - ranCount(newTestsOnBase)))
+    : 0;
+  const failing = Math.max(0, (newTestsOnBase?.counts.failed ?? 0) - (before?.counts.failed ?? 0));
   const addedFailing = Math.min(added - notLoading, failing);
   const newlyFailing =
-    onBase && failing === addedFailing ? failedIn(onBase).filter((name) => !before || !hasTest(before, name)) : [];
+    newTestsOnBase && failing === addedFailing
+      ? failedIn(newTestsOnBase).filter((name) => !before || !hasTest(before, name))
+      : [];
   const named = newlyFailing.length === addedFailing ? newlyFailing : [];
   return {
     fixed,

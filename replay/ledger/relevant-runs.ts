@@ -9,7 +9,7 @@ import type { RunOutcome } from "./results.ts";
 
 export type Subject = { kind: Kind } | { invocation: Invocation; folder: string };
 
-export interface Bearing {
+export interface RelevantRun {
   run: Run;
   /** It takes in all that is asked about. */
   isWhole(now: number): boolean;
@@ -17,18 +17,18 @@ export interface Bearing {
   mayFailElsewhere: boolean;
 }
 
-export function bearingsOf(ledger: Ledger, subject: Subject): Bearing[] {
+export function runsRelevantTo(ledger: Ledger, subject: Subject): RelevantRun[] {
   return "kind" in subject ? ofKind(ledger, subject.kind) : ofCommand(ledger, subject.invocation, subject.folder);
 }
 
-export function resultOfBearing({ run, mayFailElsewhere }: Bearing, now: number): RunOutcome {
+export function relevantResultOf({ run, mayFailElsewhere }: RelevantRun, now: number): RunOutcome {
   const result = resultAt(run, now);
   return result === "failed" && mayFailElsewhere ? "unknown" : result;
 }
 
-function ofKind(ledger: Ledger, kind: Kind): Bearing[] {
+function ofKind(ledger: Ledger, kind: Kind): RelevantRun[] {
   const strays = new Map<string, number>();
-  return ledger.runs.flatMap((run): Bearing[] => {
+  return ledger.runs.flatMap((run): RelevantRun[] => {
     const own = run.checks.filter((check) => check.kind === kind);
     if (own.length === 0 || run.isOfOtherCode) return [];
     // A hook or a script that is known only by a runner's words does other things too, such as pushing.
@@ -54,13 +54,13 @@ function firstWorkOutside({ changes }: Ledger, run: Run): number {
   return stray?.position ?? Infinity;
 }
 
-function ofCommand({ runs }: Ledger, wanted: Invocation, folder: string): Bearing[] {
+function ofCommand({ runs }: Ledger, wanted: Invocation, folder: string): RelevantRun[] {
   // What the wanted task runs is known once it has run, and from then on those commands may stand for it.
   let wantedSteps: Invocation[] = [];
-  return runs.flatMap((run): Bearing[] => {
+  return runs.flatMap((run): RelevantRun[] => {
     if (run.folder !== folder) return [];
     const { invocation, steps } = run;
-    const whole = (isSame: boolean): Bearing[] => [{ run, mayFailElsewhere: !isSame, isWhole: () => true }];
+    const whole = (isSame: boolean): RelevantRun[] => [{ run, mayFailElsewhere: !isSame, isWhole: () => true }];
     if (covers(invocation, wanted)) {
       const options = invocation.options.filter((each) => wanted.options.includes(each));
       const isSame = covers(wanted, { ...invocation, options });

@@ -24,17 +24,17 @@ import { UserError } from "../wording/user-error.ts";
 import type { GoalOptions } from "./settings.ts";
 import { checksOfGoal, type Settings, type StoredGoal } from "./stored-goal.ts";
 
-export type Guard = NonNullable<StoredGoal["guard"]>;
+export type GoalBase = NonNullable<StoredGoal["guard"]>;
 
 /** The project's file is read now, so that a later edit of it lifts no protection. */
-export function startGuard(
+export function takeGoalBase(
   store: Store,
   name: string,
   cwd: string,
   settings: Settings,
   options: GoalOptions,
   root = store.root,
-): Guard {
+): GoalBase {
   const protect = [...(options.protect ?? []).map((glob) => fromRoot(root, cwd, glob)), ...protectedFrom(root, cwd)];
   store.create();
   const snapshots = new Snapshots(root, store.path(name, "base"));
@@ -52,7 +52,7 @@ export function inspectGoal(store: Store, stored: StoredGoal): Work & { folder: 
   const home = stored.worktree?.path ?? projectRoot(stored.cwd);
   const folder = relative(home, realpathSync(stored.cwd));
   // A goal that was stored without a base starts from here.
-  stored.guard ??= startGuard(store, stored.id, stored.cwd, stored.settings, {});
+  stored.guard ??= takeGoalBase(store, stored.id, stored.cwd, stored.settings, {});
   const { guard } = stored;
   const root = stored.worktree?.path ?? workRootOf(home, stored.workedIn);
   const snapshots = new Snapshots(root, store.path(guard.name, "base"));
