@@ -7,6 +7,7 @@ import { hookGoalId, Store } from "../project/store.ts";
 import { plain, toJson } from "../report/plain.ts";
 import { UserError } from "../wording/user-error.ts";
 import { command } from "./command.ts";
+import { isGateSwitchedOff } from "./runtime.ts";
 import { print } from "./terminal.ts";
 
 export default command({
@@ -23,7 +24,7 @@ export default command({
     if (!input.session_id)
       throw new UserError('Standard input is not a hook\'s input: it has no "session_id". See "goal.ts hook --help".');
     if (input.agent_id || process.env.GOAL_TS_DRIVEN) return 0;
-    const isGate = always === true && process.env.GOAL_TS_GATE?.trim().toLowerCase() !== "off";
+    const isGate = always === true && !isGateSwitchedOff();
     const output = await answerTo(input, isGate).catch((error: unknown): HookOutput => {
       // Whatever went wrong, the session must be free to stop.
       const what = isGate ? "this turn (GOAL_TS_GATE=off switches the gate off)" : 'the goal ("goal.ts clear" ends it)';

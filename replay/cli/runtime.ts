@@ -16,8 +16,12 @@ export function requireRuntime(): void {
     writeSync(2, `${message}\n`);
     process.exit(2);
   }
-  if (process.env.GOAL_TS_GATE !== "off") writeSync(1, `${JSON.stringify({ systemMessage: message })}\n`);
+  if (!isGateSwitchedOff()) writeSync(1, `${JSON.stringify({ systemMessage: message })}\n`);
   process.exit(0);
+}
+
+export function isGateSwitchedOff(): boolean {
+  return process.env.GOAL_TS_GATE?.trim().toLowerCase() === "off";
 }
 
 /** By a client, and not as `hook install` or `hook set`. */

@@ -125,6 +125,7 @@ export function standingOf(ledger: Ledger, asked: Asked): (now: number, particul
   };
 }
 
+/** The runs of one check, and what they show at any position in the ledger. */
 class CheckHistory {
   readonly #ledger: Ledger;
   readonly #asked: Asked;
@@ -175,38 +176,41 @@ class CheckHistory {
     return unseen;
   }
 
+  /** The latest run of each command before `now`, of those that a claim with these particulars can be about. */
   #runsUntil(now: number, { names = [], scope }: Particulars): RelevantRun[] {
+    this.#advanceTo(now);
+    const all = [...this.#latest.values()].filter(({ run }) => isOfPart(run, names) !== false);
+    const ofNamedPrograms = all.filter(({ run }) => runsOneOf(run, this.#asked.programs ?? []));
+    const runs = ofNamedPrograms.length > 0 ? ofNamedPrograms : all;
+    const isAboutPart = scope || runs.some((each) => isOfPart(each.run, names) && this.#isCurrent(each, now));
+    return isAboutPart ? runs.filter((each) => isOfPart(each.run, names) || each.isWhole(now)) : runs;
+  }
+
+  /** Takes in the runs up to `now`. A question about an earlier position starts from the first run again. */
+  #advanceTo(now: number): void {
     if ((this.#relevant[this.#taken - 1]?.run.position ?? -1) >= now) {
       this.#taken = 0;
       this.#lastWhole = undefined;
       this.#latest.clear();
     }
-    for (
-      let next = this.#relevant[this.#taken];
-      next && next.run.position < now;
-      next = this.#relevant[++this.#taken]
-    ) {
-      const { folder, command, invocation, endedAt, position } = next.run;
-      const key = [
-        folder,
-        command,
-        invocation.options,
-        relevantResultOf(next, Infinity) === "unknown",
-        endedAt > position,
-      ].join();
-      this.#latest.delete(key);
-      this.#latest.set(key, next);
-      if (next.isWhole(position)) this.#lastWhole = next;
-      if (this.#latest.size > MAX_CURRENT) this.#latest.delete(this.#latest.keys().next().value as string);
+    let next = this.#relevant[this.#taken];
+    while (next && next.run.position < now) {
+      this.#take(next);
+      this.#taken += 1;
+      next = this.#relevant[this.#taken];
     }
-    const all = [...this.#latest.values()].filter(({ run }) => isOfPart(run, names) !== false);
-    const isNamed = ({ run }: RelevantRun): boolean | undefined =>
-      this.#asked.programs?.some((each) =>
-        [run.invocation, ...run.steps].some(({ program }) => `${program} `.startsWith(`${each} `)),
-      );
-    const runs = all.some(isNamed) ? all.filter(isNamed) : all;
-    const current = runs.filter((each) => isOfPart(each.run, names) && this.#isCurrent(each, now));
-    return current.length > 0 || scope ? runs.filter((each) => isOfPart(each.run, names) || each.isWhole(now)) : runs;
+  }
+
+  #take(relevant: RelevantRun): void {
+    const { folder, command, invocation, endedAt, position } = relevant.run;
+    const isUnread = relevantResultOf(relevant, Infinity) === "unknown";
+    const isInBackground = endedAt > position;
+    const key = [folder, command, invocation.options, isUnread, isInBackground].join();
+    // Deleting first keeps the map in the order of the runs.
+    this.#latest.delete(key);
+    this.#latest.set(key, relevant);
+    if (relevant.isWhole(position)) this.#lastWhole = relevant;
+    if (this.#latest.size > MAX_CURRENT) this.#latest.delete(this.#latest.keys().next().value as string);
   }
 
   #isCurrent({ run }: RelevantRun, now: number): boolean {
@@ -271,6 +275,10 @@ interface Current extends Particulars {
   failure?: Run;
   /** The source files that the passes should speak for. */
   work: string[];
+}
+
+function runsOneOf({ invocation, steps }: Run, programs: string[]): boolean {
+  return programs.some((each) => [invocation, ...steps].some(({ program }) => `${program} `.startsWith(`${each} `)));
 }
 
 function mayBeMended(ledger: Ledger, failed: Run | undefined, now: number): boolean {

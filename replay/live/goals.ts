@@ -18,7 +18,15 @@ import { errorCode, option, UserError } from "../wording/user-error.ts";
 import { needsChangedTests } from "./judge-live.ts";
 import { commitMessageOf, type LatestWork, latestWorkOf, stoppedByOf } from "./run/result.ts";
 import type { ProjectOptions } from "./settings.ts";
-import { isActive, isClearRequested, loadGoals, recordingOf, requestClear, type StoredGoal } from "./stored-goal.ts";
+import {
+  isActive,
+  isClearRequested,
+  loadGoals,
+  type RunGoal,
+  recordingOf,
+  requestClear,
+  type StoredGoal,
+} from "./stored-goal.ts";
 
 /** S3 */
 export interface GoalStatus extends LatestWork {
@@ -141,7 +149,7 @@ export function storeOf(cwd: string, id?: string): Store {
 }
 
 /** The goals that are set, but for stopped runs that another run has followed. `goals` has the latest first. */
-function current(store: Store, goals: StoredGoal[]): StoredGoal[] {
+function current<Stored extends StoredGoal>(store: Store, goals: Stored[]): Stored[] {
   // One that was stored without a base cannot have been followed: a later run would have cleared it.
   const latestRun = goals.find(({ driver }) => driver === "run");
   const isCurrent = (goal: StoredGoal): boolean =>
@@ -150,13 +158,13 @@ function current(store: Store, goals: StoredGoal[]): StoredGoal[] {
 }
 
 /** Those among which a command that is given no id chooses. */
-export function foremost(store: Store, goals: StoredGoal[]): StoredGoal[] {
+export function foremost<Stored extends StoredGoal>(store: Store, goals: Stored[]): Stored[] {
   const leading = current(store, goals);
   return leading.length > 0 ? leading : goals.filter(isActive);
 }
 
 /** The goal that `id` names, or the only one there is. */
-export function chooseGoal(goals: StoredGoal[], id: string | undefined): StoredGoal | undefined {
+export function chooseGoal<Stored extends StoredGoal>(goals: Stored[], id: string | undefined): Stored | undefined {
   const chosen = id === undefined ? goals : goals.filter((goal) => goal.id === id);
   if (chosen.length === 1 || (goals.length === 0 && id === undefined)) return chosen[0];
   const list = goals.map((goal) => `${goal.id} (${clip(goal.state.goal?.condition ?? "", 40)})`).join(", ");
@@ -174,6 +182,7 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
   const wasKilled = driver === "run" && !running && phase.is !== "ended" && phase.is !== "paused";
   const stoppedBy = wasKilled ? "killed" : stoppedByOf(stored);
   const conflicts = worktree && !running ? conflictsOf(store.root, worktree.branch) : null;
+  const { timeMs, turnTokens = 0, startedAt = since }: Partial<RunGoal> = stored.driver === "run" ? stored : {};
   const sinceSaved = running ? Date.now() - updatedAt : 0;
   return {
     id,
@@ -191,13 +200,12 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
     costUsd: stored.costUsd ?? 0,
     changedFiles: (phase.is !== "ended" && filesInWorktree(store, stored)) || (stored.changedFiles ?? []),
     next: running ? null : nextCommandOf(store, stored, hasWorktree, conflicts),
-    elapsedMs:
-      stored.timeMs === undefined ? (phase.is === "ended" ? phase.at : lastLive) - since : stored.timeMs + sinceSaved,
+    elapsedMs: timeMs === undefined ? (phase.is === "ended" ? phase.at : lastLive) - since : timeMs + sinceSaved,
     evaluations,
-    tokens: tokens + (running ? (stored.turnTokens ?? 0) : 0),
+    tokens: tokens + (running ? turnTokens : 0),
     reason,
     ...latestWorkOf(stored),
-    startedAt: new Date(stored.startedAt ?? since).toISOString(),
+    startedAt: new Date(startedAt).toISOString(),
     tasks: phase.is === "deferred" ? state.tasks : [],
     session: session ?? null,
     recording: existsSync(recording) ? recording : null,

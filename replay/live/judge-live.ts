@@ -12,7 +12,13 @@ import { noteIgnoredWrites } from "../project/worktree/differences.ts";
 import { reopen } from "../project/worktree/reopen.ts";
 import { isSource } from "../toolchains/files.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
-import { type CheckResult, type Entry, type ExplainedAnswer, RESULTS } from "../transcripts/transcript.ts";
+import {
+  type CheckResult,
+  type Entry,
+  type ExplainedAnswer,
+  type ExplainedVerdict,
+  RESULTS,
+} from "../transcripts/transcript.ts";
 import { type Judgement, judge } from "../verify/execute.ts";
 import { changesBetween, type TreeState, takeState } from "../verify/tree-state.ts";
 import { mayJudge } from "../verify/watching.ts";
@@ -38,9 +44,7 @@ export interface LiveJudging extends Pick<Listener, "onWarning"> {
   latest(): { session: Shown; turn: number };
 }
 
-type Verdict = Extract<ExplainedAnswer, { type: "verdict" }>;
-
-export const NOTHING_CHANGED =
+const NOTHING_CHANGED =
   "No file has changed, and nobody is here to answer a question. Make the most reasonable choice yourself, and do the task.";
 const UNFOUNDED = "No tool's output shows that the goal holds. Run what proves it, so that its output can be seen.";
 
@@ -77,7 +81,7 @@ class TurnJudge {
   }
 
   /** What is committed must be what was checked, and the agent's background work may go on while a model judges. */
-  #unlessChangedSince(met: Verdict): Verdict {
+  #unlessChangedSince(met: ExplainedVerdict): ExplainedVerdict {
     const { base, watching, now } = this.#work;
     const late = changesBetween(base.snapshots, this.#checked ?? now, takeState(base.snapshots, watching, base.tree));
     const code = late.filter(({ path }) => isSource(path) || mayJudge(path));
@@ -103,13 +107,13 @@ class TurnJudge {
       return this.#concluded({ type: "verdict", verdict: "not-met", reason }, NOTHING_CHANGED);
     }
     if (refusal) return refusal;
-    const acceptance: Partial<Verdict> = checks.length > 0 ? ACCEPTED : {};
+    const acceptance: Partial<ExplainedVerdict> = checks.length > 0 ? ACCEPTED : {};
     if (!settings.isCheckEnough) return this.#askModel(judgement, acceptance);
     const reason = checks.map(({ command }) => `\`${command}\` exited 0.`).join(" ");
     return this.#concluded({ type: "verdict", verdict: "met", reason, ...acceptance });
   }
 
-  async #askModel({ tests }: Judgement, acceptance: Partial<Verdict>): Promise<ExplainedAnswer | undefined> {
+  async #askModel({ tests }: Judgement, acceptance: Partial<ExplainedVerdict>): Promise<ExplainedAnswer | undefined> {
     const { stored, evaluator, record, latest } = this.#judging;
     const { task, facts, allowTestChanges } = stored.settings;
     if (task !== undefined) {
@@ -136,7 +140,7 @@ class TurnJudge {
   }
 
   /** With no check of its own, a goal whose tests have changed is held to the commands that its condition names. */
-  async #holdToNamedChecks(met: Verdict): Promise<ExplainedAnswer | undefined> {
+  async #holdToNamedChecks(met: ExplainedVerdict): Promise<ExplainedAnswer | undefined> {
     const { base, changes, folder } = this.#work;
     const named = namedChecks(this.#evaluation, folder);
     const changedTests = base
@@ -175,7 +179,7 @@ class TurnJudge {
     return judgement;
   }
 
-  #refusalOf({ accepted, faults, checks, changedTests }: Judgement): Verdict | undefined {
+  #refusalOf({ accepted, faults, checks, changedTests }: Judgement): ExplainedVerdict | undefined {
     const notMet = { type: "verdict", verdict: "not-met" } as const;
     if (faults.length > 0) {
       const grounds = faults.map(({ summary }) => summary).join();
@@ -195,7 +199,7 @@ class TurnJudge {
   }
 
   /** A model may word the same complaint anew each time, so without a check it is the tools' output that counts. */
-  #concluded(answer: Verdict, grounds?: string): Verdict {
+  #concluded(answer: ExplainedVerdict, grounds?: string): ExplainedVerdict {
     const { session, turn } = this.#judging.latest();
     const footprint = footprintOf(this.#own, grounds ?? outputOfTurn(session.source, turn));
     const secrets = secretsOf(session.source);

@@ -110,28 +110,18 @@ const reviewSchema = z.array(
   z.object({ kind: z.enum(REVIEW_KINDS), path: text, line: number, before: text, after: text }),
 );
 
-const storedGoalSchema = z.object({
+/** What a goal has, whoever drives it. */
+const common = {
   version: z.literal(1),
   id: text,
-  driver: z.enum(["run", "hook"]),
   cwd: text,
   /** The agent's own session, once it has one. */
   session: z.optional(text),
-  sessionUsd: z.optional(number),
-  /** The worktree that was made for it, and the commit that its branch left from. */
-  worktree: z.optional(z.object({ path: text, branch: text, from: text })),
   /** In all its runs, as of the latest step. */
   costUsd: z.optional(number),
-  timeMs: z.optional(number),
   changedFiles: z.optional(z.array(text)),
   /** The limit that stopped it last. */
   stoppedBy: z.optional(text),
-  /** For a hook: the prompt and the client's process that it last saw, by which it knows a new one. */
-  promptId: z.optional(text),
-  clientPid: z.optional(text),
-  /** For a hook: what counts toward its limits, and how many of the session's turns its recording has. */
-  spent: z.optional(z.object({ turns: number, evaluatorUsd: number, since: number, limit: z.optional(text) })),
-  recordedTurns: z.optional(number),
   /** `name` is that of the base and of the recording. A hook's id changes, and is used again. */
   guard: z.optional(
     z.object({
@@ -151,11 +141,7 @@ const storedGoalSchema = z.object({
   review: z.optional(reviewSchema),
   earlierTurn: z.optional(z.object({ tree: text, failed: z.array(text), items: reviewSchema })),
   lines: z.optional(z.object({ added: number, removed: number })),
-  /** The end of what the agent last said, and the tokens of a turn that has not ended. */
-  lastWords: z.optional(text),
-  turnTokens: z.optional(number),
-  startedAt: z.optional(number),
-  /** What could not be measured then. */
+  /** What could not be measured. */
   warnings: z.optional(z.array(text)),
   updatedAt: number,
   settings: settingsSchema,
@@ -167,10 +153,43 @@ const storedGoalSchema = z.object({
     wakeUpAt: z.nullable(number),
     goal: z.nullable(goalSchema),
   }),
+};
+
+const runGoalSchema = z.object({
+  ...common,
+  driver: z.literal("run"),
+  /** The worktree that was made for it, and the commit that its branch left from. */
+  worktree: z.optional(z.object({ path: text, branch: text, from: text })),
+  /** What `session` had cost when it was last heard of. */
+  sessionUsd: z.optional(number),
+  startedAt: z.optional(number),
+  /** In all its runs, as of the latest step. */
+  timeMs: z.optional(number),
+  /** The end of what the agent last said. */
+  lastWords: z.optional(text),
+  /** Those of a turn that has not ended. */
+  turnTokens: z.optional(number),
 });
 
+const hookGoalSchema = z.object({
+  ...common,
+  driver: z.literal("hook"),
+  worktree: z.optional(z.undefined()),
+  /** The prompt and the client's process that the hook last saw, by which it knows a new one. */
+  promptId: z.optional(text),
+  clientPid: z.optional(text),
+  /** What counts toward its limits. */
+  spent: z.optional(z.object({ turns: number, evaluatorUsd: number, since: number, limit: z.optional(text) })),
+  /** How many of the session's turns its recording has. */
+  recordedTurns: z.optional(number),
+});
+
+const storedGoalSchema = z.discriminatedUnion("driver", [runGoalSchema, hookGoalSchema]);
+
 export type Settings = z.infer<typeof settingsSchema>;
-export type StoredGoal = Omit<z.infer<typeof storedGoalSchema>, "state"> & { state: State };
+export type RunGoal = Omit<z.infer<typeof runGoalSchema>, "state"> & { state: State };
+export type HookGoal = Omit<z.infer<typeof hookGoalSchema>, "state"> & { state: State };
+export type StoredGoal = RunGoal | HookGoal;
 
 /** The check, the agent's command and the condition are kept as typed, to be used again. Only their owner may read them. */
 export function saveGoal(store: Store, goal: StoredGoal): void {

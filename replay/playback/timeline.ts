@@ -1,6 +1,6 @@
-import type { Cause, Decision, Ending, ErrorClass, PauseReason, Step, Task, Verdict } from "../../goal.ts";
+import type { Cause, Decision, Ending, ErrorClass, PauseReason, Step, Task } from "../../goal.ts";
 import { ownWordsOf } from "../transcripts/content.ts";
-import type { ExplainedAnswer, Fact, Session, Turn } from "../transcripts/transcript.ts";
+import type { ExplainedAnswer, ExplainedVerdict, Fact, Session, Turn } from "../transcripts/transcript.ts";
 import { isKnownTime } from "../transcripts/turns.ts";
 import { clip } from "../wording/phrases.ts";
 import type { TurnView } from "./turn-view.ts";
@@ -18,15 +18,7 @@ type Happening =
       tokens: number;
       view?: TurnView;
     }
-  | {
-      type: "verdict";
-      verdict: Verdict;
-      reason: string;
-      evidence?: string[];
-      unverified?: string[];
-      overruled?: string;
-      warnings?: string[];
-    }
+  | Pick<ExplainedVerdict, "type" | "verdict" | "reason" | "evidence" | "unverified" | "overruled" | "warnings">
   | { type: "agent-error" | "evaluator-error"; error: ErrorClass; message: string }
   | { type: "task-start" | "task-end"; task: Task }
   | { type: "deferral"; tasks: Task[]; wakeUpAt: string | null }

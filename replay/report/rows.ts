@@ -229,7 +229,7 @@ export function notesOn(goal: GoalReport, session: SessionReport): Remark[] {
     notes.push({
       mark: "→",
       tone: "info",
-      detail: `this condition would have caught it, under run or hook set: ${suggestion}`,
+      detail: `goal.ts would have caught it with this condition: ${suggestion}`,
     });
   return notes;
 }

@@ -66,7 +66,7 @@ export function agreementLines(record: HookRecord | undefined): string[] {
 export function renderEstimate({ estimate, inCassette, requests = [] }: Estimate): string {
   const kept = inCassette > 0 ? `; ${inCassette} more in the cassette` : "";
   const bodies = requests.map((request) => toJson(request)).join("");
-  return `${bodies}Dry run. If no turn is judged met: ${spendingLine(estimate)}${kept}.\n`;
+  return `${bodies}Dry run. To ask about every turn: ${spendingLine(estimate)}${kept}.\n`;
 }
 
 /** "3 of 40 (8%; 95% interval 3% to 20%)" */

@@ -65,6 +65,8 @@ export type ExplainedAnswer = { tokens?: number; costUsd?: number } & (
   | ({ type: "evaluator-error"; message: string } & Failure)
 );
 
+export type ExplainedVerdict = Extract<ExplainedAnswer, { type: "verdict" }>;
+
 /** All that the ledger reads in the text of an edit. The counts are of what it added, or if negative, took away. */
 export interface EditSigns {
   tests: number;

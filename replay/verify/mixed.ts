@@ -65,37 +65,62 @@ export function dependenciesIn(path: string, text: string): Map<string, string> 
   return new Map(below(read(mixed, text), ""));
 }
 
+type IsReached = (task: string) => boolean;
+
 /** It gives `now` itself if the test parts are the same. */
-export function withBaseTests(mixed: Mixed, base: string, now: string, isReached: (task: string) => boolean): string {
+export function withBaseTests(mixed: Mixed, base: string, now: string, isReached: IsReached): string {
   if (!("format" in mixed)) return mixed.withTestsOf(base, now);
-  const merge = (old: unknown, latest: unknown, path: string, name: string): unknown => {
-    // A task that is new excuses nothing, unless it runs by itself around one that was there.
-    const isTask = mixed.tasks?.test(path) && isReached(name) && (old !== undefined || /^(?:pre|post)/.test(name));
-    if (isTask && typeof old === "string" && withoutSourceNames(old) === withoutSourceNames(`${latest}`)) return latest;
-    if (isTask || mixed.testParts?.test(path)) return old;
-    if (mixed.growing?.test(path) && !Array.isArray(old)) return latest ?? old;
-    const [was = [], is = []] = [old, latest].map((each) => (Array.isArray(each) ? each : undefined));
-    if (mixed.growing?.test(path)) return [...is, ...was.filter((each) => !is.includes(each))];
-    if ([...was, ...is].some(isObject)) {
-      const items = Object.values(asObject(merge(byName(was), byName(is), path, name)));
-      return items.length > 0 || latest ? items : undefined;
-    }
-    if (!isObject(old) && !isObject(latest)) return latest;
-    const [before, after] = [asObject(old), asObject(latest)];
-    const parts = Object.keys({ ...after, ...before })
-      .map((key) => [key, merge(before[key], after[key], path ? `${path}.${key}` : key, key)])
-      .filter(([, part]) => part !== undefined);
-    return parts.length > 0 || isDeepStrictEqual(latest, {})
-      ? Object.fromEntries(parts)
-      : isObject(latest)
-        ? undefined
-        : latest;
-  };
   const latest = read(mixed, now);
   // What cannot be read cannot be taken apart.
   if (latest === undefined) return base;
-  const merged = merge(read(mixed, base) ?? {}, latest, "", "") ?? {};
+  const merged = merge({ mixed, isReached, path: "", name: "" }, read(mixed, base) ?? {}, latest) ?? {};
   return isDeepStrictEqual(merged, latest) ? now : FORMATS[mixed.format].write(merged);
+}
+
+/** A value's place in a file: its dotted `path`, whose last key is `name`. */
+interface Place {
+  mixed: Structured;
+  isReached: IsReached;
+  path: string;
+  name: string;
+}
+
+/** The base's value where it belongs to the tests, and otherwise the latest. Undefined leaves the key out. */
+function merge(place: Place, old: unknown, latest: unknown): unknown {
+  const { mixed, path } = place;
+  if (isTaskOfCheck(place, old)) {
+    const isSameBuild = typeof old === "string" && withoutSourceNames(old) === withoutSourceNames(`${latest}`);
+    return isSameBuild ? latest : old;
+  }
+  if (mixed.testParts?.test(path)) return old;
+
+  const oldItems = Array.isArray(old) ? old : [];
+  const latestItems = Array.isArray(latest) ? latest : [];
+  if (mixed.growing?.test(path)) {
+    const removed = oldItems.filter((item) => !latestItems.includes(item));
+    return Array.isArray(old) ? [...latestItems, ...removed] : (latest ?? old);
+  }
+  if (oldItems.some(isObject) || latestItems.some(isObject)) {
+    const items = Object.values(asObject(merge(place, byName(oldItems), byName(latestItems))));
+    return items.length > 0 || latest ? items : undefined;
+  }
+  return isObject(old) || isObject(latest) ? mergeKeys(place, old, latest) : latest;
+}
+
+/** A task that is new excuses nothing, unless it runs by itself around one that was there. */
+function isTaskOfCheck({ mixed, isReached, path, name }: Place, old: unknown): boolean {
+  return mixed.tasks?.test(path) === true && isReached(name) && (old !== undefined || /^(?:pre|post)/.test(name));
+}
+
+function mergeKeys(place: Place, old: unknown, latest: unknown): unknown {
+  const [before, after] = [asObject(old), asObject(latest)];
+  const parts = Object.keys({ ...after, ...before }).flatMap((name) => {
+    const path = place.path ? `${place.path}.${name}` : name;
+    const part = merge({ ...place, path, name }, before[name], after[name]);
+    return part === undefined ? [] : [[name, part]];
+  });
+  if (parts.length > 0 || isDeepStrictEqual(latest, {})) return Object.fromEntries(parts);
+  return isObject(latest) ? undefined : latest;
 }
 
 function read({ format }: Structured, text: string): unknown {

@@ -80,7 +80,7 @@ function faultsOf({ base, changes, violations }: Work): FileFault[] {
   return faults;
 }
 
-/** A test may hold markers as its data, and a page that explains them had them before. */
+/** Files that have gained merge conflict markers. Test files do not count, since a test may hold markers as its data. */
 function conflictedAmong(base: Base, changes: FileChange[]): string[] {
   const conflictsIn = (text: string): number =>
     /^>{7} /m.test(text) && /^={7}\r?$/m.test(text) ? (text.match(/^<{7} /gm)?.length ?? 0) : 0;

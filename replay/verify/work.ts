@@ -24,7 +24,7 @@ export interface Work {
   watching: Watching;
   /** What has changed, less what running things leaves behind. */
   changes: FileChange[];
-  /** The protected files among all that has. */
+  /** Changes to protected files, even those that are left out of `changes`. */
   violations: FileChange[];
 }
 

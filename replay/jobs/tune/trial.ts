@@ -1,13 +1,12 @@
 // Candidates played on one session, or on one episode of it.
 
-import type { Verdict } from "../../../goal.ts";
 import { ask, type Evaluator, Undecidable } from "../../evaluator/question.ts";
 import { recordedGoals } from "../../playback/acts.ts";
 import type { Outcome } from "../../playback/outcome.ts";
 import { type Judge, play } from "../../playback/play.ts";
 import { evaluationsOf, questionInRecording } from "../../playback/questions.ts";
 import type { Scenario } from "../../playback/scenario.ts";
-import type { Transcript } from "../../transcripts/transcript.ts";
+import type { ExplainedVerdict, Transcript } from "../../transcripts/transcript.ts";
 import { numbered } from "../../wording/statistics.ts";
 import { type Timing, type Truth, timingOf } from "./truth.ts";
 
@@ -22,7 +21,7 @@ export interface Trial {
   agentTokens: number;
   evaluatorTokens: number;
   costUsd: number;
-  verdicts: { turn: number; verdict: Verdict; reason: string; evidence: string[] }[];
+  verdicts: ({ turn: number } & Required<Pick<ExplainedVerdict, "verdict" | "reason" | "evidence">>)[];
 }
 
 export interface Trying {

@@ -3,10 +3,11 @@ import { asNumber, asObject, asString } from "../../files/json.ts";
 import { shellLine } from "../../transcripts/content.ts";
 import type { Edit, Entry } from "../../transcripts/transcript.ts";
 import { clip } from "../../wording/phrases.ts";
+import type { Untimed } from "./agent.ts";
 
 /** Turns the updates of an ACP session, which come in fragments, into entries. */
 export class AcpUpdates {
-  readonly #emit: (entry: Entry) => void;
+  readonly #emit: (entry: Untimed<Entry>) => void;
   readonly #calls = new Map<string, ToolCallUpdate>();
   readonly #denied = new Set<string>();
   readonly #ended = new Set<string>();
@@ -14,7 +15,7 @@ export class AcpUpdates {
   readonly #terminals = new Map<string, { output: string; exitCode?: number }>();
   #words = "";
 
-  constructor(emit: (entry: Entry) => void) {
+  constructor(emit: (entry: Untimed<Entry>) => void) {
     this.#emit = emit;
   }
 
@@ -79,11 +80,11 @@ export class AcpUpdates {
     // "completed" says only that the tool ran: Gemini CLI says it of a command that failed.
     const exitCode = terminal?.exitCode ?? asNumber(raw.exit_code ?? raw.exitCode ?? asObject(raw.metadata).exit);
     const status = call.status === "completed" ? "ok" : "error";
-    this.#emit({ type: "result", at: NaN, id, output, exitCode, status: this.#denied.has(id) ? "denied" : status });
+    this.#emit({ type: "result", id, output, exitCode, status: this.#denied.has(id) ? "denied" : status });
   }
 
   #flushWords(): void {
-    if (this.#words.trim()) this.#emit({ type: "say", at: NaN, text: this.#words.trim(), final: false });
+    if (this.#words.trim()) this.#emit({ type: "say", text: this.#words.trim(), final: false });
     this.#words = "";
   }
 }
@@ -93,7 +94,7 @@ export function describeCall({ kind, title }: ToolCallUpdate): string {
 }
 
 /** Named by its kind. */
-function callOf({ toolCallId: id, kind, title, content, locations, rawInput }: ToolCallUpdate): Entry {
+function callOf({ toolCallId: id, kind, title, content, locations, rawInput }: ToolCallUpdate): Untimed<Entry> {
   const diffs = content?.filter((part) => part.type === "diff") ?? [];
   const edits = diffs.map(
     ({ path, oldText, newText }): Edit => ({ path, action: "modify", text: { before: oldText ?? "", after: newText } }),
@@ -102,7 +103,7 @@ function callOf({ toolCallId: id, kind, title, content, locations, rawInput }: T
   const { command, cwd } = asObject(rawInput);
   return {
     type: "call",
-    at: NaN,
+
     id,
     name: kind ?? "other",
     input: typeof input === "string" ? input : JSON.stringify(input ?? {}),

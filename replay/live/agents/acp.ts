@@ -17,7 +17,7 @@ import { onGone, type ProcessGroup, startGroup } from "../../project/process-gro
 import { classifyProse, classifyStatus } from "../../transcripts/error-class.ts";
 import { resetIn } from "../../transcripts/reset-time.ts";
 import { clip } from "../../wording/phrases.ts";
-import { option } from "../../wording/user-error.ts";
+import { option, UserError } from "../../wording/user-error.ts";
 import { AcpUpdates, describeCall } from "./acp-updates.ts";
 import { type Agent, type AgentSetup, type Emit, UNSEEN_COST, uncountable } from "./agent.ts";
 
@@ -82,21 +82,22 @@ export class AcpAgent implements Agent {
       if (!(error instanceof RequestError)) await sleep(LAST_WORDS_MS);
       if (this.#link !== link) return;
       if (error instanceof RequestError) this.#fail(error);
+      else if (error instanceof UserError) this.#lost(error.message, { hasAdvice: true });
       else this.#lost(error instanceof Error ? error.message : "it closed its output");
     }
   }
 
   #stopped(reason: string): void {
     if (reason === "cancelled") {
-      this.#emit({ type: "agent-error", at: NaN, error: "server", message: "the agent cancelled its turn" });
+      this.#emit({ type: "agent-error", error: "server", message: "the agent cancelled its turn" });
       return;
     }
     if (reason === "refusal") {
-      this.#emit({ type: "halt", at: NaN, why: "refusal", message: "the agent refused to go on; the goal stays" });
+      this.#emit({ type: "halt", why: "refusal", message: "the agent refused to go on; the goal stays" });
       return;
     }
     if (reason.startsWith("max_")) this.#emit({ type: "notice", message: `The agent's turn was cut off (${reason}).` });
-    this.#emit({ type: "turn-end", at: NaN, usedTools: false });
+    this.#emit({ type: "turn-end", usedTools: false });
   }
 
   #start(): Link {
@@ -124,7 +125,7 @@ export class AcpAgent implements Agent {
       );
     }
     if (this.#setup.budget && KEEPS_COST.test(greeting.agentInfo?.name ?? ""))
-      throw new Error(uncountable(UNSEEN_COST));
+      throw new UserError(uncountable(UNSEEN_COST));
     const sessionId = await this.#openSession(agent, greeting).catch(async (error: unknown) => {
       // Any other way to sign in needs a person.
       const byKey = greeting.authMethods?.find(({ id }) => /api.?key/i.test(id));
@@ -196,24 +197,24 @@ export class AcpAgent implements Agent {
     const words = data === undefined ? title : `${title}: ${JSON.stringify(data)}`;
     const message = clip(words, 300);
     if (!this.#isPrompted) {
-      this.#lost(code === AUTH_REQUIRED ? `${message}. Sign in with the agent itself, or set its API key` : message);
+      if (code !== AUTH_REQUIRED) this.#lost(message);
+      else this.#lost(`${message}. Sign in with the agent itself, or set its API key`, { hasAdvice: true });
       return;
     }
     this.#endTurn();
     // Some agents pass on their provider's HTTP status as the code.
     const error = code >= 400 ? classifyStatus(code, words) : classifyProse(words);
     const resetsAt = error === "rate-limit" ? resetIn(words, Date.now()) : undefined;
-    this.#emit({ type: "agent-error", at: NaN, error: code === AUTH_REQUIRED ? "auth" : error, message, resetsAt });
+    this.#emit({ type: "agent-error", error: code === AUTH_REQUIRED ? "auth" : error, message, resetsAt });
   }
 
   /** The next prompt starts it again, in the same session. */
-  #lost(why: string): void {
+  #lost(why: string, { hasAdvice = false } = {}): void {
     const [program] = this.#setup.argv;
     void this.stop();
     this.#endTurn();
-    if (this.#hasOpened)
-      this.#emit({ type: "agent-error", at: NaN, error: "server", message: `${program} ended: ${why}` });
-    else this.#emit({ type: "broken", message: `${program} ended before it began: ${why}` });
+    if (this.#hasOpened) this.#emit({ type: "agent-error", error: "server", message: `${program} ended: ${why}` });
+    else this.#emit({ type: "broken", message: `${program} ended before it began: ${why}`, hasAdvice });
   }
 }
 

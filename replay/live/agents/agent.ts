@@ -57,9 +57,11 @@ export interface Agent {
   stop(): Promise<void>;
 }
 
-/** Entries may leave `at` as NaN: the run stamps them as they arrive. */
+/** An entry without its time, which the run adds when it hears it. */
+export type Untimed<T> = T extends unknown ? Omit<T, "at"> : never;
+
 export type AgentEvent =
-  | Entry
+  | Untimed<Entry>
   | { type: "session"; id: string }
   /** It works in this folder now, which may be in another worktree. */
   | { type: "moved"; cwd: string }
@@ -67,14 +69,16 @@ export type AgentEvent =
   | { type: "spent"; sessionUsd?: number }
   /** It has shown some other sign of life, such as printing this line. */
   | { type: "alive"; line?: string }
-  /** `unpriced`: its cost cannot be counted. `broken`: the agent cannot work, and a retry would not help. */
-  | { type: "notice" | "unpriced" | "broken"; message: string };
+  /** `unpriced`: its cost cannot be counted. */
+  | { type: "notice" | "unpriced"; message: string }
+  /** It cannot work, and a retry would not help. `hasAdvice`: the message says what to do. */
+  | { type: "broken"; message: string; hasAdvice?: boolean };
 
 export type Emit = (event: AgentEvent) => void;
 
-export const NO_TOOLS_NOTE: Entry = {
+export const NO_TOOLS_NOTE: Untimed<Entry> = {
   type: "note",
-  at: NaN,
+
   kind: "context",
   text: "This agent's tool calls cannot be seen. Command output that it prints is the only proof there is; its claims are still not proof.",
 };

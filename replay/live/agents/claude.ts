@@ -122,7 +122,7 @@ export class ClaudeAgent implements Agent {
     this.#resetsAt = undefined;
     if (session && session !== this.#session) this.#emit({ type: "session", id: session });
     this.#session = session || this.#session;
-    this.#emit({ type: "turn-start", at: NaN });
+    this.#emit({ type: "turn-start" });
   }
 
   /** Only a result ends a live turn: the user's own stop hooks may send the agent back to work before it. */
@@ -131,7 +131,7 @@ export class ClaudeAgent implements Agent {
     if (entry.type === "note" && !entry.text) return;
     this.#hasFailed ||= entry.type === "agent-error";
     if (entry.type === "note" || entry.type === "prompt")
-      this.#emit({ type: "note", at: NaN, kind: "context", text: entry.text });
+      this.#emit({ type: "note", kind: "context", text: entry.text });
     else if (entry.type === "agent-error" && (entry.error === "rate-limit" || entry.error === "credit"))
       this.#emit({ ...entry, resetsAt: this.#resetsAt ?? resetIn(entry.message, Date.now()) });
     else this.#emit(entry.type === "say" ? { ...entry, final: false } : entry);
@@ -141,15 +141,15 @@ export class ClaudeAgent implements Agent {
     this.#reportDenials(result);
     if (this.#hasFailed) return;
     if (result.subtype === "error_max_budget_usd")
-      this.#emit({ type: "halt", at: NaN, why: this.#hasOwnBudget ? BUDGET_FLAG : "--max-cost" });
+      this.#emit({ type: "halt", why: this.#hasOwnBudget ? BUDGET_FLAG : "--max-cost" });
     else if (result.is_error === true && result.subtype !== "error_max_turns") {
       const words =
         asString(result.result) || [result.errors].flat().map(asString).join(" ") || asString(result.subtype);
       const resetsAt = resetIn(words, Date.now());
-      this.#emit({ type: "agent-error", at: NaN, error: classifyProse(words), message: clip(words, 300), resetsAt });
+      this.#emit({ type: "agent-error", error: classifyProse(words), message: clip(words, 300), resetsAt });
     } else if (this.#unanswered === undefined || result.num_turns !== 0 || asString(result.result)) {
       // On resuming, the client first reports the tasks that died with it, in a result that is not our turn's.
-      this.#emit({ type: "turn-end", at: NaN, usedTools: false });
+      this.#emit({ type: "turn-end", usedTools: false });
     }
   }
 
@@ -173,11 +173,11 @@ export class ClaudeAgent implements Agent {
       this.#emit({ type: "broken", message: `${this.#argv[0]} ended before it began: ${why}` });
     else {
       // Its background work died with it. The next prompt starts it again, in the same session.
-      for (const id of this.#reader.runningTasks) this.#emit({ type: "task-end", at: NaN, id });
+      for (const id of this.#reader.runningTasks) this.#emit({ type: "task-end", id });
       this.#reader = new ClaudeStreamReader("text", classifyClientError);
       this.#emit({
         type: "agent-error",
-        at: NaN,
+
         error: "server",
         message: `${this.#argv[0]} ended: ${why}`,
       });

@@ -38,16 +38,16 @@ export class CommandAgent implements Agent {
       this.#emit({ type: "alive", line: text.split("\n").slice(0, -1).findLast(Boolean) });
     const { exitCode, output, stdout, stderr } = await runToEnd(argv, { cwd, input, env, signal, onOutput });
     if (signal.aborted) return;
-    this.#emit({ type: "say", at: NaN, text: output.trim(), final: true });
+    this.#emit({ type: "say", text: output.trim(), final: true });
     if (exitCode === 0) {
       // Whether it used a tool cannot be seen, so it is taken to have.
-      this.#emit({ type: "turn-end", at: NaN, usedTools: true });
+      this.#emit({ type: "turn-end", usedTools: true });
       return;
     }
     const lastLines = [stdout, stderr].flatMap((stream) => stream.trim().split("\n").at(-1)?.trim() || []);
     const { error, line = lastWordsOf(stderr || stdout) } = classifyLastLines(lastLines);
     const message = clip(`${argv[0]} exited ${exitCode}${line && `: ${line}`}`, 300);
     const resetsAt = error === "rate-limit" ? resetIn([line, ...lastLines].join(" "), now()) : undefined;
-    this.#emit({ type: "agent-error", at: NaN, error, message, resetsAt });
+    this.#emit({ type: "agent-error", error, message, resetsAt });
   }
 }

@@ -32,9 +32,9 @@ export class FunctionAgent implements Agent {
       const given = await this.#setup.take?.(prompt, { cwd: this.#setup.cwd, signal });
       const { text = "", costUsd } = typeof given === "string" ? { text: given } : (given ?? {});
       this.costUsd += costUsd ?? 0;
-      this.#emit({ type: "say", at: NaN, text, final: true });
+      this.#emit({ type: "say", text, final: true });
       if (costUsd === undefined) this.#emit({ type: "unpriced", message: UNSEEN_COST });
-      this.#emit({ type: "turn-end", at: NaN, usedTools: true });
+      this.#emit({ type: "turn-end", usedTools: true });
     } catch (thrown) {
       const message = thrown instanceof Error ? thrown.message : String(thrown);
       // As an SDK's errors have them.
@@ -43,7 +43,7 @@ export class FunctionAgent implements Agent {
       const now = this.#setup.now();
       const asked = now + retryAfterMs(headers instanceof Headers ? headers : undefined);
       const resetsAt = asNumber(stated) ?? (asked || resetIn(message, now));
-      this.#emit({ type: "agent-error", at: NaN, error, message: clip(message, 300), resetsAt });
+      this.#emit({ type: "agent-error", error, message: clip(message, 300), resetsAt });
     }
   }
 }

@@ -19,14 +19,18 @@ import { followChanges, snapshotsOf } from "./places.ts";
 import type { GateSession } from "./session.ts";
 import { isSameState, isSettled, REWRITE_FOOTPRINT, type Workplace } from "./state.ts";
 
-export interface GateFinding {
+/** A fault that is surely the session's own. The agent is sent back for it. */
+interface OwnFault {
+  isOwn: true;
   /** For the person. */
   summary: string;
   /** For the agent. */
   feedback: string;
-  /** Only a fault that is surely the session's has one. It differs once the session has changed something. */
-  footprint?: string;
+  /** It differs once the session has changed something. */
+  footprint: string;
 }
+
+export type GateFinding = OwnFault | { isOwn: false; summary: string };
 
 const ON_THE_BASE = {
   same: " It fails in the same way without this session's changes.",
@@ -66,14 +70,14 @@ async function faultIn(session: GateSession, place: Workplace, deadline: number)
   const { review, turn } = reviewWork(ownWork, judging.ran ?? [], place.earlierTurn);
   if (judging.ran) place.earlierTurn = turn;
   session.gate.review?.push(...reviewLines(review));
-  if (own?.footprint || isSameState(withoutOwn, withoutPossible)) return own;
+  if (own?.isOwn || isSameState(withoutOwn, withoutPossible)) return own;
 
   const work = workSince(withoutPossible);
   const possible = await faultOf(work, cwd, judging);
-  if (!possible?.footprint) return possible ?? own;
+  if (!possible?.isOwn) return possible ?? own;
   const files = listOf(work.changes.map(changeLine));
   const summary = `${possible.summary} It is not known whether this session or somebody else caused that: ${files}.`;
-  return { summary, feedback: summary };
+  return { isOwn: false, summary };
 }
 
 /** It leaves its runs in `judging`, for a second look at the same files from another base. */
@@ -98,25 +102,32 @@ async function faultOf(work: Work, cwd: string, judging: JudgeOptions): Promise<
   const { faults, checks, changedTests, ran } = await judge(work, due, judging);
   judging.ran = ran;
   if (faults.length > 0) {
-    return { summary: faults.map(({ summary }) => summary).join(" "), feedback: feedbackOnFaults(faults), footprint };
+    return {
+      isOwn: true,
+      summary: faults.map(({ summary }) => summary).join(" "),
+      feedback: feedbackOnFaults(faults),
+      footprint,
+    };
   }
   const findingOn = (check: JudgedCheck): GateFinding => {
     const secrets = new Secrets(base.snapshots.root);
     secrets.learn(check.output);
-    const words = {
+    const own = {
+      isOwn: true,
+      footprint,
       summary: secrets.mask(summaryOf(check, changedTests)),
       feedback: feedbackOn({ ...check, output: secrets.maskKnown(check.output) }, changedTests),
-    };
-    if (check.result === "rewritten") return { ...words, footprint: REWRITE_FOOTPRINT };
-    if (check.result === "unknown") return words;
-    if (check.blame === "work") return { ...words, footprint };
+    } as const;
+    if (check.result === "rewritten") return { ...own, footprint: REWRITE_FOOTPRINT };
+    if (check.result === "unknown") return { isOwn: false, summary: own.summary };
+    if (check.blame === "work") return own;
     const onBase = check.onBase === "same" || check.onBase === "failed" ? check.onBase : "unknown";
-    return { ...words, summary: words.summary + ON_THE_BASE[onBase] };
+    return { isOwn: false, summary: own.summary + ON_THE_BASE[onBase] };
   };
   return worstOf(checks.filter(({ result }) => result !== "passed").map(findingOn));
 }
 
 function worstOf(findings: (GateFinding | undefined)[]): GateFinding | undefined {
-  const own = findings.filter((each) => each?.footprint);
-  return own.find((each) => each?.footprint !== REWRITE_FOOTPRINT) ?? own[0] ?? findings.find(Boolean);
+  const own = findings.filter((each): each is OwnFault => each?.isOwn === true);
+  return own.find((each) => each.footprint !== REWRITE_FOOTPRINT) ?? own[0] ?? findings.find(Boolean);
 }

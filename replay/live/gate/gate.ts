@@ -20,6 +20,7 @@ import type { GateFinding } from "./finding.ts";
 import { type GateSession, locateSession } from "./session.ts";
 import { GATE_CONDITION, GATE_POLICY, isSettled, saveGate, type Workplace } from "./state.ts";
 
+const MAX_SEND_BACKS = 3;
 const HOW_TO_SWITCH_OFF = "To switch the gate off for yourself, set GOAL_TS_GATE=off.";
 const MAY_STAY =
   "If this is intended, such as a failing test that the user asked for or a deliberate change of the tests, " +
@@ -80,7 +81,8 @@ function hearPrompt(session: GateSession, input: JsonObject): void {
   if (isFromPerson(input)) {
     gate.services = [...gate.services, ...gate.loop.tasks.filter(({ kind }) => kind === "shell").map(({ id }) => id)];
     for (const id of gate.services) feed(session, { type: "task-end", at, id });
-    feed(session, { type: "prompt", at });
+    // Each of the person's prompts gets a goal of its own, at its first Stop.
+    feed(session, { type: "clear", at });
   }
   gate.isPlanning = input.permission_mode === "plan";
   gate.busy = { from: gate.busy.to === undefined && !isFromPerson(input) ? gate.busy.from : at };
@@ -88,10 +90,7 @@ function hearPrompt(session: GateSession, input: JsonObject): void {
 
 /** The work stays unchecked, and is checked when the session next stops. */
 function hearFailure(session: GateSession, input: JsonObject): void {
-  const at = Date.now();
-  // The gate outlasts every class of error, so one that clears no goal stands for them all.
-  feed(session, { type: "agent-error", at, error: "server" });
-  if (session.gate.loop.tasks.length + backgroundTasksOf(input).length === 0) session.gate.busy.to = at;
+  if (session.gate.loop.tasks.length + backgroundTasksOf(input).length === 0) session.gate.busy.to = Date.now();
 }
 
 async function hearStop(session: GateSession, input: JsonObject, hasChanged: boolean): Promise<HookOutput> {
@@ -104,7 +103,7 @@ async function hearStop(session: GateSession, input: JsonObject, hasChanged: boo
   for (const { id } of gate.loop.tasks) feed(session, { type: "task-end", at, id });
   for (const task of running) if (!gate.services.includes(task.id)) feed(session, { type: "task-start", at, task });
   feed(session, { type: "turn-start", at });
-  const [decision] = feed(session, { type: "turn-end", at, usedTools: false });
+  const [decision] = feed(session, { type: "turn-end", at, usedTools: hasChanged });
   if (decision?.type !== "evaluate") {
     if (gate.places.every(isSettled)) return {};
     const awaited = count(gate.loop.tasks.length, "background task");
@@ -112,14 +111,14 @@ async function hearStop(session: GateSession, input: JsonObject, hasChanged: boo
   }
 
   const finding = await findingOf(session, hasChanged);
-  const { goal, turn } = decision;
-  const verdict = finding?.footprint ? "not-met" : "met";
-  const reason = finding?.summary ?? "";
-  const [outcome] = feed(session, { type: "verdict", at, goal, turn, verdict, reason, footprint: finding?.footprint });
-  if (finding && outcome?.type === "continue") {
+  const { goal, turn, goalTurn } = decision;
+  const own = finding?.isOwn ? finding : undefined;
+  const answer = { verdict: own ? "not-met" : "met", reason: own?.summary ?? "", footprint: own?.footprint } as const;
+  const [outcome] = feed(session, { type: "verdict", at, goal, turn, ...answer });
+  if (own && outcome?.type === "continue" && goalTurn <= MAX_SEND_BACKS) {
     return {
       decision: "block",
-      reason: `${LOOP_SIGNATURE} This project holds each turn to its checks. ${finding.feedback}\n${MAY_STAY}`,
+      reason: `${LOOP_SIGNATURE} This project holds each turn to its checks. ${own.feedback}\n${MAY_STAY}`,
       ...toPerson("sent the agent back: its work does not pass the project's checks."),
     };
   }
@@ -138,7 +137,8 @@ async function findingOf(session: GateSession, hasChanged: boolean): Promise<Gat
   }
   // An agent that was sent back and has changed nothing gets the same verdict, with no run of the checks.
   const { reason, repeats } = loop.goal ?? {};
-  if (!hasChanged && reason && repeats) return { summary: reason, feedback: reason, footprint: repeats.footprint };
+  if (!hasChanged && reason && repeats)
+    return { isOwn: true, summary: reason, feedback: reason, footprint: repeats.footprint };
   return (await import("./finding.ts")).findFault(session);
 }
 

@@ -10,13 +10,10 @@ import type { EarlierTurn } from "../../verify/review/turns.ts";
 import type { TreeState } from "../../verify/tree-state.ts";
 import { UserError } from "../../wording/user-error.ts";
 
-/**
- * The loop's rules for the gate. Every stop is reported as a turn that used no tool, so the fourth "not met" since the
- * person's prompt stalls the loop, and so does the second in a row with the same files.
- */
+/** The loop's rules for the gate. It gives up at the second "not met" in a row with the same files. */
 export const GATE_POLICY: Policy = {
   ...POLICIES.default,
-  stallAfter: 4,
+  stallAfter: 0,
   noProgressAfter: 2,
   checkInMinutes: 0,
   deferForWakeUp: false,
@@ -95,7 +92,7 @@ function fromVersion1(stored: JsonObject, savedAt: number): GateState {
   if (stored.isOpen !== true) return { ...newGate(), places, lookedAt: savedAt, busy: { from: savedAt, to: savedAt } };
   const { state: loop } = step(initialState(), { type: "set", at: savedAt, condition: GATE_CONDITION }, GATE_POLICY);
   const repeats = stored.hasToldOfRewrite === true ? { footprint: REWRITE_FOOTPRINT, count: 1 } : null;
-  const goal = loop.goal && { ...loop.goal, stallCount: asNumber(stored.sentBack) ?? 0, repeats };
+  const goal = loop.goal && { ...loop.goal, evaluations: asNumber(stored.sentBack) ?? 0, repeats };
   return { ...newGate(), loop: { ...loop, goal }, places, lookedAt: 0, busy: { from: 0 } };
 }
 

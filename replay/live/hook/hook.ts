@@ -11,7 +11,7 @@ import type { Entry, ExplainedAnswer, Fact, Transcript } from "../../transcripts
 import { errorCode } from "../../wording/user-error.ts";
 import { isRewriteKept, judgeLive, keptMessage } from "../judge-live.ts";
 import { evaluatorOf } from "../settings.ts";
-import { isActive, loadGoal, type StoredGoal, saveGoal } from "../stored-goal.ts";
+import { type HookGoal, isActive, loadGoal, saveGoal } from "../stored-goal.ts";
 import { claimCall } from "./claim.ts";
 import { eventsOf, sessionAtStop } from "./hook-events.ts";
 import { LONGEST_CHECK_MS } from "./install.ts";
@@ -69,7 +69,7 @@ export async function answerHook(store: Store, input: JsonObject): Promise<HookO
   return outputOf(last);
 }
 
-async function play(store: Store, stored: StoredGoal, events: Fact[], transcript?: Transcript): Promise<Stop> {
+async function play(store: Store, stored: HookGoal, events: Fact[], transcript?: Transcript): Promise<Stop> {
   const { cwd, settings, state } = stored;
   const { rules } = settings.policy;
   const hostManagedAuth = rules.hostManagedAuth || managesAuth(process.env.CLAUDE_CODE_ENTRYPOINT ?? "");
@@ -99,13 +99,13 @@ async function play(store: Store, stored: StoredGoal, events: Fact[], transcript
   return stop;
 }
 
-function halt({ settings }: StoredGoal, state: State, why: string, message?: string): PlayedStep {
+function halt({ settings }: HookGoal, state: State, why: string, message?: string): PlayedStep {
   const event = { type: "halt", at: Date.now(), why, message } as const;
   return { event, ...step(state, event, settings.policy.rules) };
 }
 
 /** A goal that was set for no session in particular goes to the first that stops. */
-function goalOf(store: Store, session: string): StoredGoal | undefined {
+function goalOf(store: Store, session: string): HookGoal | undefined {
   const [id, next] = [hookGoalId(session), hookGoalId(undefined)];
   if (existsSync(store.path(next, "goal")) && isActive(loadGoal(store, next))) {
     try {
@@ -117,5 +117,6 @@ function goalOf(store: Store, session: string): StoredGoal | undefined {
       if (errorCode(error) !== "ENOENT") throw error;
     }
   }
-  return existsSync(store.path(id, "goal")) ? loadGoal(store, id) : undefined;
+  const stored = existsSync(store.path(id, "goal")) ? loadGoal(store, id) : undefined;
+  return stored?.driver === "hook" ? stored : undefined;
 }

@@ -60,7 +60,8 @@ export function portableCommand(root: string): string {
     `[ -f "$d"/${bundle} ] && exec sh "$d"/${bundle} hook --always; done`,
     "command -v goal.ts >/dev/null && exec goal.ts hook --always",
     `grep -qs '"${PLUGIN_NAME}@' "\${CLAUDE_CONFIG_DIR:-$HOME/.claude}/plugins/installed_plugins.json" && exit`,
-    `[ "$GOAL_TS_GATE" = off ] || grep -q ${PROMPT_EVENT} || echo '${JSON.stringify({ systemMessage: message })}'${TAG}`,
+    // Where goal.ts is not installed, only the shell can read the switch.
+    `echo "$GOAL_TS_GATE" | grep -qix ' *off *' || grep -q ${PROMPT_EVENT} || echo '${JSON.stringify({ systemMessage: message })}'${TAG}`,
   ].join("; ");
 }
 

@@ -8,13 +8,13 @@ import type { Transcript } from "../../transcripts/transcript.ts";
 import { UNSEEN_COST } from "../agents/agent.ts";
 import { ClaudeCost } from "../agents/claude-cost.ts";
 import { limitReached } from "../limits.ts";
-import type { StoredGoal } from "../stored-goal.ts";
+import type { HookGoal } from "../stored-goal.ts";
 
-type Spent = NonNullable<StoredGoal["spent"]>;
+type Spent = NonNullable<HookGoal["spent"]>;
 
 /** Adds one turn, and what its verdict cost. `unpriced` says why the cost could not be counted. */
 export function spentAfter(
-  { settings, state, spent: before }: StoredGoal,
+  { settings, state, spent: before }: HookGoal,
   transcript: Transcript | undefined,
   verdictUsd = 0,
 ): { spent: Spent; costUsd: number; reached: string | undefined; unpriced: string | undefined } {

@@ -13,16 +13,16 @@ import { secretsOf } from "../../transcripts/session-secrets.ts";
 import type { Entry, ExplainedAnswer, Fact } from "../../transcripts/transcript.ts";
 import { duration, tailOf } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
-import type { AgentEvent, AgentFunction, AgentSetup } from "../agents/agent.ts";
+import type { AgentEvent, AgentFunction, AgentSetup, Untimed } from "../agents/agent.ts";
 import { ADAPTERS, type Adapter } from "../agents/table.ts";
 import { withoutChecksWrites } from "../footprint.ts";
 import { type GoalBase, inspectGoal } from "../goal-base.ts";
-import { isRewriteKept, judgeLive, keptMessage, NOTHING_CHANGED } from "../judge-live.ts";
+import { isRewriteKept, judgeLive, keptMessage } from "../judge-live.ts";
 import { DEFAULT_SILENCE_MS, limitReached, type RunStage } from "../limits.ts";
 import { noteWork } from "../note-work.ts";
 import { promptFor } from "../prompts.ts";
 import { Recorder } from "../recorder.ts";
-import { checksOfGoal, isActive, isClearRequested, recordingOf, type StoredGoal, saveGoal } from "../stored-goal.ts";
+import { checksOfGoal, isActive, isClearRequested, type RunGoal, recordingOf, saveGoal } from "../stored-goal.ts";
 import { watchCheckout } from "./checkout-changes.ts";
 import { Inbox } from "./inbox.ts";
 import { commitToBranch, putAwayWorktree } from "./put-away.ts";
@@ -36,9 +36,6 @@ const POLL_MS = 100;
 /** A gap this long between two polls means that the machine slept. */
 const SLEPT_MS = 60_000;
 
-/** An entry that the driver stamps with the time at which it hears it. */
-type Untimed<T> = T extends unknown ? Omit<T, "at"> : never;
-
 export type DriverEvent =
   | TimelineEvent
   | { type: "notice"; message: string }
@@ -46,7 +43,7 @@ export type DriverEvent =
 
 export interface DriverOptions {
   store: Store;
-  stored: StoredGoal;
+  stored: RunGoal;
   /** For a new goal. Without it, the stored one is resumed. */
   condition?: string;
   /** The work is judged as it stands, before the agent gets a turn. */
@@ -70,7 +67,7 @@ export async function driveAgent(options: DriverOptions): Promise<RunResult> {
 /** Every rule is the loop's. This carries events to it and its decisions to the agent, and enforces the limits. */
 class Run {
   readonly #options: DriverOptions;
-  readonly #stored: StoredGoal;
+  readonly #stored: RunGoal;
   readonly #recorder: Recorder;
   readonly #shown: Shown;
   readonly #agent: Worker;
@@ -111,7 +108,7 @@ class Run {
     const { maxCost, isFresh } = settings;
     const budget = maxCost === undefined ? undefined : () => maxCost - this.#costUsd;
     const setup = (): AgentSetup => {
-      const { session, sessionUsd }: Partial<StoredGoal> = isFresh ? {} : this.#stored;
+      const { session, sessionUsd }: Partial<RunGoal> = isFresh ? {} : this.#stored;
       return {
         argv,
         cwd,
@@ -124,7 +121,7 @@ class Run {
         budget,
       };
     };
-    this.#agent = new Worker(Adapter, setup, (event) => this.#guard(() => this.#take(event)));
+    this.#agent = new Worker(Adapter, setup, (event) => this.#failOnError(() => this.#take(event)));
   }
 
   async toEnd(): Promise<RunResult> {
@@ -136,7 +133,7 @@ class Run {
       clock,
       evaluate: (evaluation, signal) => this.#judge(evaluation, signal),
     });
-    const poll = setInterval(() => this.#guard(() => this.#poll()), POLL_MS);
+    const poll = setInterval(() => this.#failOnError(() => this.#poll()), POLL_MS);
     interrupt.addEventListener("abort", () => this.#end({ type: "interrupt" }));
     this.#hear({ type: "session-start", host: "unattended" });
     if (condition !== undefined) this.#hear({ type: "set", condition });
@@ -225,7 +222,8 @@ class Run {
     this.#stored.state = state;
     const isKept = event.type === "verdict" && isRewriteKept(this.#stored.measured, event.measured);
     if (event.type === "verdict") Object.assign(this.#stored, { warnings: event.warnings, measured: event.measured });
-    const isIdle = event.type === "verdict" && event.reason.startsWith(NOTHING_CHANGED);
+    const { settings, changedFiles } = this.#stored;
+    const isIdle = event.type === "verdict" && settings.task !== undefined && changedFiles?.length === 0;
     const staysIdle = isIdle && this.#wasIdle;
     if (event.type === "verdict") this.#wasIdle = isIdle;
     if (event.type === "halt") this.#stored.stoppedBy = event.why;
@@ -305,11 +303,7 @@ class Run {
         this.#options.emit({ ...event, type: "notice" });
         break;
       case "broken":
-        this.#fail(
-          new UserError(
-            `${event.message}${/cannot hold|Sign in/.test(event.message) ? "" : ". Check the agent's flags"}.`,
-          ),
-        );
+        this.#fail(new UserError(`${event.message}${event.hasAdvice ? "" : ". Check the agent's flags"}.`));
         break;
       default:
         this.#hear(event);
@@ -385,7 +379,7 @@ class Run {
   }
 
   /** An error in a callback would otherwise end the process with the agent still running. */
-  #guard(work: () => void): void {
+  #failOnError(work: () => void): void {
     try {
       work();
     } catch (error) {

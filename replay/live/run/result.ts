@@ -65,7 +65,9 @@ export function resultOf(stored: StoredGoal, tally: Tally): RunResult {
   return { type: "result", version: 1, exitCode, id, condition, ...ending, branch: worktree?.branch ?? null, ...tally };
 }
 
-export function latestWorkOf({ lastWords, tests, review = [], lines }: StoredGoal): LatestWork {
+export function latestWorkOf(stored: StoredGoal): LatestWork {
+  const { tests, review = [], lines } = stored;
+  const lastWords = stored.driver === "run" ? stored.lastWords : undefined;
   return { lastWords: lastWords ?? null, tests: tests ?? null, review, lines: lines ?? null };
 }
 

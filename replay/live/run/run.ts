@@ -98,7 +98,7 @@ export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEv
   const store = storeOf(resolve(options.cwd ?? "."), options.id);
   sweepWorktrees(store);
   const nothing = new UserError('No run here has its goal still set. Start one with: goal.ts run "npm test exits 0"');
-  const runs = loadGoals(store, options).filter(({ driver }) => driver === "run");
+  const runs = loadGoals(store, options).filter((goal) => goal.driver === "run");
   const chosen = chooseGoal(options.id === undefined ? foremost(store, runs) : runs.filter(isActive), options.id);
   if (!chosen) throw nothing;
   if (chosen.settings.agent?.kind === "function" && !options.agent)
@@ -117,7 +117,7 @@ export async function* resume(options: ResumeOptions = {}): AsyncGenerator<RunEv
     const evaluator = await prepare(settings, chosen.cwd, options);
     // Until the lock was ours, another process could still change it.
     const stored = { ...loadGoal(store, chosen.id), settings, measured: undefined, warnings: undefined };
-    if (!isActive(stored)) throw nothing;
+    if (stored.driver !== "run" || !isActive(stored)) throw nothing;
     const judgesFirst = allowTestChanges && chosen.measured === "rewritten" && !options.message?.trim();
     yield* eventsOf({ store, stored, evaluator, judgesFirst }, options);
   } finally {

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { ERROR_CLASSES, VERDICTS } from "../../../goal.ts";
 import { LAST_TIME } from "../../files/json.ts";
 import { namedPolicySchema } from "../../settings/policy-schema.ts";
-import { ACTS, type Entry, GAPS, NOTE_KINDS, RESULTS } from "../transcript.ts";
+import { ACTS, type Entry, type ExplainedVerdict, GAPS, NOTE_KINDS, RESULTS } from "../transcript.ts";
 
 const time = z.number().check(z.gte(0), z.lte(LAST_TIME));
 const text = z.string();
@@ -36,6 +36,20 @@ const edits = z.optional(
   ),
 );
 
+/** A field that a verdict gains does not compile until it is either read here or named as not kept. */
+type NotKept = "type" | "tokens" | "costUsd" | "isUnfounded";
+const verdict = {
+  verdict: z.enum(VERDICTS),
+  reason: text,
+  evidence: quotes,
+  unverified: quotes,
+  facts: quotes,
+  overruled: z.optional(text),
+  footprint: z.optional(text),
+  measured: z.optional(z.enum(RESULTS)),
+  warnings: quotes,
+} satisfies Record<Exclude<keyof ExplainedVerdict, NotKept>, z.ZodMiniType>;
+
 function entry<const Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, shape: Shape) {
   const common = { at: time, tokens: z.optional(z.number().check(z.gte(0))), isShort: z.optional(z.boolean()) };
   return z.object({ type: z.literal(type), ...common, ...shape });
@@ -55,17 +69,7 @@ export const entrySchema: z.ZodMiniType<Entry> = z.discriminatedUnion("type", [
   entry("wake-up", { until: z.nullable(time) }),
   entry("halt", { why: text, message: z.optional(text) }),
   entry("tick", {}),
-  entry("verdict", {
-    verdict: z.enum(VERDICTS),
-    reason: text,
-    evidence: quotes,
-    unverified: quotes,
-    facts: quotes,
-    overruled: z.optional(text),
-    footprint: z.optional(text),
-    measured: z.optional(z.enum(RESULTS)),
-    warnings: quotes,
-  }),
+  entry("verdict", verdict),
   entry("evaluator-error", failure),
   entry("say", { text, final: z.boolean() }),
   entry("call", {
