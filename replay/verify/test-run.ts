@@ -1,21 +1,25 @@
 // Runs a check, and learns each test's result: by name where the runner can give it, or else as counts.
 
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import picomatch from "picomatch";
+import { asObjects, asString, parseJson } from "../files/json.ts";
 import { textIfAny } from "../files/read-text.ts";
+import { writeText } from "../files/write-text.ts";
 import { type Counts, countsIn, failedTestsIn, linesOf, ranNoTest, summariesIn } from "../ledger/summaries.ts";
 import { type Check, type CheckRun, type Running, runCheck, showsFailure, TIMED_OUT } from "../project/check.ts";
 import { type CheckStep, stepsOfCommand } from "../project/check-steps.ts";
-import { filesUnder, statsOf } from "../project/disk.ts";
+import { filesUnder, orUndefined, statsOf } from "../project/disk.ts";
 import { maskKeys } from "../secrets/secrets.ts";
-import { isDependencies, isTestFile } from "../toolchains/files.ts";
+import { askProgram } from "../toolchains/ask-program.ts";
+import type { Variables } from "../toolchains/environment.ts";
+import { isDependencies, isManifest, isSettings, isTestFile } from "../toolchains/files.ts";
 import { inAnyLanguage, TOOLCHAINS } from "../toolchains/table.ts";
-import type { TestResult } from "../toolchains/test-results.ts";
+import type { ReportingSite, TestReporting, TestResult, TestStatus } from "../toolchains/test-results.ts";
 import type { Toolchain } from "../toolchains/toolchain.ts";
 import { sum } from "../wording/lists.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
-import { askForResults } from "./ask-for-results.ts";
 import { resultsInJunit } from "./junit.ts";
 
 /** What a result rests on, the surest first. */
@@ -160,4 +164,47 @@ function reportsIn(root: string, globs: string[]): Map<string, number | undefine
     return (files ?? []).filter((path) => isMatch(path));
   });
   return new Map(paths.map((path) => [path, statsOf(join(root, path))?.ctimeMs]));
+}
+
+// Sets a run up so that its runners leave each test's result in a folder of ours.
+
+/** It adds its variables to `env`. The function that it returns reads the results, once the run is over. */
+function askForResults(
+  reportings: TestReporting[],
+  { command }: Check,
+  { root, paths, scratch }: { root: string; paths: string[]; scratch: string },
+  env: Variables,
+): () => TestResult[] {
+  // No tool that measures coverage counts a file in a folder of this name.
+  const folder = join(scratch, "node_modules/goal-ts-results");
+  const results = join(folder, "results");
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(results, { recursive: true });
+  const settings = paths.filter((path) => isManifest(path) || isSettings(path));
+  const texts = [command, ...settings.map((path) => orUndefined(() => textIfAny(join(root, path))) ?? "")];
+  const site: ReportingSite = {
+    folder,
+    env,
+    ask: (argv) => askProgram(argv, { root, env }),
+    mentions: (pattern) => texts.some((text) => pattern.test(text)),
+    write: (name, text) => writeText(join(folder, name), text),
+  };
+  for (const { files = {}, variables } of reportings) {
+    for (const [name, text] of Object.entries(files)) site.write(name, text);
+    Object.assign(env, variables?.(site));
+  }
+  return () =>
+    readdirSync(results)
+      .sort()
+      .flatMap((name) =>
+        (name.endsWith(".xml") ? resultsInJunit : resultsInJson)(textIfAny(join(results, name)) ?? ""),
+      );
+}
+
+function resultsInJson(text: string): TestResult[] {
+  return asObjects(parseJson(text)).map(({ name, status, isGroup }) => ({
+    name: asString(name),
+    status: status as TestStatus,
+    ...(isGroup === true && { isGroup }),
+  }));
 }

@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import type { JsonObject } from "../../files/json.ts";
 import { textIfAny } from "../../files/read-text.ts";
 import { orUndefined, statsOf } from "../../project/disk.ts";
-import { ignoredAmong, tryGit } from "../../project/git.ts";
+import { ignoredAmong, isAncestor, tryGit } from "../../project/git.ts";
 import { glanceAt } from "../../project/glance.ts";
 import { findProjectFile } from "../../project/identity.ts";
 import { isAliveSince } from "../../project/lock.ts";
@@ -13,7 +13,6 @@ import type { Store } from "../../project/store.ts";
 import { changesBetween, type TreeState, takeState, withFilesOf } from "../../verify/tree-state.ts";
 import { watchingOf } from "../../verify/watching.ts";
 import { PROMPT_EVENT } from "../hook/input.ts";
-import { commitsFromElsewhere, reflogLengthOf } from "./commits.ts";
 import type { Owner } from "./ownership.ts";
 import type { GateSession } from "./session.ts";
 import { gateIdsIn, isSettled, loadGate, saveGate, type Workplace } from "./state.ts";
@@ -151,4 +150,53 @@ function forgetEndedSessions(store: Store): void {
       saveGate(store, id, { ...gate, places: [], busy: { to: savedAt, ...gate.busy } });
     }
   }
+}
+
+// Reads HEAD's reflog for the moves that brought in commits: pulls, merges, rebases and checkouts.
+
+/** The reflog's words for a commit that was written here. A merge that needed its conflicts resolved is a move. */
+const MADE_HERE = /^(?:commit(?! \(merge\))|revert)/;
+
+interface HeadMove {
+  from: string;
+  to: string;
+  /** It brings a commit that was made in this repository since the latest look, as on a subagent's branch. */
+  holdsLocalWork: boolean;
+}
+
+function reflogLengthOf(root: string): number | undefined {
+  const length = tryGit(root, "rev-list", "--walk-reflogs", "--count", "HEAD");
+  return length === undefined ? undefined : Number(length);
+}
+
+/** Oldest first. Moves in a row count as one, so that leaving a branch and merging it brings nothing. */
+function commitsFromElsewhere({ root, reflogLength }: Workplace, since: number): HeadMove[] {
+  const added = (reflogLengthOf(root) ?? 0) - (reflogLength ?? Infinity);
+  if (added <= 0) return [];
+  const [first, ...entries] = reflogOf(root, `--max-count=${added + 1}`, "HEAD").reverse();
+  const moves: Omit<HeadMove, "holdsLocalWork">[] = [];
+  let [previous, isMoving] = [first?.commit ?? "", false];
+  for (const { commit, subject } of entries) {
+    const from = (isMoving && !MADE_HERE.test(subject) && moves.pop()?.from) || previous;
+    isMoving = !MADE_HERE.test(subject);
+    if (isMoving) moves.push({ from, to: commit });
+    previous = commit;
+  }
+  const local = moves.length > 0 ? madeHereSince(root, since) : [];
+  return moves.map((move) => ({
+    ...move,
+    holdsLocalWork: local.some((commit) => isAncestor(root, commit, move.to) && !isAncestor(root, commit, move.from)),
+  }));
+}
+
+function madeHereSince(root: string, since: number): string[] {
+  return reflogOf(root, "--branches", `--max-age=${Math.floor(since / 1000)}`)
+    .filter(({ subject }) => MADE_HERE.test(subject))
+    .map(({ commit }) => commit);
+}
+
+/** Newest first. */
+function reflogOf(root: string, ...which: string[]): { commit: string; subject: string }[] {
+  const lines = tryGit(root, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ...which, "--") ?? "";
+  return [...lines.matchAll(/^(\w+) (.*)$/gm)].map(([, commit = "", subject = ""]) => ({ commit, subject }));
 }

@@ -2,12 +2,15 @@
 
 import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { initialState, step } from "../../../goal.ts";
-import { keepOutOfGit } from "../../project/git.ts";
+import { asObject } from "../../files/json.ts";
+import { keepOutOfGit, mainCheckoutOf } from "../../project/git.ts";
 import { PROJECT_FILE, projectRoot } from "../../project/identity.ts";
 import { hookGoalId, Store } from "../../project/store.ts";
+import { readSettings } from "../../settings/client-settings.ts";
+import { homeFolder } from "../../transcripts/find.ts";
 import { usualChecks } from "../../verify/declared-checks.ts";
 import { duration } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
@@ -16,7 +19,6 @@ import { takeGoalBase } from "../goal-base.ts";
 import { turnLimitOf } from "../limits.ts";
 import { type GoalOptions, type ProjectOptions, readyEvaluator, settingsOf } from "../settings.ts";
 import { saveGoal } from "../stored-goal.ts";
-import { requireHooksEnabled, trustProblem } from "./availability.ts";
 import { PROMPT_EVENT } from "./input.ts";
 import {
   addHookTo,
@@ -27,7 +29,15 @@ import {
   removeHookFrom,
   STOP_EVENTS,
 } from "./install.ts";
-import { HOOK_CLIENTS, type HookClient, SCOPES, type Scope, settingsPath, settingsPaths } from "./settings-files.ts";
+import {
+  HOOK_CLIENTS,
+  type HookClient,
+  managedSettingsPaths,
+  SCOPES,
+  type Scope,
+  settingsPath,
+  settingsPaths,
+} from "./settings-files.ts";
 
 export interface HookOptions extends ProjectOptions {
   /** Which settings file. */
@@ -139,4 +149,35 @@ function requireAvailable(cwd: string, { agent, headless, maxCost, onWarning }: 
     );
   }
   if (maxCost !== undefined && client === "codex") throw new UserError(`${uncountable(UNSEEN_COST)}.`);
+}
+
+/** A1: refuses where Claude Code's settings would keep a hook from running. */
+function requireHooksEnabled(cwd: string): void {
+  const managed = managedSettingsPaths();
+  const restrictions = [
+    { name: "allowManagedHooksOnly", paths: managed },
+    { name: "disableAllHooks", paths: [...managed, ...settingsPaths(cwd)] },
+  ];
+  for (const { name, paths } of restrictions) {
+    const deciding = paths.find((path) => typeof readSettings(path).settings[name] === "boolean");
+    if (!deciding || readSettings(deciding).settings[name] !== true) continue;
+    const fix = managed.includes(deciding) ? "Ask your administrator" : "Set it to false";
+    throw new UserError(
+      `${deciding}: "${name}" is true, so Claude Code would not run the hook. ${fix}, or use "goal.ts run", which needs none.`,
+    );
+  }
+}
+
+/** A1: why an interactive session would not run hooks here, if the folder is not trusted. */
+function trustProblem(cwd: string): string | undefined {
+  const path = join(process.env.CLAUDE_CONFIG_DIR || homeFolder(), ".claude.json");
+  const projects = asObject(readSettings(path).settings.projects);
+  const isTrusted = (folder: string): boolean => asObject(projects[folder]).hasTrustDialogAccepted === true;
+  if (isTrusted(mainCheckoutOf(cwd))) return undefined;
+  for (let folder = cwd; ; folder = dirname(folder)) {
+    if (isTrusted(folder)) return undefined;
+    // Trust does not reach into a repository from above it.
+    if (folder === dirname(folder) || existsSync(join(folder, ".git"))) break;
+  }
+  return `${path}: "hasTrustDialogAccepted" is not true for this folder, so Claude Code would not run the hook. Start claude here and trust the folder`;
 }

@@ -1,15 +1,20 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import process from "node:process";
 import { drive, type Evaluation, type State, step } from "../../../goal.ts";
-import { asString, type JsonObject } from "../../files/json.ts";
+import { asObject, asString, asTime, type JsonObject, parseJson } from "../../files/json.ts";
+import { forEachLineOfFile } from "../../files/lines.ts";
 import { shownWhole } from "../../playback/shown.ts";
 import type { PlayedStep } from "../../playback/timeline.ts";
 import { CheckCannotStart } from "../../project/check.ts";
 import { hookGoalId, type Store } from "../../project/store.ts";
+import { subagentFilesOf } from "../../transcripts/clients/claude-code.ts";
 import { managesAuth } from "../../transcripts/error-class.ts";
 import type { Entry, ExplainedAnswer, Fact, Transcript } from "../../transcripts/transcript.ts";
 import { errorCode } from "../../wording/user-error.ts";
+import { UNSEEN_COST } from "../agents/agent.ts";
+import { ClaudeCost } from "../agents/claude-cost.ts";
 import { isRewriteKept, judgeLive, keptMessage } from "../judge-live.ts";
+import { limitReached } from "../limits.ts";
 import { evaluatorOf } from "../settings.ts";
 import { type HookGoal, isActive, loadGoal, saveGoal } from "../stored-goal.ts";
 import { claimCall } from "./claim.ts";
@@ -17,7 +22,6 @@ import { eventsOf, sessionAtStop } from "./hook-events.ts";
 import { LONGEST_CHECK_MS } from "./install.ts";
 import { type HookOutput, outputOf } from "./messages.ts";
 import { recordStop, type Stop } from "./record-stop.ts";
-import { spentAfter } from "./spending.ts";
 
 /** Takes one Stop or StopFailure through the loop. Undefined if the session has no goal. */
 export async function answerHook(store: Store, input: JsonObject): Promise<HookOutput | undefined> {
@@ -119,4 +123,38 @@ function goalOf(store: Store, session: string): HookGoal | undefined {
   }
   const stored = existsSync(store.path(id, "goal")) ? loadGoal(store, id) : undefined;
   return stored?.driver === "hook" ? stored : undefined;
+}
+
+// What counts toward a hook's limits. Each stop is a process of its own, so the totals are stored with the goal.
+
+type Spent = NonNullable<HookGoal["spent"]>;
+
+/** Adds one turn, and what its verdict cost. `unpriced` says why the cost could not be counted. */
+function spentAfter(
+  { settings, state, spent: before }: HookGoal,
+  transcript: Transcript | undefined,
+  verdictUsd = 0,
+): { spent: Spent; costUsd: number; reached: string | undefined; unpriced: string | undefined } {
+  // The loop's own clock starts again when the session is resumed.
+  const { turns = 0, evaluatorUsd = 0, since = state.goal?.since ?? Date.now() } = before ?? {};
+  const spent = { turns: turns + 1, evaluatorUsd: evaluatorUsd + verdictUsd, since };
+  let why = transcript && transcript.format !== "claude-code" ? UNSEEN_COST : undefined;
+  const agent = new ClaudeCost(false, (message) => {
+    why = message;
+  });
+  for (const path of transcript?.format === "claude-code" ? filesOf(transcript.path) : []) {
+    forEachLineOfFile(path, (line) => {
+      const record = asObject(line.includes('"usage"') ? parseJson(line.toString()) : undefined);
+      if (asTime(record.timestamp) >= since) agent.read(record);
+    });
+  }
+  const costUsd = spent.evaluatorUsd + agent.dollars;
+  const unpriced = why && settings.maxCost !== undefined ? `${why}, so --max-cost cannot hold` : undefined;
+  const reached = limitReached(settings, { turns: spent.turns, timeMs: Date.now() - since, costUsd }, "before a turn");
+  return { spent, costUsd, reached: unpriced ? "--max-cost" : reached, unpriced };
+}
+
+/** The session's own file, and those of its subagents. */
+function filesOf(session: string): string[] {
+  return [session, ...subagentFilesOf(session)].filter(existsSync);
 }

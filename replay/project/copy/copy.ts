@@ -1,21 +1,32 @@
 // Makes the copies that `run --worktree`, `verify` and the gate work in. There is one rule:
 // a copy owns every file that it can write, and loads no code from the checkout.
 
-import { constants, existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import {
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+} from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import process from "node:process";
+import { asObject, parseJson } from "../../files/json.ts";
 import { readBytes } from "../../files/outputs.ts";
+import { textIfAny } from "../../files/read-text.ts";
 import type { Variables } from "../../toolchains/environment.ts";
 import { isBuildFolder } from "../../toolchains/files.ts";
 import { clip } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { foldersOf, isInside, mayAccess, orUndefined, rawBytes, statsOf } from "../disk.ts";
+import { filesUnder, foldersOf, isInside, mayAccess, orUndefined, rawBytes, realPathOf, statsOf } from "../disk.ts";
 import { git, mainCheckoutOf, recordsOf, tryGit, worktreesOf } from "../git.ts";
 import { PROJECT_FILE } from "../identity.ts";
 import { lastWordsOf, runToEnd } from "../run-to-end.ts";
+import { isNoise, MAX_IGNORED_FILES } from "../snapshots.ts";
 import { cloneFile, cloneFolders, cloneIgnoredFile, cloneLink } from "./clone.ts";
 import { type Inventory, ignoredIn, inventoryOf, SIZE_LIMIT } from "./ignored.ts";
-import { copyLinkedPackages } from "./linked-packages.ts";
 import { type Move, Moves } from "./moves.ts";
 import { giveRepository, submodulesOf } from "./repository.ts";
 import { type Isolation, isolateCopy, packagesAbove } from "./variables.ts";
@@ -202,4 +213,38 @@ function noticesOf(leftOut: string[], shared: string[]): string[] {
     "These linked packages are too large to copy, or need the folders around them, so a write to one reaches " +
     `the original: ${clip(shared.join(", "), 400)}.`;
   return [...(leftOut.length > 0 ? [lacking] : []), ...(shared.length > 0 ? [linked] : [])];
+}
+
+// A package that `npm link` or its like has put among the installed ones is a link to a folder of the user's.
+
+/**
+ * Leads each of `links` to a copy in `own`, if it leads to a folder outside that works on its own.
+ * Returns the folders that do not, and so are still shared.
+ */
+async function copyLinkedPackages(links: string[], own: string, given: Moves, signal?: AbortSignal): Promise<string[]> {
+  const shared = new Set<string>();
+  const pending = [...links];
+  let moves = given;
+  for (const link of pending) {
+    const folder = realPathOf(link);
+    if (isInside(folder, dirname(own)) || !orUndefined(() => statSync(folder))?.isDirectory()) continue;
+    if (!moves.ofPath(folder) && !shared.has(folder) && worksAlone(folder)) {
+      const copy = join(own, `linked-${moves.all.length}`, basename(folder));
+      moves = new Moves([...moves.all, [folder, copy]]);
+      pending.push(...(await cloneFolders([[folder, copy]], moves, signal)));
+    }
+    const target = moves.ofPath(folder);
+    if (target) {
+      unlinkSync(link);
+      symlinkSync(relative(dirname(link), target), link);
+    } else shared.add(folder);
+  }
+  return [...shared];
+}
+
+/** One package of a workspace may find its dependencies in a folder above it. */
+function worksAlone(folder: string): boolean {
+  const { dependencies } = asObject(parseJson(textIfAny(join(folder, "package.json")) ?? ""));
+  const hasAll = Object.keys(asObject(dependencies)).every((name) => existsSync(join(folder, "node_modules", name)));
+  return hasAll && filesUnder(folder, "", MAX_IGNORED_FILES, isNoise) !== undefined;
 }
