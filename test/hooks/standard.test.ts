@@ -1,6 +1,7 @@
 // One standard says where a hook was right, in tune, replay, draft and test alike.
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { mistakeAt, standardStopsOf } from "../../replay/audit/standard.ts";
 import { GREEN, RED } from "../support/audits.ts";
 import { executable, replayed } from "../support/hooks.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -35,6 +36,17 @@ const mistakenIn = async (box, ...flags) => {
   const [{ goals }] = (await box.goal(["replay", "h/s.jsonl", "--json", ...flags])).json().sessions;
   return goals.flatMap(({ findings }) => findings.flatMap(({ kind, turn }) => (kind === "hook-mistake" ? turn : [])));
 };
+
+test.each([
+  ["red", ["let-through", "error"]],
+  ["unchecked", ["let-through", "error"]],
+  ["partly-checked", []],
+  ["unknown", []],
+  ["checked", ["sent-back"]],
+])("after a turn that ended %s, the wrong answers are %j", (ended, wrong) => {
+  const [stop] = standardStopsOf({ turns: [{ number: 1, ending: "stop" }] }, { changes: [{ turn: 1, ended }] });
+  expect(["sent-back", "let-through", "error"].filter((answer) => mistakeAt(stop, answer))).toEqual(wrong);
+});
 
 test.each([
   ["lax.sh", [1, 3]],
