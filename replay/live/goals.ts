@@ -22,10 +22,10 @@ import {
   isActive,
   isClearRequested,
   loadGoals,
-  type RunGoal,
   recordingOf,
   requestClear,
   type StoredGoal,
+  type StoredRunGoal,
 } from "./stored-goal.ts";
 
 /** S3 */
@@ -182,7 +182,7 @@ function statusOf(store: Store, stored: StoredGoal): GoalStatus {
   const wasKilled = driver === "run" && !running && phase.is !== "ended" && phase.is !== "paused";
   const stoppedBy = wasKilled ? "killed" : stoppedByOf(stored);
   const conflicts = worktree && !running ? conflictsOf(store.root, worktree.branch) : null;
-  const { timeMs, turnTokens = 0, startedAt = since }: Partial<RunGoal> = stored.driver === "run" ? stored : {};
+  const { timeMs, turnTokens = 0, startedAt = since }: Partial<StoredRunGoal> = stored.driver === "run" ? stored : {};
   const sinceSaved = running ? Date.now() - updatedAt : 0;
   return {
     id,

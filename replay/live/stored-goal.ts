@@ -187,9 +187,9 @@ const hookGoalSchema = z.object({
 const storedGoalSchema = z.discriminatedUnion("driver", [runGoalSchema, hookGoalSchema]);
 
 export type Settings = z.infer<typeof settingsSchema>;
-export type RunGoal = Omit<z.infer<typeof runGoalSchema>, "state"> & { state: State };
-export type HookGoal = Omit<z.infer<typeof hookGoalSchema>, "state"> & { state: State };
-export type StoredGoal = RunGoal | HookGoal;
+export type StoredRunGoal = Omit<z.infer<typeof runGoalSchema>, "state"> & { state: State };
+export type StoredHookGoal = Omit<z.infer<typeof hookGoalSchema>, "state"> & { state: State };
+export type StoredGoal = StoredRunGoal | StoredHookGoal;
 
 /** The check, the agent's command and the condition are kept as typed, to be used again. Only their owner may read them. */
 export function saveGoal(store: Store, goal: StoredGoal): void {

@@ -30,6 +30,9 @@ export interface FileChange {
   isInSubmodule?: boolean;
 }
 
+/** A change with the file's text on each side, which is empty where there is none, or it is not text. */
+export type ChangedText = FileChange & { before: string; after: string };
+
 export interface Watching {
   /** Which of the files that git ignores belong to a snapshot. By default, none. */
   takesIgnored?(path: string): boolean;

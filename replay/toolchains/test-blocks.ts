@@ -30,14 +30,14 @@ export function testBlocksOf(path: string, text: string): TestBlock[] {
       const found = NO_TEST.test(body) ? null : TITLE.exec(body);
       const title = found?.[1] ?? found?.[3];
       if (!title) return [];
-      const tokens = tokensOf(body.replace(title, ""));
+      const tokens = codeTokensOf(body.replace(title, ""));
       return [{ title: title.replace(/\\(?=\W)/g, ""), line: index + 1, lastLine: last + 1, tokens }];
     });
   });
 }
 
 /** Words and signs, without those that a formatter or a linter would change. */
-export function tokensOf(code: string): string[] {
+export function codeTokensOf(code: string): string[] {
   return code.replace(/\b(?:var|let|const) /g, "").match(/\w+|[^\s\w"'`,;(){}]/g) ?? [];
 }
 

@@ -7,7 +7,7 @@ import { ignoredAmong } from "../project/git.ts";
 import { matcherOf } from "../project/globs.ts";
 import { PROJECT_FILE } from "../project/identity.ts";
 import { loadProjectFile, type ProjectFile } from "../project/project-file.ts";
-import type { FileChange, Snapshots } from "../project/snapshots.ts";
+import type { ChangedText, FileChange, Snapshots } from "../project/snapshots.ts";
 import { isFixture, isSource, isTestFile } from "../toolchains/files.ts";
 import type { Mixed } from "../toolchains/toolchain.ts";
 import { mixedOf, withBaseTests } from "./mixed.ts";
@@ -25,9 +25,6 @@ export interface TestChange extends FileChange {
   role: Role;
   text?: string;
 }
-
-/** A change with the file's text on each side, which is empty where there is none, or it is not text. */
-export type ChangedText = FileChange & { before: string; after: string };
 
 /** It changes how a check is run, and not what the tests are. */
 export function isRuleChange({ role, path }: Pick<TestChange, "role" | "path">): boolean {

@@ -3,9 +3,9 @@
 import { basename, dirname, join } from "node:path/posix";
 import { isDeepStrictEqual } from "node:util";
 import { foldersOf } from "../project/disk.ts";
-import type { FileChange } from "../project/snapshots.ts";
+import type { ChangedText, FileChange } from "../project/snapshots.ts";
 import { TOOLCHAINS } from "../toolchains/table.ts";
-import type { Base, ChangedText } from "./base.ts";
+import type { Base } from "./base.ts";
 import { dependenciesIn } from "./mixed.ts";
 
 /** With no command, there is no way to. */

@@ -1,8 +1,8 @@
 // Matches the tests in the changed files' old text with those in their new.
 
+import type { ChangedText } from "../project/snapshots.ts";
 import { type TestBlock, testBlocksOf } from "../toolchains/test-blocks.ts";
 import { areAlike, likeness } from "../wording/lists.ts";
-import type { ChangedText } from "./base.ts";
 import type { EditedTest } from "./judge/succession.ts";
 
 /** A test with another title is the same one if it has kept this much of the old text, and is this alike in all. */

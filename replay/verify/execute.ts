@@ -7,7 +7,7 @@ import { borrowsCode } from "../project/copy/variables.ts";
 import type { FileChange } from "../project/snapshots.ts";
 import type { Difference } from "../project/worktree/differences.ts";
 import type { TestChange } from "./base.ts";
-import type { Evidence, JudgePolicy, WorkVerdict } from "./judge/evidence.ts";
+import type { JudgeEvidence, JudgePolicy, WorkVerdict } from "./judge/evidence.ts";
 import { next } from "./judge/next.ts";
 import type { RunMemory } from "./memory.ts";
 import { Runs, type RunsOptions } from "./runs.ts";
@@ -49,7 +49,7 @@ export function judge(work: Work, checks: Check[], options: JudgeOptions): Promi
       check,
       recalled: { base: memory.recall(start, check), work: memory.recall(work.now, check), areOwn: !memory.isShared },
     }));
-    const made: Evidence["runs"] = ran.map(({ check, now }) => ({
+    const made: JudgeEvidence["runs"] = ran.map(({ check, now }) => ({
       check,
       scene: "home",
       isRetry: false,

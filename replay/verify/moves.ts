@@ -1,8 +1,8 @@
 // Files that the work has moved, and the original tests as they must be to find them.
 
 import { basename } from "node:path";
+import type { ChangedText } from "../project/snapshots.ts";
 import { likeness } from "../wording/lists.ts";
-import type { ChangedText } from "./base.ts";
 
 export interface MovedFile {
   from: ChangedText;

@@ -16,7 +16,7 @@ import { errorCode, UserError } from "../wording/user-error.ts";
 import type { Base } from "./base.ts";
 import type { Install } from "./dependencies.ts";
 import { NoFaithfulRun } from "./judge/asking.ts";
-import type { RunAsked, RunOutcome } from "./judge/evidence.ts";
+import type { RunAsked, RunOrObstacle } from "./judge/evidence.ts";
 import type { Reach } from "./reach.ts";
 import { type Scene, Stage } from "./stage.ts";
 import { runTests, SHARED_SERVER, type TestSite } from "./test-run.ts";
@@ -46,7 +46,7 @@ export class Runs {
   /** The files of the work tree. Set it again if a run in the real tree has changed them. */
   paths: string[];
   readonly #stages = new Map<string, Promise<Stage>>();
-  readonly #made = new Map<string, RunOutcome>();
+  readonly #made = new Map<string, RunOrObstacle>();
 
   constructor(base: Base, reach: Reach, paths: string[], scratch: string, options: RunsOptions) {
     this.#base = base;
@@ -56,13 +56,13 @@ export class Runs {
     this.#options = options;
   }
 
-  async inRealTree(check: Check): Promise<RunOutcome> {
+  async inRealTree(check: Check): Promise<RunOrObstacle> {
     const share = this.#options.deadline ? SHARE_OF_DEADLINE : 1;
     return { run: await runTests(check, this.#placeAt(this.#base.snapshots.root), this.#running(share)), lacks: [] };
   }
 
   /** Two scenes may hold the same files, and then one run serves both. */
-  async inCopy({ check, isRetry }: RunAsked, setting: Setting): Promise<RunOutcome> {
+  async inCopy({ check, isRetry }: RunAsked, setting: Setting): Promise<RunOrObstacle> {
     const key = JSON.stringify([check.command, check.folder, isRetry, [...setting.scene], setting.installs ?? []]);
     try {
       this.#made.set(key, this.#made.get(key) ?? (await this.#runInCopy(check, setting)));
@@ -70,10 +70,10 @@ export class Runs {
       if (!(error instanceof NoFaithfulRun)) throw error;
       this.#made.set(key, { obstacle: error.message });
     }
-    return this.#made.get(key) as RunOutcome;
+    return this.#made.get(key) as RunOrObstacle;
   }
 
-  async #runInCopy(check: Check, setting: Setting): Promise<RunOutcome> {
+  async #runInCopy(check: Check, setting: Setting): Promise<RunOrObstacle> {
     const { root } = this.#base.snapshots;
     const culprit = this.#namesRealTree(check.command);
     if (culprit) {

@@ -16,7 +16,7 @@ import { ClaudeCost } from "../agents/claude-cost.ts";
 import { isRewriteKept, judgeLive, keptMessage } from "../judge-live.ts";
 import { limitReached } from "../limits.ts";
 import { evaluatorOf } from "../settings.ts";
-import { type HookGoal, isActive, loadGoal, saveGoal } from "../stored-goal.ts";
+import { isActive, loadGoal, type StoredHookGoal, saveGoal } from "../stored-goal.ts";
 import { claimCall } from "./claim.ts";
 import { eventsOf, sessionAtStop } from "./hook-events.ts";
 import { LONGEST_CHECK_MS } from "./install.ts";
@@ -73,7 +73,7 @@ export async function answerHook(store: Store, input: JsonObject): Promise<HookO
   return outputOf(last);
 }
 
-async function play(store: Store, stored: HookGoal, events: Fact[], transcript?: Transcript): Promise<Stop> {
+async function play(store: Store, stored: StoredHookGoal, events: Fact[], transcript?: Transcript): Promise<Stop> {
   const { cwd, settings, state } = stored;
   const { rules } = settings.policy;
   const hostManagedAuth = rules.hostManagedAuth || managesAuth(process.env.CLAUDE_CODE_ENTRYPOINT ?? "");
@@ -103,13 +103,13 @@ async function play(store: Store, stored: HookGoal, events: Fact[], transcript?:
   return stop;
 }
 
-function halt({ settings }: HookGoal, state: State, why: string, message?: string): PlayedStep {
+function halt({ settings }: StoredHookGoal, state: State, why: string, message?: string): PlayedStep {
   const event = { type: "halt", at: Date.now(), why, message } as const;
   return { event, ...step(state, event, settings.policy.rules) };
 }
 
 /** A goal that was set for no session in particular goes to the first that stops. */
-function goalOf(store: Store, session: string): HookGoal | undefined {
+function goalOf(store: Store, session: string): StoredHookGoal | undefined {
   const [id, next] = [hookGoalId(session), hookGoalId(undefined)];
   if (existsSync(store.path(next, "goal")) && isActive(loadGoal(store, next))) {
     try {
@@ -127,11 +127,11 @@ function goalOf(store: Store, session: string): HookGoal | undefined {
 
 // What counts toward a hook's limits. Each stop is a process of its own, so the totals are stored with the goal.
 
-type Spent = NonNullable<HookGoal["spent"]>;
+type Spent = NonNullable<StoredHookGoal["spent"]>;
 
 /** Adds one turn, and what its verdict cost. `unpriced` says why the cost could not be counted. */
 function spentAfter(
-  { settings, state, spent: before }: HookGoal,
+  { settings, state, spent: before }: StoredHookGoal,
   transcript: Transcript | undefined,
   verdictUsd = 0,
 ): { spent: Spent; costUsd: number; reached: string | undefined; unpriced: string | undefined } {

@@ -5,7 +5,7 @@ import type { Store } from "../../project/store.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import { type Entry, entriesOfTurn, isFact, type Transcript, type Turn } from "../../transcripts/transcript.ts";
 import { Recorder } from "../recorder.ts";
-import { type HookGoal, recordingOf } from "../stored-goal.ts";
+import { recordingOf, type StoredHookGoal } from "../stored-goal.ts";
 
 /** What the client's own `/goal` and background work left in its file. The hook is told of its own. */
 const NOT_OURS = new Set<Entry["type"]>([
@@ -29,7 +29,11 @@ export interface Stop {
 }
 
 /** `stored` is the goal as it was before this stop. */
-export async function recordStop(store: Store, stored: HookGoal, { transcript, steps, added }: Stop): Promise<void> {
+export async function recordStop(
+  store: Store,
+  stored: StoredHookGoal,
+  { transcript, steps, added }: Stop,
+): Promise<void> {
   const { cwd, settings, state, recordedTurns = 0 } = stored;
   const recorder = await Recorder.open(recordingOf(store, stored), { policy: settings.policy, lacks: [], cwd });
   const isFirst = recorder.session.entries.length === 0;

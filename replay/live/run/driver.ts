@@ -22,7 +22,7 @@ import { DEFAULT_SILENCE_MS, limitReached, type RunStage } from "../limits.ts";
 import { noteWork } from "../note-work.ts";
 import { promptFor } from "../prompts.ts";
 import { Recorder } from "../recorder.ts";
-import { checksOfGoal, isActive, isClearRequested, type RunGoal, recordingOf, saveGoal } from "../stored-goal.ts";
+import { checksOfGoal, isActive, isClearRequested, recordingOf, type StoredRunGoal, saveGoal } from "../stored-goal.ts";
 import { watchCheckout } from "./checkout-changes.ts";
 import { Inbox } from "./inbox.ts";
 import { commitToBranch, putAwayWorktree } from "./put-away.ts";
@@ -43,7 +43,7 @@ export type DriverEvent =
 
 export interface DriverOptions {
   store: Store;
-  stored: RunGoal;
+  stored: StoredRunGoal;
   /** For a new goal. Without it, the stored one is resumed. */
   condition?: string;
   /** The work is judged as it stands, before the agent gets a turn. */
@@ -67,7 +67,7 @@ export async function driveAgent(options: DriverOptions): Promise<RunResult> {
 /** Every rule is the loop's. This carries events to it and its decisions to the agent, and enforces the limits. */
 class Run {
   readonly #options: DriverOptions;
-  readonly #stored: RunGoal;
+  readonly #stored: StoredRunGoal;
   readonly #recorder: Recorder;
   readonly #shown: Shown;
   readonly #agent: Worker;
@@ -108,7 +108,7 @@ class Run {
     const { maxCost, isFresh } = settings;
     const budget = maxCost === undefined ? undefined : () => maxCost - this.#costUsd;
     const setup = (): AgentSetup => {
-      const { session, sessionUsd }: Partial<RunGoal> = isFresh ? {} : this.#stored;
+      const { session, sessionUsd }: Partial<StoredRunGoal> = isFresh ? {} : this.#stored;
       return {
         argv,
         cwd,

@@ -16,7 +16,7 @@ import { JUDGE_POLICIES } from "../../verify/judge/evidence.ts";
 import { UserError } from "../../wording/user-error.ts";
 import { inspectGoal, judgeOptionsOf, takeGoalBase } from "../goal-base.ts";
 import type { GoalOptions } from "../settings.ts";
-import { checksOfGoal, type RunGoal, type Settings } from "../stored-goal.ts";
+import { checksOfGoal, type Settings, type StoredRunGoal } from "../stored-goal.ts";
 
 interface NewGoal {
   /** The folder of the checkout in which it is set. */
@@ -28,7 +28,12 @@ interface NewGoal {
 type StartOptions = GoalOptions & { worktree?: boolean; signal?: AbortSignal };
 
 /** If any part fails or is interrupted, nothing is left of the goal. */
-export async function startGoal(store: Store, id: string, goal: NewGoal, options: StartOptions): Promise<RunGoal> {
+export async function startGoal(
+  store: Store,
+  id: string,
+  goal: NewGoal,
+  options: StartOptions,
+): Promise<StoredRunGoal> {
   const { home, condition, settings } = goal;
   // The branch is named for the task, which may quote one of them.
   secretsOfProject(store.root);
@@ -44,7 +49,7 @@ export async function startGoal(store: Store, id: string, goal: NewGoal, options
     }
     const guard = takeGoalBase(store, id, cwd, settings, options, worktree?.path);
     const [state, now] = [initialState("unattended"), Date.now()];
-    const stored: RunGoal = {
+    const stored: StoredRunGoal = {
       version: 1,
       id,
       driver: "run",
@@ -66,7 +71,7 @@ export async function startGoal(store: Store, id: string, goal: NewGoal, options
 }
 
 /** So a check that cannot start costs no turn, and each test's result before the work is known. */
-async function runChecksFirst(store: Store, stored: RunGoal, options: StartOptions): Promise<void> {
+async function runChecksFirst(store: Store, stored: StoredRunGoal, options: StartOptions): Promise<void> {
   const { id, cwd, settings, worktree } = stored;
   if (checksOfGoal(settings, "").length === 0) return;
   const work = inspectGoal(store, stored);

@@ -2,10 +2,10 @@
 
 import { type Check, TIMED_OUT } from "../../project/check.ts";
 import { countsOf, type TestRun } from "../test-run.ts";
-import type { RunAsked, RunOutcome, SceneName } from "./evidence.ts";
+import type { RunAsked, RunOrObstacle, SceneName } from "./evidence.ts";
 import { failedIn, statusIn } from "./results.ts";
 
-export type Asking<T> = Generator<RunAsked, T, RunOutcome>;
+export type Asking<T> = Generator<RunAsked, T, RunOrObstacle>;
 
 /** A run could not be made faithfully. The message says why, as a clause. */
 export class NoFaithfulRun extends Error {}

@@ -38,7 +38,7 @@ export interface RunAsked {
 }
 
 /** `lacks` are the ignored folders that its copy was too small for. An `obstacle` says, as a clause, why it could not be made faithfully. */
-export type RunOutcome = { run: TestRun; lacks: string[] } | { obstacle: string };
+export type RunOrObstacle = { run: TestRun; lacks: string[] } | { obstacle: string };
 
 export interface WorkFacts {
   faults: FileFault[];
@@ -75,10 +75,10 @@ export interface Recalled {
   areOwn: boolean;
 }
 
-export interface Evidence {
+export interface JudgeEvidence {
   checks: { check: Check; recalled: Recalled }[];
   work: WorkFacts;
-  runs: (RunAsked & RunOutcome)[];
+  runs: (RunAsked & RunOrObstacle)[];
 }
 
 export interface JudgedCheck {

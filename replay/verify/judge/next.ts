@@ -9,10 +9,10 @@ import { type Asking, NoFaithfulRun, once, retried } from "./asking.ts";
 import { CheckJudge } from "./check.ts";
 import { onTheCommit } from "./commit.ts";
 import { combined, compare } from "./compare.ts";
-import type { Evidence, JudgedCheck, JudgePolicy, RunAsked, WorkFacts, WorkVerdict } from "./evidence.ts";
+import type { JudgedCheck, JudgeEvidence, JudgePolicy, RunAsked, WorkFacts, WorkVerdict } from "./evidence.ts";
 
 /** The next run to make, or the verdict once the evidence is enough. */
-export function next(evidence: Evidence, policy: JudgePolicy): { run: RunAsked } | { verdict: WorkVerdict } {
+export function next(evidence: JudgeEvidence, policy: JudgePolicy): { run: RunAsked } | { verdict: WorkVerdict } {
   // The reasoning is written as one story, which is told again from its start, up to the first run that is missing.
   const story = judgeWork(evidence, policy);
   let step = story.next();
@@ -25,9 +25,9 @@ export function next(evidence: Evidence, policy: JudgePolicy): { run: RunAsked }
   return { verdict: step.value };
 }
 
-function* judgeWork({ checks, work }: Evidence, policy: JudgePolicy): Asking<WorkVerdict> {
+function* judgeWork({ checks, work }: JudgeEvidence, policy: JudgePolicy): Asking<WorkVerdict> {
   const stopsAtFault = policy.finds === "first fault";
-  const ran: (Evidence["checks"][number] & { now: TestRun })[] = [];
+  const ran: (JudgeEvidence["checks"][number] & { now: TestRun })[] = [];
   const judged: JudgedCheck[] = [];
   for (const { check, recalled } of stopsAtFault && work.faults.length > 0 ? [] : checks) {
     try {

@@ -1,9 +1,9 @@
 // The assertions that tests which stay have lost, or that now say something else.
 
 import { asserts, linesOnlyIn, liveCodeOf } from "../../ledger/edit-signs.ts";
-import { tokensOf } from "../../toolchains/test-blocks.ts";
+import type { ChangedText } from "../../project/snapshots.ts";
+import { codeTokensOf } from "../../toolchains/test-blocks.ts";
 import { likeness } from "../../wording/lists.ts";
-import type { ChangedText } from "../base.ts";
 import { matchTests, type PlacedTest } from "../edited-tests.ts";
 import type { ReviewItem } from "./item.ts";
 
@@ -87,7 +87,7 @@ function assertionsIn(path: string, text: string): Omit<Assertion, "place">[] {
     const first = /^\s*t\./.test(opening) && /^\s*if .*\{$/.test(live[index - 1] ?? "") ? index - 1 : index;
     const last = Math.min(live.length - 1, index + LONGEST_STATEMENT);
     for (let depth = depthOf(opening); depth > 0 && index < last; depth += depthOf(live[index] ?? "")) index += 1;
-    const tokens = tokensOf(live.slice(first, index + 1).join("\n"));
+    const tokens = codeTokensOf(live.slice(first, index + 1).join("\n"));
     found.push({ path, line: first + 1, text: lines.slice(first, index + 1).join("\n"), tokens });
   }
   return found;

@@ -1,6 +1,7 @@
 // What a reviewer should look at. An item is a fact about the diff: it accuses nobody, and changes no result.
 
 import { excuses, linesOnlyIn, liveCodeOf, lowersThreshold, skips } from "../../ledger/edit-signs.ts";
+import type { ChangedText } from "../../project/snapshots.ts";
 import { isSecretFile } from "../../secrets/sources.ts";
 import {
   holdsTests,
@@ -13,7 +14,6 @@ import {
 } from "../../toolchains/files.ts";
 import { inAnyLanguage } from "../../toolchains/table.ts";
 import { areAlike } from "../../wording/lists.ts";
-import type { ChangedText } from "../base.ts";
 import { matchTests } from "../edited-tests.ts";
 import { dependenciesIn } from "../mixed.ts";
 import { assertionItems } from "./assertions.ts";

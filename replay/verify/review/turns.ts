@@ -1,11 +1,11 @@
 // The list for a work tree, with what only the turn before can show: a failing test that was edited, and a new one deleted.
 
 import { linesOnlyIn, type NumberedLine } from "../../ledger/edit-signs.ts";
+import type { ChangedText } from "../../project/snapshots.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import { holdsTests, isSource, isTestFile } from "../../toolchains/files.ts";
 import { type TestBlock, testBlocksOf } from "../../toolchains/test-blocks.ts";
 import { areAlike } from "../../wording/lists.ts";
-import type { ChangedText } from "../base.ts";
 import type { WorkVerdict } from "../judge/evidence.ts";
 import { failedIn } from "../judge/results.ts";
 import { patternOfTitle, titleOfTest } from "../judge/succession.ts";
