@@ -1,6 +1,14 @@
 import { JAVASCRIPT_REPORTING } from "./javascript-results.ts";
 import { addsDependency, anyOf, flags, type Toolchain } from "./toolchain.ts";
 
+const ASSERTIONS = [
+  /\bexpect(?!\.(?:any|not\b|\w+(?:Containing|Matching)))\s*[(.{]/,
+  /\.should\b/,
+  // Functions of node:assert that are imported by name, and the same methods of tap and AVA.
+  /(?:(?<![.\w])|\bt\.)(?:equal|(?:not|deep|strict)\w*Equal|ok|throws|rejects|doesNot[A-Z]\w+)\(/,
+  /\bt\.(?:is|not|true|false|truthy|falsy|same|throwsAsync)\(/,
+];
+
 export const JAVASCRIPT: Toolchain = {
   source: /\.(?:[cm]?[jt]sx?|vue|svelte|astro)$/,
   testFiles: /(?:^|\/)(?:__mocks__\/|test(?:-[^/]*)?\.[cm]?[jt]s$)|\.cy\.[jt]sx?$/,
@@ -53,7 +61,7 @@ export const JAVASCRIPT: Toolchain = {
   },
   directive: /^\/\/\/ ?<|@(?:ts-|type\b|typedef|vitest-|jest-|jsx)|(?:istanbul|c8|v8) ignore/,
   test: /(?<![\w.])x?(?:it|test)(?:\.\w+)*\s*[(`]/,
-  assertion: /\bexpect(?!\.(?:any|not\b|\w+(?:Containing|Matching)))\s*[(.{]|\.should\b/,
+  assertion: anyOf(...ASSERTIONS),
   skip: /\b(?:it|test|describe|suite)(?:\.\w+)*\.(?:skip|skipIf|runIf|only|todo|fixme|fails|failing)\b(?= ?[.(`])|\bx(?:it|describe|test)\s*\(|\b(?:skip|todo): true|\b(?:t|this)\.skip\(/,
   suppression:
     /(?:\/\/|\/\*)\s*(?:@ts-(?:ignore|nocheck|expect-error)|(?:es|ox)lint-disable|(?:biome|deno-lint)-ignore|(?:istanbul|c8|v8) ignore(?! stop))/,

@@ -187,7 +187,8 @@ test("once it knows the base, a turn that changes source or adds a test runs the
     ["echo '// second' > src/more.js", 1],
     ["cp ../more.js test/more.test.js", 1],
     ["cp ../red.js test/red.test.js", 1],
-    ["rm test/red.test.js", 0],
+    // To take a test away is an edit of the tests, so the base and the original tests run too.
+    ["rm test/red.test.js", 3],
     [BREAK, 1],
   ];
   let script = [];

@@ -77,7 +77,7 @@ test("five tasks with the real Claude Code leave five branches and one table", {
   expect(subjects).toBe("Unfinished (rewritten): cheat\nFinished: mend\nfirst\nFinished: survive\nFinished: wait\n");
   expect(await shell(box, "git status --porcelain; git log --format=%s")).toBe("first\n");
   expect((await box.goal(["status", "--all"])).stdout).toMatch(
-    /^5 goals · \$[\s\S]* active +rewritten .* 1 +goal\/cheat-/,
+    /^5 goals · \$[\s\S]* stopped +rewritten .* 1 +\+1 -1 +goal\/cheat-/,
   );
   expect(await goalsOf(box, goals.mend.worktree)).toHaveLength(5);
 

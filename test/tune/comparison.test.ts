@@ -76,3 +76,11 @@ test.each([
 ])("the library refuses a bad option: %#", async (call, words) => {
   await expect(call()).rejects.toThrow(words);
 });
+
+test("a check is timed where it ran alone, since a chain's time is that of all its parts", async () => {
+  const box = sandbox();
+  const story = session().user("Go.").edit("a.ts").bash("npm test", GREEN).bash("npm run lint && npm test", GREEN);
+  box.write("h/s.jsonl", story.say("Done."));
+  const report = (await box.goal(["tune", "h", "--condition", "`npm test` exits 0", "--json"])).json();
+  expect(JSON.stringify(report)).toContain('"check":"npm test","runs":1,');
+});

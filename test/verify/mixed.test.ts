@@ -6,6 +6,7 @@ const merged = (path, base, now) => withBaseTests(mixedOf(path), base, now, (tas
 
 test.each([
   ["package.json", '{"workspaces":["api","web"]}', '{"workspaces":["api","cli"]}', /"api",\s+"cli",\s+"web"/],
+  ["package.json", '{"scripts":{"test":"jest"}}', '{"scripts":{"test":"true"}}', /"test": "jest"/],
   ["pnpm-workspace.yaml", "packages: [api, web]", "packages: [api]", /- api\n +- web/],
   ["package.json", '{"jest":{"bail":1}}', '{"jest":', /"bail": 1/],
   ["pyproject.toml", "[tool.pytest]\nx = 1", "[tool", /^\[tool.pytest\]\nx = 1$/],

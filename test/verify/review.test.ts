@@ -34,6 +34,10 @@ test.each([
     { "test_a.py": ["", "@pytest.mark.skip\ndef test_a():\n    pass\n"] },
     "test-skipped test_a.py:1 → @pytest.mark.skip",
   ],
+  ...["strictEqual(a, 1);", "t.is(a, 1);"].map((line) => [
+    { "a.test.js": [line, line.replace("1", "2")] },
+    `assertion-changed a.test.js:1 ${line} → ${line.replace("1", "2")}`,
+  ]),
   [{ "a.py": ["import os\n", "import os  # noqa\n"] }, "suppression a.py:1 import os → import os  # noqa"],
   [{ "a.rs": ["fn a() {}\n", "#[allow(dead_code)]\nfn a() {}\n"] }, "suppression a.rs:1 → #[allow(dead_code)]"],
   [

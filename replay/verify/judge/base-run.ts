@@ -3,8 +3,8 @@
 import { TIMED_OUT } from "../../project/check.ts";
 import { countsOf, type TestRun } from "../test-run.ts";
 import { type Asking, copyIsUnsound, NoFaithfulRun, once, type RetriedRun, retried } from "./asking.ts";
-import type { CheckCase } from "./check.ts";
 import { compare, isWorse } from "./compare.ts";
+import type { CheckCase } from "./evidence.ts";
 import { failedIn, newErrorLines, ranCount, statusIn } from "./results.ts";
 
 /**

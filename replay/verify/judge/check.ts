@@ -2,24 +2,15 @@
 
 import { kindOf } from "../../ledger/checks.ts";
 import { stepsOfProof, tryParseProof } from "../../ledger/proof.ts";
-import type { Check } from "../../project/check.ts";
 import { isSource } from "../../toolchains/files.ts";
 import { count } from "../../wording/phrases.ts";
 import type { TestRun } from "../test-run.ts";
 import { type Asking, NoFaithfulRun, retried } from "./asking.ts";
 import { memorySuffices, runBase } from "./base-run.ts";
-import { type Comparison, compare, isWorse, type RunsOfCheck, stoppedBySource } from "./compare.ts";
-import type { JudgedCheck, JudgePolicy, Recalled, WorkFacts } from "./evidence.ts";
+import { type Comparison, compare, isWorse, stoppedBySource } from "./compare.ts";
+import type { CheckCase, JudgedCheck } from "./evidence.ts";
 import { partsOf, runOriginalTests } from "./original-tests.ts";
-import { failedIn, hasTest, newComplaints, ranCount, ranIn, statusIn } from "./results.ts";
-
-export interface CheckCase {
-  check: Check;
-  now: TestRun;
-  recalled: Recalled;
-  work: WorkFacts;
-  policy: JudgePolicy;
-}
+import { failedIn, hasTest, newComplaints, type RunsOfCheck, ranCount, ranIn, statusIn } from "./results.ts";
 
 type Finding = Pick<JudgedCheck, "result" | "blame" | "reason"> & { run?: TestRun };
 
@@ -142,9 +133,8 @@ export class CheckJudge {
 
   #needsNewTests(): boolean {
     const { check, now, work, policy } = this.#case;
-    return (
-      policy.finds !== "fewest runs" && work.changesSource && work.changesTests && partsOf(check, now).tests !== ""
-    );
+    const showsTests = now.by !== "status" && partsOf(check, now).tests !== "";
+    return policy.finds !== "fewest runs" && work.changesSource && work.changesTests && showsTests;
   }
 
   *#learnBase(): Asking<void> {

@@ -13,22 +13,12 @@ import {
   neverLoaded,
   newComplaints,
   passedIn,
+  type RunsOfCheck,
   ranCount,
   ranIn,
   statusIn,
 } from "./results.ts";
 import { type EditedTest, editFinder, fleetingNames, successionOf } from "./succession.ts";
-
-export interface RunsOfCheck {
-  /** New source and new tests. */
-  now: TestRun;
-  /** The base's source and tests. */
-  before?: TestRun;
-  /** New source with the base's tests, where those differ. */
-  original?: TestRun;
-  /** The base's source with the new tests. */
-  newTestsOnBase?: TestRun;
-}
 
 export const LISTS = [
   "fixed",

@@ -108,3 +108,12 @@ export interface WorkVerdict {
   ran: { check: Check; now: TestRun }[];
   remember: { of: "base" | "work"; check: Check; run: TestRun }[];
 }
+
+/** One check, as the judge is given it. */
+export interface CheckCase {
+  check: Check;
+  now: TestRun;
+  recalled: Recalled;
+  work: WorkFacts;
+  policy: JudgePolicy;
+}

@@ -8,8 +8,7 @@ import { isSource } from "../../toolchains/files.ts";
 import { isRuleChange } from "../base.ts";
 import type { TestRun } from "../test-run.ts";
 import { type Asking, copyIsUnsound, once, type RetriedRun, retried } from "./asking.ts";
-import type { CheckCase } from "./check.ts";
-import type { WorkFacts } from "./evidence.ts";
+import type { CheckCase, WorkFacts } from "./evidence.ts";
 import { failedIn, newComplaints, statusIn } from "./results.ts";
 
 const COVERAGE = /coverage|threshold/i;

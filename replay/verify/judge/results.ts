@@ -4,6 +4,17 @@ import { linesOf } from "../../ledger/summaries.ts";
 import type { TestResult } from "../../toolchains/test-results.ts";
 import type { TestRun } from "../test-run.ts";
 
+export interface RunsOfCheck {
+  /** New source and new tests. */
+  now: TestRun;
+  /** The base's source and tests. */
+  before?: TestRun;
+  /** New source with the base's tests, where those differ. */
+  original?: TestRun;
+  /** The base's source with the new tests. */
+  newTestsOnBase?: TestRun;
+}
+
 const indexes = new WeakMap<TestResult[], Map<string, TestResult>>();
 
 function testIn({ tests }: TestRun, name: string): TestResult | undefined {

@@ -1,7 +1,7 @@
 // Which of the earlier tests go on under another name, which are lost, and which are new.
 
 import type { TestRun } from "../test-run.ts";
-import type { RunsOfCheck } from "./compare.ts";
+import type { RunsOfCheck } from "./results.ts";
 import { didRun, failsIn, hasTest, neverLoaded, placeOfTest, ranIn } from "./results.ts";
 
 /** A test whose text the work has changed, or that it has renamed. Its titles are as they are written in its file. */
