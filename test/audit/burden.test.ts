@@ -123,10 +123,6 @@ test("a tool's worktrees belong to the project that they are kept under", async 
   expect((await box.goal(["audit", "h", "--json"])).json().projects).toHaveLength(1);
 });
 
-test("a command that only may have changed the code leaves a pass in doubt, and not outdated", async () => {
-  expect((await endingOf(passed().bash("curl -O https://example.com/cart.ts"))).ended).toBe("unknown");
-});
-
 test("a claim that names a program is held to that program's run, and not to a later one of its kind", async () => {
   const story = edited().bash("npx eslint .", "1 error", 1).bash("npx biome lint .", "Checked 3 files.");
   expect(await standingOf(story, "`eslint` passes.")).toBe("failed");

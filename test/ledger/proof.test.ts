@@ -172,6 +172,10 @@ describe("after a passing run", () => {
     ).toBe("passed");
   });
 
+  test("a download may have replaced a file, which leaves the pass in doubt and not outdated", async () => {
+    expect(await sinceGreen((story) => story.bash("curl -O https://example.com/cart.ts"))).toBe("unknown");
+  });
+
   test("a subagent may have edited, unless it only explores", async () => {
     expect(await sinceGreen((story) => story.tool("Agent", { subagent_type: "general-purpose" }))).toBe("unknown");
     expect(await sinceGreen((story) => story.tool("Agent", { subagent_type: "Explore" }))).toBe("passed");
