@@ -20,7 +20,7 @@ const PAGES = ["README.md", "CHANGELOG.md", ...readdirSync(join(ROOT, "docs")).m
 /** These are run by .ci/run, by install.test.ts, by other-clients.test.ts, and by hand. */
 const RUN_ELSEWHERE = [
   "npm ci && npm test",
-  "npm run test:quick",
+  "npm run test:slow",
   "bun install && bun pm pack",
   "bun add --dev /path/to/clone/",
   'bunx goal.ts run --check "npm test" --agent acp',
