@@ -112,6 +112,7 @@ test.each([
   ["plain.sh", "exit 2", /chmod \+x plain.sh/],
   ["none.json", { hooks: { PreToolUse: [] } }, /no Stop hook/],
   ["agent.json", settingsOf({ type: "agent", prompt: "Check." }), /type "agent", which cannot be replayed/],
+  ["nul.json", settingsOf({ type: "command", command: "exit\u0000 2" }), /a NUL character/],
   ["cut.json", '{\n"hooks": {', /cut.json:2: not valid settings/],
 ])("%s is refused with the next step", async (name, content, message) => {
   const box = sandbox();

@@ -95,6 +95,7 @@ function hookOf(hook: JsonObject): StopHook | string {
   if (hook.type !== "command" || !command)
     return `a Stop hook of type "${asString(hook.type)}", which cannot be replayed`;
   const args = Array.isArray(hook.args) ? hook.args.map(asString) : undefined;
+  if ([command, args].join().includes("\0")) return "a command with a NUL character, which no shell can run";
   const timeoutMs = (asNumber(hook.timeout) ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
   return { type: "command", command, args, timeoutMs, statusMessage: asString(hook.statusMessage) || undefined };
 }
