@@ -33,7 +33,7 @@ export async function startup(folder) {
   );
   const ways = { source: "goal.ts", plugin: "dist/plugin/replay/cli/start.mjs", "single file": "dist/goal.bundle.mjs" };
   for (const runtime of ["bun", "node"]) {
-    const floor = { command: [runtime, join(import.meta.dirname, "startup-floor.ts")] };
+    const floor = { command: [runtime, join(import.meta.dirname, "startup-floor.mjs")] };
     for (const [way, path] of Object.entries(ways).filter(([name]) => runtime === "bun" || name !== "source")) {
       const start = (...args) => ({ command: [runtime, join(root, path), ...args] });
       const input = JSON.stringify({ session_id: "s", hook_event_name: "Stop", cwd: folder });
