@@ -29,12 +29,14 @@ const writeProgram = (path: string, code: string): void => writeFileSync(path, `
 function buildSingleFile(): void {
   const names = readdirSync(CHUNKS);
   const asCommonJs = ["--format=cjs", "--external=*", "--entry-naming=[name].mjs", `--outdir=${SCRATCH}`];
-  const ofTheFile = ["url", "filename", "dirname"].map((name) => `--define=import.meta.${name}=META.${name}`);
+  const ofTheFile = ["url", "filename", "dirname", "env"].map((name) => `--define=import.meta.${name}=META.${name}`);
   bundle(...asCommonJs, ...ofTheFile, ...names.map((name) => `${CHUNKS}/${name}`));
   const chunks = names.map((name) => [
     `./${name}`,
     read(`${SCRATCH}/${name}`).replaceAll('import("./', 'importChunk("./'),
   ]);
+  // A chunk is compiled only when a command needs it, so one that cannot be must fail the build.
+  for (const [, source = ""] of chunks) new Function(source);
   const files = Object.values(SHIPPED).map((file) => [file, read(`fixtures/${file}`)]);
   const entry = [
     'import { openSingleFile } from "../../replay/packaging/single-file.ts";',
