@@ -80,8 +80,7 @@ export class Project {
   }
 
   ledgerOf(session: Session): Ledger {
-    const { named = [], isStrict, isIgnored } = this.#rules;
-    const parts = partsAt(checkoutOf(session));
+    const { named = [], isStrict } = this.#rules;
     const key = JSON.stringify([
       session.entries.length,
       session.turns.length,
@@ -90,7 +89,7 @@ export class Project {
       named.map(keyOfNamed),
     ]);
     const kept = ledgers.get(session.entries) ?? new Map<string, Ledger>();
-    const ledger = kept.get(key) ?? ledgerOf(session, { named, isStrict, isIgnored, parts });
+    const ledger = kept.get(key) ?? ledgerOf(session, { ...this.#rules, parts: partsAt(checkoutOf(session)) });
     // A live session grows, and its earlier ledgers are of no more use.
     if (kept.size >= KEPT_LEDGERS) kept.clear();
     ledgers.set(session.entries, kept.set(key, ledger));
