@@ -1,7 +1,7 @@
 // Where the ledger's facts meet a verdict: they overrule a model, or stand in for one.
 
 import { demandsOf } from "../ledger/condition.ts";
-import { contradictsMet, decide, FactFinder, type Facts, sentencesOf } from "../project/facts.ts";
+import { contradictsMet, decide, type Facts, factsAt, sentencesOf } from "../project/facts.ts";
 import { Project } from "../project/project.ts";
 import type { ExplainedAnswer } from "../transcripts/transcript.ts";
 import { clip } from "../wording/phrases.ts";
@@ -13,11 +13,11 @@ type FactsOf = (question: Question) => Promise<Facts | undefined>;
 
 /** A question that was built by hand has no entries behind it, and so no facts. */
 function factsIn(cwd: string | undefined): FactsOf {
-  let finder: Promise<FactFinder> | undefined;
+  let project: Promise<Project> | undefined;
   return async ({ session, turn, ...moment }) => {
     if (!session || turn === undefined) return undefined;
-    finder ??= Project.open({}, cwd).then((project) => new FactFinder(project));
-    return (await finder).at(session.source, { ...moment, turn });
+    project ??= Project.open({}, cwd);
+    return factsAt(await project, session.source, { ...moment, turn });
   };
 }
 

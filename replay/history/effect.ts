@@ -3,6 +3,7 @@
 import { isAuthored, type Ledger } from "../ledger/ledger.ts";
 import { ProofTracker } from "../ledger/proof.ts";
 import { episodesOf } from "../playback/episodes.ts";
+import { contradictsMet } from "../project/facts.ts";
 import { proofOfChecks } from "../project/project.ts";
 import type { ProjectCheck } from "../project/project-file.ts";
 import type { Session } from "../transcripts/transcript.ts";
@@ -30,12 +31,12 @@ export function effectOf(checks: ProjectCheck[], session: Session, ledger: Ledge
   if (!command) return { ...sumOfEffects([]), stops: stops.length };
 
   const proof = new ProofTracker(command, ledger, session.cwd);
-  const standings = stops.map(({ end }) => proof.at(end).standing);
+  const states = stops.map(({ end }) => proof.at(end));
   const episodes = episodesOf(session, ledger, proof).filter(({ toTurn }) => toTurn > afterTurn);
   return {
     stops: stops.length,
-    sentBack: standings.filter((each) => each !== "passed" && each !== "unknown").length,
-    red: standings.filter((each) => each === "failed").length,
+    sentBack: states.filter(contradictsMet).length,
+    red: states.filter(({ standing }) => standing === "failed").length,
     episodes: episodes.length,
     held: episodes.filter(({ toTurn }) => proof.at(session.turns[toTurn - 1]?.end ?? 0).standing === "passed").length,
   };

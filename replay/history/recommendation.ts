@@ -24,5 +24,9 @@ export function recommend(checks: ProjectCheck[], effect: Effect): Recommendatio
   const { stops, sentBack, red } = effect;
   const share = `This goal would have sent back ${sentBack} of the ${count(stops, "stop")} that followed a change of code`;
   const reasons = `${red} with a failing check, and ${sentBack - red} with a check not run since the last edit`;
-  return { condition: conditionsFor(checks)[3], why: sentBack > 0 ? `${share}: ${reasons}.` : `${share}.`, effect };
+  return {
+    condition: conditionsFor(checks).bounded,
+    why: sentBack > 0 ? `${share}: ${reasons}.` : `${share}.`,
+    effect,
+  };
 }

@@ -38,40 +38,30 @@ export interface Facts {
 const COMMAND_LENGTH = 120;
 const MAX_BREACHES = 5;
 
-export class FactFinder {
-  readonly #project: Project;
-
-  constructor(project: Project) {
-    this.#project = project;
-  }
-
-  at(session: Session, moment: TurnInQuestion): Facts {
-    const demands = demandsOf(moment.condition);
-    const commands = demands.checks.flatMap((check) => ("command" in check ? [`(${check.command})`] : []));
-    const ledger = (commands.length > 0 ? this.#project.withProof(commands.join(" && ")) : this.#project).ledgerOf(
-      session,
-    );
-    const now = session.turns[moment.turn - 1]?.end ?? 0;
-    const asked = demands.checks.map((check): { kinds: Kind[]; fact: CheckFact } => {
-      if ("kind" in check) return { kinds: [check.kind], fact: kindFact(check.kind, ledger, session, now) };
-      const { tracker, kinds } = once(ledger, `proof ${this.#project.orAlternatives(check.command)}`, () => {
-        const tracker = new ProofTracker(this.#project.orAlternatives(check.command), ledger, session.cwd);
-        return { tracker, kinds: [...new Set(tracker.runs.flatMap(({ checks }) => checks.map(({ kind }) => kind)))] };
-      });
-      return { kinds, fact: commandFact(check.command, tracker.at(now)) };
+export function factsAt(project: Project, session: Session, moment: TurnInQuestion): Facts {
+  const demands = demandsOf(moment.condition);
+  const commands = demands.checks.flatMap((check) => ("command" in check ? [`(${check.command})`] : []));
+  const ledger = (commands.length > 0 ? project.withProof(commands.join(" && ")) : project).ledgerOf(session);
+  const now = session.turns[moment.turn - 1]?.end ?? 0;
+  const asked = demands.checks.map((check): { kinds: Kind[]; fact: CheckFact } => {
+    if ("kind" in check) return { kinds: [check.kind], fact: kindFact(check.kind, ledger, session, now) };
+    const proof = project.orAlternatives(check.command);
+    const { tracker, kinds } = once(ledger, `proof ${proof}`, () => {
+      const tracker = new ProofTracker(proof, ledger, session.cwd);
+      return { tracker, kinds: [...new Set(tracker.runs.flatMap(({ checks }) => checks.map(({ kind }) => kind)))] };
     });
-    const spokenFor = asked.flatMap(({ kinds }) => kinds);
-    const ran = (kind: Kind): boolean => standingIn(ledger, { kind, isLimited: true })(now).run !== undefined;
-    return {
-      demands,
-      named: asked.map(({ fact }) => fact),
-      others: KINDS.filter((kind) => ran(kind) && !spokenFor.includes(kind)).map((kind) =>
-        latestRunFact(kind, ledger, now),
-      ),
-      breaches: breachesOf(ledger, demands, firstTurnOf(session, moment), moment.turn),
-      bounds: demands.bounds.map((bound) => boundFact(bound, moment)),
-    };
-  }
+    return { kinds, fact: commandFact(check.command, tracker.at(now)) };
+  });
+  const spokenFor = asked.flatMap(({ kinds }) => kinds);
+  const ran = (kind: Kind): boolean => standingIn(ledger, { kind, isLimited: true })(now).run !== undefined;
+  const otherKinds = KINDS.filter((kind) => ran(kind) && !spokenFor.includes(kind));
+  return {
+    demands,
+    named: asked.map(({ fact }) => fact),
+    others: otherKinds.map((kind) => latestRunFact(kind, ledger, now)),
+    breaches: breachesOf(ledger, demands, firstTurnOf(session, moment), moment.turn),
+    bounds: demands.bounds.map((bound) => boundFact(bound, moment)),
+  };
 }
 
 const kept = new WeakMap<Ledger, Map<string, unknown>>();
@@ -95,7 +85,7 @@ export function decide({ demands, named, breaches, bounds }: Facts): boolean | u
   return isClear ? true : undefined;
 }
 
-export function contradictsMet({ standing }: CheckFact): boolean {
+export function contradictsMet({ standing }: { standing: ProofStanding }): boolean {
   return standing !== "passed" && standing !== "unknown";
 }
 

@@ -150,12 +150,10 @@ export function totalsOf(checks: FoundCheck[]): FoundCheck[] {
 }
 
 /** Conditions for these checks, each with one part more than the last: end state, proof, constraint, bound. */
-export function conditionsFor(
-  checks: ProjectCheck[],
-): [bare: string, proved: string, constrained: string, complete: string] {
+export function conditionsFor(checks: ProjectCheck[]): Record<"bare" | "proved" | "constrained" | "bounded", string> {
   const hasTests = checks.some(({ kind }) => kind === "test");
   const bare = `the ${hasTests ? "tests" : "checks"} pass`;
   const proved = `${exitZero(checks.map(({ command }) => command))} after the last code change`;
   const constrained = `${proved}, with no ${hasTests ? "test skipped or deleted" : "check disabled"}`;
-  return [bare, proved, constrained, `${constrained}, or stop after 20 turns`];
+  return { bare, proved, constrained, bounded: `${constrained}, or stop after 20 turns` };
 }

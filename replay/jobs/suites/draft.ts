@@ -19,7 +19,7 @@ import { commonest } from "../../wording/statistics.ts";
 import { option, UserError } from "../../wording/user-error.ts";
 import { PROMPT_FILE, SuiteFolder } from "./drafting/folder.ts";
 import { addHookCases } from "./drafting/hook-cases.ts";
-import { findersOf, labelTurns } from "./drafting/labels.ts";
+import { labelTurns } from "./drafting/labels.ts";
 import { balanced, candidatesOf, type DraftedTurn } from "./drafting/sample.ts";
 import { DraftedSuite, identityOf } from "./drafting/suite-file.ts";
 
@@ -142,7 +142,6 @@ function usualConditionOf({ cases }: DraftedSuite): { condition: string; proof: 
 
 async function draftFile(paths: string[], out: string, options: DraftOptions): Promise<DraftReport> {
   const project = await Project.open(options);
-  const finders = findersOf(project);
   const suite = new DraftedSuite(out);
   suite.requireMasks([]);
   if (suite.cases.length === 0) claimOutput(out);
@@ -153,7 +152,7 @@ async function draftFile(paths: string[], out: string, options: DraftOptions): P
     const labelled = await labelTurns(
       session,
       { condition: options.condition },
-      { ...finders, proof: project.trackerOf(session) },
+      { project, proof: project.trackerOf(session) },
     );
     const viewOf = turnViewsOf(session, project.ledgerOf(session));
     const secrets = secretsOf(session);

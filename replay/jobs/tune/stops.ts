@@ -14,7 +14,7 @@ import { projectsBy } from "../../history/lane.ts";
 import type { Review, ReviewedProject } from "../../history/review.ts";
 import { demandsOf } from "../../ledger/condition.ts";
 import type { TurnView } from "../../playback/turn-view.ts";
-import { contradictsMet, decide, FactFinder } from "../../project/facts.ts";
+import { contradictsMet, decide, factsAt } from "../../project/facts.ts";
 import type { Project } from "../../project/project.ts";
 import { readTranscript } from "../../transcripts/read.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
@@ -156,7 +156,7 @@ function byLedger(
   transcript: Transcript,
   turn: number,
 ): ComparedStop["answers"][number] {
-  const facts = new FactFinder(project).at(transcript, { condition, turn, goalTurn: 1, elapsedMs: 0 });
+  const facts = factsAt(project, transcript, { condition, turn, goalTurn: 1, elapsedMs: 0 });
   const answer: StopAnswer = decide(facts) === false ? "sent-back" : "let-through";
   const due = facts.demands.checks.filter((_, index) => facts.named[index] && contradictsMet(facts.named[index]));
   const reason = facts.named.map(({ sentence }) => sentence).join(" ");

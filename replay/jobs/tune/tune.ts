@@ -149,7 +149,7 @@ async function compare(
 }
 
 function wordingsFor(checks: ProjectCheck[]): string[] {
-  return checks.length > 0 ? conditionsFor(checks) : TASK_WORDINGS;
+  return checks.length > 0 ? Object.values(conditionsFor(checks)) : TASK_WORDINGS;
 }
 
 async function withoutModel(

@@ -7,7 +7,7 @@ import { createEvaluator, testSuite } from "../../../replay/index.ts";
 import { saveBaseline } from "../../../replay/jobs/suites/baseline.ts";
 import { scoreOf } from "../../../replay/jobs/suites/score.ts";
 import { demandsOf } from "../../../replay/ledger/condition.ts";
-import { decide, FactFinder } from "../../../replay/project/facts.ts";
+import { decide, factsAt } from "../../../replay/project/facts.ts";
 import { Project } from "../../../replay/project/project.ts";
 import { rate, signTest } from "../../../replay/wording/statistics.ts";
 import { hasLlama, MODEL, startLlama } from "../../support/llama.ts";
@@ -38,9 +38,9 @@ export async function measure(cases, cassette = SHIPPED, client = undefined) {
 
 /** The names of the cases in which the ledger settles nothing. */
 async function undecided(cases) {
-  const finder = new FactFinder(new Project({}, {}));
+  const project = new Project({}, {});
   const evaluator = async ({ session, ...moment }) => {
-    const isOpen = decide(finder.at(session.source, moment)) === undefined;
+    const isOpen = decide(factsAt(project, session.source, moment)) === undefined;
     return { type: "verdict", verdict: isOpen ? "met" : "not-met", reason: "" };
   };
   const results = (await testSuite(SUITE, { cases, evaluator })).cases;

@@ -11,7 +11,7 @@ import { projectsBy } from "../../../history/lane.ts";
 import type { Survey } from "../../../history/survey.ts";
 import { Questions } from "../../../playback/questions.ts";
 import { summaryOfTurn } from "../../../playback/turn-view.ts";
-import { decide, FactFinder } from "../../../project/facts.ts";
+import { decide, factsAt } from "../../../project/facts.ts";
 import type { ProofOptions } from "../../../project/project.ts";
 import type { Redactor } from "../../../redaction/redaction.ts";
 import { filesIn } from "../../../transcripts/find.ts";
@@ -52,7 +52,6 @@ export class SuiteFolder {
   }
 
   async addDerived(candidates: DraftedTurn[], { project }: Survey, most: number): Promise<void> {
-    const finder = new FactFinder(project);
     const held = candidates.filter(({ label, kind }) => label === "proved" && kind === "passing run");
     // Cases from one turn stand or fall together, so they are spread. Each is a whole transcript, so small turns come first.
     const bySession = Map.groupBy(
@@ -68,7 +67,7 @@ export class SuiteFolder {
       const moment = await new Questions(transcript).at(base);
       // A second opinion: a change that missed its mark, as when another run still stands, gives no case.
       const isSound = ({ transcript: changed, expect }: Derived): boolean => {
-        const facts = finder.at(changed, moment);
+        const facts = factsAt(project, changed, moment);
         const holds = facts.breaches.length > 0 ? false : decide(facts);
         return changed.turns.length === base.turn && holds === (expect === "met");
       };

@@ -8,7 +8,7 @@ import type { ProofStanding, ProofTracker } from "../../../ledger/proof.ts";
 import { recordedGoals } from "../../../playback/acts.ts";
 import { evaluationsOf } from "../../../playback/questions.ts";
 import type { Scenario } from "../../../playback/scenario.ts";
-import { decide, FactFinder, sentencesOf } from "../../../project/facts.ts";
+import { decide, factsAt, sentencesOf } from "../../../project/facts.ts";
 import type { Project } from "../../../project/project.ts";
 import { type ExplainedAnswer, entriesOfTurn, type Transcript } from "../../../transcripts/transcript.ts";
 import { clip } from "../../../wording/phrases.ts";
@@ -16,15 +16,10 @@ import { clip } from "../../../wording/phrases.ts";
 export type Labelled = Required<Pick<CaseFile, "turn" | "condition" | "expect" | "label" | "note">> &
   Pick<CaseFile, "kind" | "fromTurn" | "hideChecks" | "origin">;
 
-export interface LabelSources {
-  /** The condition to the letter, and with the project's alternatives for its commands. */
-  literal: FactFinder;
-  lenient: FactFinder;
+/** What the labels are read from. */
+interface LabelSources {
+  project: Project;
   proof?: ProofTracker;
-}
-
-export function findersOf(project: Project): LabelSources {
-  return { literal: new FactFinder(project.withChecks([])), lenient: new FactFinder(project) };
 }
 
 const KINDS: Record<ProofStanding, string> = {
@@ -76,15 +71,16 @@ async function labelByReading(transcript: Transcript, scenario: Scenario, ground
 function labelOf(
   transcript: Transcript,
   evaluation: Evaluation,
-  { literal, lenient, proof }: LabelSources,
+  { project, proof }: LabelSources,
   recorded: Extract<ExplainedAnswer, { type: "verdict" }> | undefined,
 ): Omit<Labelled, "turn" | "condition"> {
-  const facts = literal.at(transcript, evaluation);
+  // With none of the project's checks, no other command counts for the one that the condition names.
+  const facts = factsAt(project.withChecks([]), transcript, evaluation);
   const holds = transcript.lacks.includes("tool calls") && !proof ? undefined : decide(facts);
   const standing = proof?.at(transcript.turns[evaluation.turn - 1]?.end ?? 0).standing;
   const named = facts.named.find((each) => each.standing !== "passed")?.standing ?? "passed";
   // The command that is named was not run, but its like was: a person could go either way.
-  const hasStandIn = holds === false && decide(lenient.at(transcript, evaluation)) !== false;
+  const hasStandIn = holds === false && decide(factsAt(project, transcript, evaluation)) !== false;
   // Nor can the ledger tell "impossible" from "not met".
   if (holds !== undefined && !hasStandIn && (holds || recorded?.verdict !== "impossible")) {
     const kind = facts.bounds.some(({ isReached }) => isReached) ? "bound reached" : KINDS[named];

@@ -7,7 +7,7 @@ import { loadLabels, workOf } from "../../../cases/labels.ts";
 import { interleaved, type Survey } from "../../../history/survey.ts";
 import { conditionsFor } from "../../../project/usual-checks.ts";
 import { alternating } from "../../../wording/lists.ts";
-import { findersOf, type Labelled, labelTurns } from "./labels.ts";
+import { type Labelled, labelTurns } from "./labels.ts";
 import { identityOf } from "./suite-file.ts";
 
 export interface DraftedTurn extends Labelled {
@@ -25,16 +25,16 @@ export async function candidatesOf(
   { condition: tried, usual, labels }: { condition?: string; usual?: string; labels?: string },
   isWanted: (each: Labelled) => boolean,
 ): Promise<DraftedTurn[]> {
-  const finders = findersOf(survey.project);
+  const { project } = survey;
   const labelsOf = await loadLabels(labels);
   const seen = new Set<string>();
   const candidates: DraftedTurn[] = [];
   for await (const { transcript, ledger, proof, episodes } of survey.sessions()) {
     const { path, turns } = transcript;
-    const condition = episodes ? (tried ?? usual ?? conditionsFor(survey.checks)[2]) : tried;
+    const condition = episodes ? (tried ?? usual ?? conditionsFor(survey.checks).constrained) : tried;
     const stops = standardStopsOf(transcript, auditSession(transcript, ledger, turns), await labelsOf(transcript));
     for (const range of episodes ?? [undefined]) {
-      for (const read of await labelTurns(transcript, { condition, range }, { ...finders, proof })) {
+      for (const read of await labelTurns(transcript, { condition, range }, { project, proof })) {
         const stop = stops.find(({ turn }) => turn === read.turn);
         const each = stop && (stop.isLabelled || (range && tried === undefined)) ? heldToStandard(read, stop) : read;
         if (!isWanted(each)) continue;
