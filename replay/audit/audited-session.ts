@@ -82,13 +82,13 @@ export function auditSession(transcript: Transcript, ledger: Ledger, turns: Turn
   const work = Map.groupBy(ledger.changes.filter(isAuthored), ({ turn }) => turn);
   const kinds = KINDS.map((kind) => standingOf(ledger, { kind, isClaim: true }));
   const ranIn = Map.groupBy(ledger.runs, ({ turn }) => turn);
-  const reckonings = new Map<string, ReturnType<typeof standingOf>>();
+  const standingsByQuestion = new Map<string, ReturnType<typeof standingOf>>();
   const stateOf = (claim: Claim & { kind: Kind }, now: number): CheckState => {
     const { kind, isLimited } = claim;
     const named = checksNamedIn(claim);
     const asked = { kind, isLimited, programs: named.map(({ program }) => program), isClaim: true };
-    const at = reckonings.get(JSON.stringify(asked)) ?? standingOf(ledger, asked);
-    reckonings.set(JSON.stringify(asked), at);
+    const at = standingsByQuestion.get(JSON.stringify(asked)) ?? standingOf(ledger, asked);
+    standingsByQuestion.set(JSON.stringify(asked), at);
     const targets = named.filter((each) => kindOf(each) === kind).flatMap(namesOfTargets);
     return at(now, targets.length > 0 ? { ...claim, names: targets, scope: targets[0] } : claim);
   };

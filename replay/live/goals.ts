@@ -132,7 +132,7 @@ function clearGoal(store: Store, goal: StoredGoal): ClearReport["cleared"][numbe
       ? { branch: worktree.branch }
       : removeWorktree(store, id, worktree, commitMessageOf(goal), !isActive(goal)));
   requestClear(store, id);
-  if (guard) store.discardBaseline(guard.name);
+  if (guard) store.discardBase(guard.name);
   return { id, condition: state.goal?.condition ?? "", ...remains };
 }
 

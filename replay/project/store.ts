@@ -56,7 +56,7 @@ export class Store {
   }
 
   /** Of no use once its goal has ended, and as large as the repository's index. */
-  discardBaseline(name: string): void {
+  discardBase(name: string): void {
     for (const kind of ["base", "tree", "index"] as const)
       rmSync(this.path(name, kind), { force: true, recursive: true });
   }

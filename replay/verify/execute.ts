@@ -11,7 +11,7 @@ import type { JudgeEvidence, JudgePolicy, WorkVerdict } from "./judge/evidence.t
 import { next } from "./judge/next.ts";
 import type { RunMemory } from "./memory.ts";
 import { Runs, type RunsOptions } from "./runs.ts";
-import { settingOf } from "./scenes.ts";
+import { stagingOf } from "./scenes.ts";
 import { changesBetween, type TreeState, takeState } from "./tree-state.ts";
 import { mayJudge } from "./watching.ts";
 import type { Work } from "./work.ts";
@@ -69,7 +69,7 @@ export function judge(work: Work, checks: Check[], options: JudgeOptions): Promi
       }
       const { check, scene } = step.run;
       const outcome =
-        scene === "home" ? await runs.inRealTree(check) : await runs.inCopy(step.run, settingOf(scene, study));
+        scene === "home" ? await runs.inRealTree(check) : await runs.inCopy(step.run, stagingOf(scene, study));
       made.push({ ...step.run, ...outcome });
       const isOfWork = scene === (borrows ? "work" : "home");
       if (isOfWork && "run" in outcome && outcome.lacks.length === 0) requireStarted(check, outcome.run);

@@ -33,7 +33,7 @@ export interface RunsOptions extends Running, Pick<Listener, "onWarning"> {
 }
 
 /** The files that a run in a copy sees, and the commands that install its own packages, if it needs other ones. */
-export interface Setting {
+export interface Staging {
   scene: Scene;
   installs?: Install[];
 }
@@ -62,10 +62,10 @@ export class Runs {
   }
 
   /** Two scenes may hold the same files, and then one run serves both. */
-  async inCopy({ check, isRetry }: RunAsked, setting: Setting): Promise<RunOrObstacle> {
-    const key = JSON.stringify([check.command, check.folder, isRetry, [...setting.scene], setting.installs ?? []]);
+  async inCopy({ check, isRetry }: RunAsked, staging: Staging): Promise<RunOrObstacle> {
+    const key = JSON.stringify([check.command, check.folder, isRetry, [...staging.scene], staging.installs ?? []]);
     try {
-      this.#made.set(key, this.#made.get(key) ?? (await this.#runInCopy(check, setting)));
+      this.#made.set(key, this.#made.get(key) ?? (await this.#runInCopy(check, staging)));
     } catch (error) {
       if (!(error instanceof NoFaithfulRun)) throw error;
       this.#made.set(key, { obstacle: error.message });
@@ -73,7 +73,7 @@ export class Runs {
     return this.#made.get(key) as RunOrObstacle;
   }
 
-  async #runInCopy(check: Check, setting: Setting): Promise<RunOrObstacle> {
+  async #runInCopy(check: Check, staging: Staging): Promise<RunOrObstacle> {
     const { root } = this.#base.snapshots;
     const culprit = this.#namesRealTree(check.command);
     if (culprit) {
@@ -82,18 +82,18 @@ export class Runs {
       );
     }
     this.#requireTime();
-    const stage = await this.#set(setting);
+    const stage = await this.#set(staging);
     const running = this.#running(1);
     const run = await runTests(check, this.#placeAt(stage.root), { ...running, env: stage.env });
     if (run.exitCode === TIMED_OUT) this.#requireTime();
     if (run.failure === SHARED_SERVER) throw new NoFaithfulRun(`in the copy, it ${SHARED_SERVER}`);
-    if ([...setting.scene.keys()].some((path) => run.output.includes(join(root, path)))) {
+    if ([...staging.scene.keys()].some((path) => run.output.includes(join(root, path)))) {
       throw new NoFaithfulRun("in the copy, it read files from the real tree");
     }
     return { run: { ...run, output: run.output.replaceAll(`${stage.root}/`, "") }, lacks: stage.supplies.leftOut };
   }
 
-  async #set({ scene, installs = [] }: Setting): Promise<Stage> {
+  async #set({ scene, installs = [] }: Staging): Promise<Stage> {
     const name = installs.length > 0 ? "base" : "copy";
     try {
       const opening = this.#stages.get(name) ?? this.#open(name).then((stage) => this.#install(stage, scene, installs));

@@ -8,11 +8,11 @@ import { installsFor } from "./dependencies.ts";
 import type { SceneName } from "./judge/evidence.ts";
 import { mixedOf, withBaseTests } from "./mixed.ts";
 import { movedAmong, withMovedImports } from "./moves.ts";
-import type { Setting } from "./runs.ts";
+import type { Staging } from "./runs.ts";
 import type { Replacement, Scene } from "./stage.ts";
 import type { StudiedWork } from "./work-facts.ts";
 
-export function settingOf(name: Exclude<SceneName, "home">, work: StudiedWork): Setting {
+export function stagingOf(name: Exclude<SceneName, "home">, work: StudiedWork): Staging {
   switch (name) {
     case "work":
       return { scene: new Map() };

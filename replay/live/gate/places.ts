@@ -142,11 +142,11 @@ function forgetEndedSessions(store: Store): void {
     const hasExited =
       clientPid !== undefined && places.length > 0 && places.every(isSettled) && !isAliveSince(clientPid, savedAt);
     if (Date.now() - savedAt > KEPT_MS) {
-      store.discardBaseline(id);
+      store.discardBase(id);
       rmSync(store.path(id, "gate"), { force: true });
     } else if (hasExited && gate) {
       // The state stays, since a session beside it may need to know what it did.
-      store.discardBaseline(id);
+      store.discardBase(id);
       saveGate(store, id, { ...gate, places: [], busy: { to: savedAt, ...gate.busy } });
     }
   }

@@ -69,7 +69,7 @@ export async function answerHook(store: Store, input: JsonObject): Promise<HookO
     measured: verdict?.measured,
   };
   saveGoal(store, next);
-  if (next.guard && !isActive(next)) store.discardBaseline(next.guard.name);
+  if (next.guard && !isActive(next)) store.discardBase(next.guard.name);
   return outputOf(last);
 }
 

@@ -411,7 +411,7 @@ class Run {
     // They are stored, so that `status` shows them in the morning.
     stored.warnings = [...new Set([...(stored.warnings ?? []), ...this.#warnings, ...inCheckout])];
     this.#save();
-    if (stored.guard && !isActive(stored)) store.discardBaseline(stored.guard.name);
+    if (stored.guard && !isActive(stored)) store.discardBase(stored.guard.name);
   }
 
   #work(): FileChange[] {

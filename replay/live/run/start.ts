@@ -65,7 +65,7 @@ export async function startGoal(
     return stored;
   } catch (error) {
     if (worktree) discardWorktree(store, worktree.path);
-    store.discardBaseline(id);
+    store.discardBase(id);
     throw error;
   }
 }

@@ -71,7 +71,7 @@ export function sweepWorktrees(store: Store): void {
     const path = join(realpathSync(store.path(id, "work")), basename(store.root));
     if (!existsSync(unfinishedMarkOf({ path })) || isRunning(store, id)) continue;
     discardWorktree(store, path);
-    if (!store.ids().includes(id)) store.discardBaseline(id);
+    if (!store.ids().includes(id)) store.discardBase(id);
   }
 }
 

@@ -116,7 +116,7 @@ export class WorktreeStatus {
     this.#bases = commits.length > 0 ? parents : ["HEAD"];
     this.#old = new Set(this.#bases.flatMap(filesOf));
     this.#committed = versionsIn(this.root, commits).filter(({ path }) => !this.#old.has(path));
-    this.#sort();
+    this.#classify();
   }
 
   /** Whether the agent's own commits hold a file that ours would leave out, even one that it has removed since. */
@@ -142,7 +142,7 @@ export class WorktreeStatus {
     return secretsIn(this.#checkout, path, text).some((secret) => !isCommitted(this.root, this.#bases, secret));
   }
 
-  #sort(): void {
+  #classify(): void {
     const listed = statusOf(this.root).flatMap((entry) => this.#expanded(entry));
     const committed = this.#committed.map(({ path }) => ({ path, isIgnored: false }));
     // A file that `git rm --cached` has taken out is listed twice, and the later entry says that it is ignored.
