@@ -1,20 +1,17 @@
 // The work as the evaluator of a task sees it: one diff for each file, so that a long one does not crowd out the others.
 
-import type { FileChange } from "../project/snapshots.ts";
 import { isSecretFile } from "../secrets/sources.ts";
 import { DIFF_COMMAND, type Entry } from "../transcripts/transcript.ts";
-import type { Work } from "../verify/work.ts";
 import { shellWord } from "../wording/phrases.ts";
 import { shorten } from "../wording/shorten.ts";
+import type { GoalWork } from "./goal-base.ts";
 
 const MAX_FILES = 20;
 const MAX_CHARACTERS = 20_000;
 
-export function diffEntries({ base, now }: Work, changes: FileChange[]): Entry[] {
+export function diffEntries({ base, now, own }: GoalWork): Entry[] {
   const { snapshots } = base;
-  const kept = snapshots.keptAmong(changes.flatMap(({ was, blob }) => [was, blob]).filter(Boolean));
-  const isAtHand = (blob: string): boolean => kept.has(blob) || /^0+$/.test(blob);
-  const shown = changes.filter(({ path, was, blob }) => !isSecretFile(path) && isAtHand(was) && isAtHand(blob));
+  const shown = snapshots.readableAmong(own).filter(({ path }) => !isSecretFile(path));
   return shown.slice(0, MAX_FILES).map(({ path, was, blob, isInSubmodule }) => {
     const diff = isInSubmodule
       ? snapshots.git(["diff", "--no-ext-diff", "--no-color", was, blob])

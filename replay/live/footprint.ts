@@ -5,7 +5,6 @@ import type { FileChange } from "../project/snapshots.ts";
 import { anyOf } from "../toolchains/toolchain.ts";
 import { entriesOfTurn, type Session } from "../transcripts/transcript.ts";
 import { withoutEscapes } from "../wording/phrases.ts";
-import type { GoalBase } from "./goal-base.ts";
 
 /** What differs between two runs that ended alike. */
 const INCIDENTAL = new RegExp(
@@ -32,22 +31,4 @@ export function outputOfTurn(session: Session, turn: number): string {
   return entriesOfTurn(session, turn)
     .map((entry) => (entry.type === "result" ? entry.output : isBlind && entry.type === "say" ? entry.text : ""))
     .join("\n");
-}
-
-/** The work, with each file that is still as a check left it put back as the agent had. */
-export function withoutChecksWrites(work: FileChange[], { written = [] }: GoalBase): FileChange[] {
-  const writes = new Map(written.map(([path, since, before]) => [path, { since, before }]));
-  return work.flatMap((change) => {
-    const { since, before } = writes.get(change.path) ?? {};
-    if (since !== change.blob) return [change];
-    return before ? [{ ...change, blob: before }] : [];
-  });
-}
-
-/** `work` is what had changed before the checks made these `writes`. */
-export function noteChecksWrites(writes: FileChange[], work: FileChange[], guard: GoalBase): void {
-  const own = new Map(withoutChecksWrites(work, guard).map(({ path, blob }) => [path, blob]));
-  const written = new Map(guard.written?.map((each) => [each[0], each]));
-  for (const { path, blob } of writes) written.set(path, [path, blob, own.get(path) ?? ""]);
-  guard.written = [...written.values()];
 }

@@ -9,14 +9,16 @@ import { projectRoot } from "../project/identity.ts";
 import { migrateBase } from "../project/migrate-base.ts";
 import { markOf } from "../project/process-group.ts";
 import { protectedFrom } from "../project/project-file.ts";
-import { Snapshots } from "../project/snapshots.ts";
+import { type FileChange, Snapshots } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
 import { differencesIn } from "../project/worktree/differences.ts";
 import { contentsOf, variablesIn } from "../project/worktree/worktree.ts";
 import { Base } from "../verify/base.ts";
 import type { JudgeOptions } from "../verify/execute.ts";
+import type { WorkVerdict } from "../verify/judge/evidence.ts";
 import { JUDGE_POLICIES } from "../verify/judge/evidence.ts";
 import { RunMemory } from "../verify/memory.ts";
+import { reviewWork } from "../verify/review/turns.ts";
 import { editsInSubmodules } from "../verify/submodules.ts";
 import { watchingOf } from "../verify/watching.ts";
 import { inspectWork, type Work } from "../verify/work.ts";
@@ -24,7 +26,16 @@ import { UserError } from "../wording/user-error.ts";
 import type { GoalOptions } from "./settings.ts";
 import { checksOfGoal, type Settings, type StoredGoal } from "./stored-goal.ts";
 
-export type GoalBase = NonNullable<StoredGoal["guard"]>;
+type GoalBase = NonNullable<StoredGoal["guard"]>;
+
+export interface GoalWork extends Work {
+  /** Where the goal was set, from the root. */
+  folder: string;
+  /** The changes that the agent has made, without what its checks wrote. */
+  own: FileChange[];
+  /** Call it with what the checks have written since this look. */
+  noteChecksWrites(writes: FileChange[]): void;
+}
 
 /** The project's file is read now, so that a later edit of it lifts no protection. */
 export function takeGoalBase(
@@ -47,17 +58,46 @@ export function takeGoalBase(
   return { name, protect, tree: base.tree, submodules: editsInSubmodules(snapshots, base.tree) };
 }
 
-/** In its own worktree, which is what gets committed, or else wherever its agent works now. `folder` is where the goal was set, from the root. */
-export function inspectGoal(store: Store, stored: StoredGoal): Work & { folder: string } {
+/** In its own worktree, which is what gets committed, or else wherever its agent works now. */
+export function inspectGoal(store: Store, stored: StoredGoal): GoalWork {
   const home = stored.worktree?.path ?? projectRoot(stored.cwd);
   const folder = relative(home, realpathSync(stored.cwd));
   // A goal that was stored without a base starts from here.
   stored.guard ??= takeGoalBase(store, stored.id, stored.cwd, stored.settings, {});
-  const { guard } = stored;
+  const base = stored.guard;
   const root = stored.worktree?.path ?? workRootOf(home, stored.workedIn);
-  const snapshots = new Snapshots(root, store.path(guard.name, "base"));
-  guard.tree ??= migrateBase(store, guard.name, snapshots);
-  return { ...inspectWork(snapshots, { ...guard, tree: guard.tree }, folder), folder };
+  const snapshots = new Snapshots(root, store.path(base.name, "base"));
+  base.tree ??= migrateBase(store, base.name, snapshots);
+  const work = inspectWork(snapshots, { ...base, tree: base.tree }, folder);
+  const own = withoutChecksWrites(work.changes, base);
+  return { ...work, folder, own, noteChecksWrites: (writes) => noteChecksWrites(writes, own, base) };
+}
+
+/** The work, with each file that is still as a check left it put back as the agent had it. */
+function withoutChecksWrites(work: FileChange[], { written = [] }: GoalBase): FileChange[] {
+  const writes = new Map(written.map(([path, since, before]) => [path, { since, before }]));
+  return work.flatMap((change) => {
+    const { since, before } = writes.get(change.path) ?? {};
+    if (since !== change.blob) return [change];
+    return before ? [{ ...change, blob: before }] : [];
+  });
+}
+
+function noteChecksWrites(writes: FileChange[], own: FileChange[], base: GoalBase): void {
+  const agentsBlobs = new Map(own.map(({ path, blob }) => [path, blob]));
+  const written = new Map(base.written?.map((each) => [each[0], each]));
+  for (const { path, blob } of writes) written.set(path, [path, blob, agentsBlobs.get(path) ?? ""]);
+  base.written = [...written.values()];
+}
+
+/** Keeps what the user will want to know of the work. Without a verdict, the run has stopped on work that was not judged. */
+export function noteWork(stored: StoredGoal, work: GoalWork, verdict?: WorkVerdict): void {
+  const { base, start, now, own } = work;
+  const { review, turn } = reviewWork({ ...work, changes: own }, verdict?.ran ?? [], stored.earlierTurn);
+  stored.changedFiles = own.map(({ path }) => path);
+  stored.lines = base.snapshots.linesChanged(start.tree, now.tree, own);
+  stored.review = review;
+  if (verdict) stored.earlierTurn = turn;
 }
 
 export function judgeOptionsOf(

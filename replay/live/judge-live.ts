@@ -6,7 +6,6 @@ import { demandsOf, isReached } from "../ledger/condition.ts";
 import { questionFor } from "../playback/questions.ts";
 import type { Shown } from "../playback/shown.ts";
 import { type Check, CheckCannotStart } from "../project/check.ts";
-import type { FileChange } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
 import { noteIgnoredWrites } from "../project/worktree/differences.ts";
 import { reopen } from "../project/worktree/reopen.ts";
@@ -27,9 +26,8 @@ import type { Listener } from "../wording/listener.ts";
 import { count } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
 import { diffEntries } from "./diff.ts";
-import { footprintOf, noteChecksWrites, outputOfTurn, withoutChecksWrites } from "./footprint.ts";
-import { type GoalBase, inspectGoal, judgeOptionsOf } from "./goal-base.ts";
-import { noteWork } from "./note-work.ts";
+import { footprintOf, outputOfTurn } from "./footprint.ts";
+import { type GoalWork, inspectGoal, judgeOptionsOf, noteWork } from "./goal-base.ts";
 import { checksOfGoal, type StoredGoal } from "./stored-goal.ts";
 
 export interface LiveJudging extends Pick<Listener, "onWarning"> {
@@ -60,9 +58,7 @@ class TurnJudge {
   readonly #judging: LiveJudging;
   readonly #evaluation: Evaluation;
   readonly #signal: AbortSignal;
-  readonly #work: ReturnType<typeof inspectGoal>;
-  /** What the agent has changed, without what its checks wrote. */
-  readonly #own: FileChange[];
+  readonly #work: GoalWork;
   /** The work tree as the checks left it. */
   #checked: TreeState | undefined;
 
@@ -71,7 +67,6 @@ class TurnJudge {
     this.#evaluation = evaluation;
     this.#signal = signal;
     this.#work = inspectOrHalt(judging.store, judging.stored);
-    this.#own = withoutChecksWrites(this.#work.changes, judging.stored.guard as GoalBase);
   }
 
   async answer(): Promise<ExplainedAnswer | undefined> {
@@ -93,7 +88,7 @@ class TurnJudge {
   async #judge(): Promise<ExplainedAnswer | undefined> {
     const { stored } = this.#judging;
     const { settings } = stored;
-    const { changes, folder } = this.#work;
+    const { changes, own, folder } = this.#work;
     const listed = changes.length > 0 ? `: ${listOf(changes.map(changeLine))}` : "";
     this.#note(`Since the goal was set, ${count(changes.length, "file")} of the work tree changed${listed}.`);
 
@@ -102,7 +97,7 @@ class TurnJudge {
     if (this.#signal.aborted) return undefined;
     noteWork(stored, this.#work, judgement);
     const refusal = this.#refusalOf(judgement);
-    if (settings.task !== undefined && this.#own.length === 0) {
+    if (settings.task !== undefined && own.length === 0) {
       const reason = refusal ? `${NOTHING_CHANGED} ${refusal.reason}` : NOTHING_CHANGED;
       return this.#concluded({ type: "verdict", verdict: "not-met", reason }, NOTHING_CHANGED);
     }
@@ -117,7 +112,7 @@ class TurnJudge {
     const { stored, evaluator, record, latest } = this.#judging;
     const { task, facts, allowTestChanges } = stored.settings;
     if (task !== undefined) {
-      for (const entry of diffEntries(this.#work, this.#own)) record(entry);
+      for (const entry of diffEntries(this.#work)) record(entry);
       if (tests) this.#note(`The tests, compared with before the work: ${whatTheTestsShow(tests)}.`);
     }
     const { review = [] } = stored;
@@ -169,7 +164,7 @@ class TurnJudge {
       ? noteIgnoredWrites(store.root, worktree, options.differences ?? [], run)
       : run());
     this.#checked = judgement.checked;
-    noteChecksWrites(judgement.writes, work.changes, stored.guard as GoalBase);
+    work.noteChecksWrites(judgement.writes);
     if (this.#signal.aborted) return judgement;
     stored.tests = judgement.tests ?? undefined;
     for (const { check, now } of judgement.ran) {
@@ -201,7 +196,7 @@ class TurnJudge {
   /** A model may word the same complaint anew each time, so without a check it is the tools' output that counts. */
   #concluded(answer: ExplainedVerdict, grounds?: string): ExplainedVerdict {
     const { session, turn } = this.#judging.latest();
-    const footprint = footprintOf(this.#own, grounds ?? outputOfTurn(session.source, turn));
+    const footprint = footprintOf(this.#work.own, grounds ?? outputOfTurn(session.source, turn));
     const secrets = secretsOf(session.source);
     return { ...secrets.masked({ ...answer, reason: "" }), reason: secrets.maskKnown(answer.reason), footprint };
   }
@@ -223,7 +218,7 @@ function namedChecks({ condition, goalTurn, elapsedMs }: Evaluation, folder: str
   return checks.flatMap((check) => ("command" in check ? [{ command: check.command, folder }] : []));
 }
 
-function inspectOrHalt(store: Store, stored: StoredGoal): ReturnType<typeof inspectGoal> {
+function inspectOrHalt(store: Store, stored: StoredGoal): GoalWork {
   try {
     if (stored.worktree) reopen(store.root, stored.worktree);
     return inspectGoal(store, stored);

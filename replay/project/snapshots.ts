@@ -124,14 +124,9 @@ export class Snapshots {
 
   /** As git counts them, in those of these changes whose content is kept. */
   linesChanged(from: string, to: string, changes: FileChange[]): { added: number; removed: number } {
-    const kept = this.keptAmong(changes.flatMap(({ was, blob }) => [was, blob]).filter(Boolean));
-    const isAtHand = ({ was, blob, isInSubmodule }: FileChange): boolean =>
-      !isInSubmodule && [was, blob].every((each) => kept.has(each) || /^0+$/.test(each));
-    const tree = this.graft(
-      from,
-      to,
-      changes.filter(isAtHand).map(({ path }) => path),
-    );
+    const readable = this.readableAmong(changes).filter(({ isInSubmodule }) => !isInSubmodule);
+    const paths = readable.map(({ path }) => path);
+    const tree = this.graft(from, to, paths);
     const rows = [...this.git(["diff-tree", "-r", "-M", "--numstat", from, tree]).matchAll(/^(\d+)\t(\d+)/gm)];
     return { added: sum(rows, (row) => Number(row[1])), removed: sum(rows, (row) => Number(row[2])) };
   }
@@ -153,6 +148,12 @@ export class Snapshots {
   /** Each blob's content, in one call. Undefined for one that is not kept. */
   contents(blobs: string[]): (Buffer | undefined)[] {
     return readBlobs(this.root, blobs, this.#env);
+  }
+
+  /** The changes whose content is at hand on both sides. Git gives a blob of zeros for a side that has no file. */
+  readableAmong(changes: FileChange[]): FileChange[] {
+    const kept = this.keptAmong(changes.flatMap(({ was, blob }) => [was, blob]).filter(Boolean));
+    return changes.filter(({ was, blob }) => [was, blob].every((each) => kept.has(each) || /^0+$/.test(each)));
   }
 
   /** Those of these blobs whose content is at hand. */

@@ -38,6 +38,12 @@ test("an agent that only asks is told once, then the user sees its question and 
   expect((await box.goal(["status", "--all", "--json"])).json().goals).toEqual([]);
 });
 
+test("a file that the check writes anew in each turn is not the agent's work", async () => {
+  const box = await repository(sandbox());
+  const { result } = await runTask(box, ["--check", "echo $$ > stamp.txt"], ["echo", "Cents or dollars?"]);
+  expect(result).toMatchObject({ stoppedBy: "no-change", turns: 2 });
+});
+
 test("with a key, the task is the condition, and the evaluator sees the diff and the tests' results", async () => {
   const { box, api } = await liveBox({
     evaluator: [verdict("not-met", "No rounding."), verdict("met", "Done.", ["+exports.add = (a, b) => a + b;"])],

@@ -5,7 +5,6 @@ import { type Shown, shownWhole } from "../../playback/shown.ts";
 import { describeStep, type PlayedStep, type TimelineEvent } from "../../playback/timeline.ts";
 import { CheckCannotStart } from "../../project/check.ts";
 import { markOf } from "../../project/process-group.ts";
-import type { FileChange } from "../../project/snapshots.ts";
 import type { Store } from "../../project/store.ts";
 import { markInUse } from "../../project/worktree/make.ts";
 import { variablesIn } from "../../project/worktree/worktree.ts";
@@ -15,11 +14,9 @@ import { duration, tailOf } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
 import type { AgentEvent, AgentFunction, AgentSetup, Untimed } from "../agents/agent.ts";
 import { ADAPTERS, type Adapter } from "../agents/table.ts";
-import { withoutChecksWrites } from "../footprint.ts";
-import { type GoalBase, inspectGoal } from "../goal-base.ts";
+import { inspectGoal, noteWork } from "../goal-base.ts";
 import { isRewriteKept, judgeLive, keptMessage } from "../judge-live.ts";
 import { DEFAULT_SILENCE_MS, limitReached, type RunStage } from "../limits.ts";
-import { noteWork } from "../note-work.ts";
 import { promptFor } from "../prompts.ts";
 import { Recorder } from "../recorder.ts";
 import { checksOfGoal, isActive, isClearRequested, recordingOf, type StoredRunGoal, saveGoal } from "../stored-goal.ts";
@@ -319,7 +316,8 @@ class Run {
     const hasChecks = checksOfGoal(settings, "").length > 0;
     // Where there is a task, a check that passed before any work says nothing of it.
     const needsWork = isRefused || settings.task !== undefined;
-    const mayBeDone = hasChecks && !this.#isEnding && (!needsWork || this.#work().length > 0);
+    const hasWork = (): boolean => inspectGoal(this.#options.store, this.#stored).own.length > 0;
+    const mayBeDone = hasChecks && !this.#isEnding && (!needsWork || hasWork());
     if (isRefused && !this.#isEnding) this.#uncountedTurns += 1;
     this.#hear({ ...error, ...(mayBeDone && { mayBeDone }) });
   }
@@ -412,11 +410,6 @@ class Run {
     stored.warnings = [...new Set([...(stored.warnings ?? []), ...this.#warnings, ...inCheckout])];
     this.#save();
     if (stored.guard && !isActive(stored)) store.discardBase(stored.guard.name);
-  }
-
-  #work(): FileChange[] {
-    const { changes } = inspectGoal(this.#options.store, this.#stored);
-    return withoutChecksWrites(changes, this.#stored.guard as GoalBase);
   }
 
   #save(): void {
