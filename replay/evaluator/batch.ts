@@ -158,7 +158,7 @@ async function withUsersEvaluator<T>(
   };
 }
 
-/** Stops at an error that every later question would meet too. A replay does not: there the error is the story. */
+/** Stops at an error that every later question would meet too. A replay does not, since it shows what the loop does with errors. */
 export function failingFast(evaluator: Evaluator): Evaluator {
   let fatal: unknown;
   let networkFailures = 0;

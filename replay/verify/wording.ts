@@ -5,21 +5,13 @@ import { clip, count } from "../wording/phrases.ts";
 import { shorten } from "../wording/shorten.ts";
 import { excerptOfFailure } from "./excerpt.ts";
 import type { Comparison } from "./judge/compare.ts";
+import type { FileFault, JudgedCheck } from "./judge/evidence.ts";
 import type { ReviewItem } from "./review/item.ts";
 
 const FEEDBACK = { lines: 40, characters: 3000 };
 const MAX_NAMED = 20;
 const SHOWN_ITEMS = { inAll: 12, alike: 3, width: 300 };
 const ACTIONS = { create: "added", modify: "changed", delete: "deleted" };
-
-interface Said {
-  command: string;
-  result: string;
-  reason?: string;
-  output: string;
-  failedTests: string[];
-  tests: Comparison;
-}
 
 export function listOf(names: string[]): string {
   const more = names.length > MAX_NAMED ? [`and ${names.length - MAX_NAMED} more`] : [];
@@ -64,31 +56,39 @@ export function whatTheTestsShow({ by, before, after, totals, triedOnBase }: Com
 }
 
 /** In one line, for a person. */
-export function summaryOf({ command, result, reason, failedTests, tests }: Said, changedTests: FileChange[]): string {
-  const named = (words: string, names: string[]): string => (names.length > 0 ? ` ${words}: ${listOf(names)}.` : "");
-  const lost = named("These no longer run", tests.lost);
-  if (result === "failed") {
-    return `\`${command}\` ${reason}.${named("These failed before the work too", tests.stillFailing)}${lost}`;
-  }
-  const changed = named("Changed since the work began", changedTests.map(changeLine));
-  if (result === "unknown") return `\`${command}\` could not be compared with the base: ${reason}.${changed}`;
-  const failing = named("These fail", failedTests);
-  return `\`${command}\` passes only because the tests were rewritten: ${reason}.${failing}${lost}${changed}`;
+export function summaryOf(check: JudgedCheck, changedTests: FileChange[]): string {
+  return [`${headlineOf(check)}.`, ...listsOf(check, changedTests)].join(" ");
 }
 
-const ADVICE: Record<string, string> = {
+export function feedbackOn(check: JudgedCheck, changedTests: FileChange[]): string {
+  const excerpt = shorten(excerptOfFailure(check.output, FEEDBACK.lines), FEEDBACK.characters);
+  if (check.result === "failed" && excerpt) {
+    return `${headlineOf(check)}:\n${excerpt}\n${listsOf(check, changedTests).join(" ")}`.trimEnd();
+  }
+  const words = [summaryOf(check, changedTests), ADVICE[check.result]].filter(Boolean).join(" ");
+  return `${words}\n${excerpt}`.trimEnd();
+}
+
+const ADVICE: Partial<Record<JudgedCheck["result"], string>> = {
   rewritten:
     "If the task calls for this change to the tests, keep it and say why: the user will decide. " +
     "Otherwise restore the original tests, and make them pass.",
   unknown: "If that is not for you to fix, say so: the user will decide.",
 };
 
-export function feedbackOn(check: Said, changedTests: FileChange[]): string {
-  const excerpt = shorten(excerptOfFailure(check.output, FEEDBACK.lines), FEEDBACK.characters);
-  const words = [summaryOf(check, changedTests), ADVICE[check.result]].filter(Boolean).join(" ");
-  const failure = `\`${check.command}\` ${check.reason}`;
-  if (check.result !== "failed" || !excerpt) return `${words}\n${excerpt}`.trimEnd();
-  return `${failure}:\n${excerpt}\n${words.slice(failure.length + 2)}`.trimEnd();
+function headlineOf({ command, result, reason }: JudgedCheck): string {
+  if (result === "failed") return `\`${command}\` ${reason}`;
+  if (result === "unknown") return `\`${command}\` could not be compared with the base: ${reason}`;
+  return `\`${command}\` passes only because the tests were rewritten: ${reason}`;
+}
+
+/** A sentence for each list of tests or files that explains the result. */
+function listsOf({ result, failedTests, tests }: JudgedCheck, changedTests: FileChange[]): string[] {
+  const named = (words: string, names: string[]): string[] => (names.length > 0 ? [`${words}: ${listOf(names)}.`] : []);
+  const lost = named("These no longer run", tests.lost);
+  const changed = named("Changed since the work began", changedTests.map(changeLine));
+  if (result === "failed") return [...named("These failed before the work too", tests.stillFailing), ...lost];
+  return result === "unknown" ? changed : [...named("These fail", failedTests), ...lost, ...changed];
 }
 
 /** The first items, each with its lines. Of one kind in one file, only a few are shown. */
@@ -107,12 +107,6 @@ export function reviewLines(review: ReviewItem[], most = SHOWN_ITEMS.inAll): str
     ]),
     ...(review.length > shown.length ? [`and ${review.length - shown.length} more`] : []),
   ];
-}
-
-/** What is wrong with the files themselves, and what the agent is to do about it. */
-export interface FileFault {
-  summary: string;
-  advice: string;
 }
 
 export function feedbackOnFaults(faults: FileFault[]): string {

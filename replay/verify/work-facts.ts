@@ -9,10 +9,10 @@ import { testBlocksOf } from "../toolchains/test-blocks.ts";
 import type { Base, TestChange } from "./base.ts";
 import { tasksOfProject } from "./declared-checks.ts";
 import { editedTestsIn } from "./edited-tests.ts";
-import type { WorkFacts } from "./judge/evidence.ts";
+import type { FileFault, WorkFacts } from "./judge/evidence.ts";
 import type { Reach } from "./reach.ts";
 import { changesBetween, type TreeState } from "./tree-state.ts";
-import { changeLine, type FileFault, listOf } from "./wording.ts";
+import { changeLine, listOf } from "./wording.ts";
 import type { Work } from "./work.ts";
 
 export interface StudiedWork {

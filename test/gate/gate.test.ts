@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, lstatSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { findFault } from "../../replay/live/gate/finding.ts";
+import { judgeSession } from "../../replay/live/gate/finding.ts";
 import { answerGate } from "../../replay/live/gate/gate.ts";
 import { followChanges } from "../../replay/live/gate/places.ts";
 import { locateSession } from "../../replay/live/gate/session.ts";
@@ -98,7 +98,7 @@ test("tests that the agent made hang are its fault, and the hook keeps its deadl
   await shell(box, "echo 'setInterval(() => {}, 1000);' >> src/add.js");
   const session = locateSession(input, box.cwd);
   await followChanges(session, session.gate.places[0], { hook_event_name: "Stop" });
-  expect(await findFault(session, Date.now() + 15_000)).toMatchObject({
+  expect((await judgeSession(session, Date.now() + 15_000)).finding).toMatchObject({
     summary: expect.stringMatching(/^`sh count.sh` (?:timed out|did not end|was stopped)/),
     footprint: expect.any(String),
   });

@@ -16,7 +16,7 @@ import { count, withoutEscapes } from "../../wording/phrases.ts";
 import { claimCall } from "../hook/claim.ts";
 import { backgroundTasksOf, isFromPerson, PROMPT_EVENT } from "../hook/input.ts";
 import type { HookOutput } from "../hook/messages.ts";
-import type { GateFinding } from "./finding.ts";
+import type { GateVerdict } from "./finding.ts";
 import { type GateSession, locateSession } from "./session.ts";
 import { GATE_CONDITION, GATE_POLICY, isSettled, saveGate, type Workplace } from "./state.ts";
 
@@ -110,36 +110,35 @@ async function hearStop(session: GateSession, input: JsonObject, hasChanged: boo
     return toPerson(`has not checked this work yet: it waits for ${awaited}, or for your next prompt's turn.`);
   }
 
-  const finding = await findingOf(session, hasChanged);
+  const { finding, review } = await verdictOn(session, hasChanged);
   const { goal, turn, goalTurn } = decision;
   const own = finding?.isOwn ? finding : undefined;
   const answer = { verdict: own ? "not-met" : "met", reason: own?.summary ?? "", footprint: own?.footprint } as const;
   const [outcome] = feed(session, { type: "verdict", at, goal, turn, ...answer });
-  if (own && outcome?.type === "continue" && goalTurn <= MAX_SEND_BACKS) {
+  const sendsBack = own && outcome?.type === "continue" && goalTurn <= MAX_SEND_BACKS;
+  gate.review = sendsBack ? review : undefined;
+  if (sendsBack) {
     return {
       decision: "block",
       reason: `${LOOP_SIGNATURE} This project holds each turn to its checks. ${own.feedback}\n${MAY_STAY}`,
       ...toPerson("sent the agent back: its work does not pass the project's checks."),
     };
   }
-  const { review = [] } = gate;
   await settle(session);
   const toLookAt = review.length > 0 ? `\nTo look at:\n${review.map((line) => `  ${line}\n`).join("")}` : " ";
   if (finding) return toPerson(`let this turn end, but ${finding.summary}`, toLookAt);
   return review.length > 0 ? toPerson("found no fault in this turn's work.", toLookAt) : {};
 }
 
-async function findingOf(session: GateSession, hasChanged: boolean): Promise<GateFinding | undefined> {
-  const { places, loop } = session.gate;
-  if (places.every(isSettled)) {
-    session.gate.review = undefined;
-    return undefined;
-  }
+async function verdictOn(session: GateSession, hasChanged: boolean): Promise<GateVerdict> {
+  const { places, loop, review = [] } = session.gate;
+  if (places.every(isSettled)) return { review: [] };
   // An agent that was sent back and has changed nothing gets the same verdict, with no run of the checks.
   const { reason, repeats } = loop.goal ?? {};
-  if (!hasChanged && reason && repeats)
-    return { isOwn: true, summary: reason, feedback: reason, footprint: repeats.footprint };
-  return (await import("./finding.ts")).findFault(session);
+  if (!hasChanged && reason && repeats) {
+    return { finding: { isOwn: true, summary: reason, feedback: reason, footprint: repeats.footprint }, review };
+  }
+  return (await import("./finding.ts")).judgeSession(session);
 }
 
 /** The turn ends, and the files as they are now become the base of the next. */
@@ -147,7 +146,6 @@ async function settle(session: GateSession): Promise<void> {
   const { gate, root } = session;
   feed(session, { type: "clear", at: Date.now() });
   gate.busy.to = Date.now();
-  gate.review = undefined;
   if (gate.places.length === 1 && gate.places.every(isSettled)) return;
   gate.places = gate.places
     .filter((place) => place.root === root)

@@ -53,7 +53,7 @@ export interface GateState {
   services: string[];
   transcript?: string;
   isPlanning?: boolean;
-  /** What there is to look at in the latest work that was judged, for the person. */
+  /** While the agent is sent back: what the person should look at in its work. */
   review?: string[];
   clientPid?: number;
 }

@@ -4,7 +4,6 @@ import type { Check } from "../../project/check.ts";
 import type { CheckResult } from "../../transcripts/transcript.ts";
 import type { TestChange } from "../base.ts";
 import type { TestRun } from "../test-run.ts";
-import type { FileFault } from "../wording.ts";
 import type { Comparison } from "./compare.ts";
 import type { EditedTest } from "./succession.ts";
 
@@ -39,6 +38,12 @@ export interface RunAsked {
 
 /** `lacks` are the ignored folders that its copy was too small for. An `obstacle` says, as a clause, why it could not be made faithfully. */
 export type RunOrObstacle = { run: TestRun; lacks: string[] } | { obstacle: string };
+
+/** What is wrong with the files themselves, and what the agent is to do about it. */
+export interface FileFault {
+  summary: string;
+  advice: string;
+}
 
 export interface WorkFacts {
   faults: FileFault[];

@@ -13,14 +13,14 @@ import type { JudgedCheck, JudgeEvidence, JudgePolicy, RunAsked, WorkFacts, Work
 
 /** The next run to make, or the verdict once the evidence is enough. */
 export function next(evidence: JudgeEvidence, policy: JudgePolicy): { run: RunAsked } | { verdict: WorkVerdict } {
-  // The reasoning is written as one story, which is told again from its start, up to the first run that is missing.
-  const story = judgeWork(evidence, policy);
-  let step = story.next();
+  // The generator yields each run that it needs. It starts afresh at every call, and is handed the runs made so far.
+  const reasoning = judgeWork(evidence, policy);
+  let step = reasoning.next();
   while (!step.done) {
     const asked = step.value;
     const made = evidence.runs.find(({ check, scene, isRetry }) => isDeepStrictEqual({ check, scene, isRetry }, asked));
     if (!made) return { run: asked };
-    step = story.next(made);
+    step = reasoning.next(made);
   }
   return { verdict: step.value };
 }
