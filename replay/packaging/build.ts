@@ -29,8 +29,7 @@ const writeProgram = (path: string, code: string): void => writeFileSync(path, `
 function buildSingleFile(): void {
   const names = readdirSync(CHUNKS);
   const asCommonJs = ["--format=cjs", "--external=*", "--entry-naming=[name].mjs", `--outdir=${SCRATCH}`];
-  const ofTheFile = ["url", "filename", "dirname", "env"].map((name) => `--define=import.meta.${name}=META.${name}`);
-  bundle(...asCommonJs, ...ofTheFile, ...names.map((name) => `${CHUNKS}/${name}`));
+  bundle(...asCommonJs, "--define=import.meta=META", ...names.map((name) => `${CHUNKS}/${name}`));
   const chunks = names.map((name) => [
     `./${name}`,
     read(`${SCRATCH}/${name}`).replaceAll('import("./', 'importChunk("./'),

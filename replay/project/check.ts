@@ -7,7 +7,6 @@ import { toTranscript } from "../transcripts/read.ts";
 import type { Entry } from "../transcripts/transcript.ts";
 import { clip, duration } from "../wording/phrases.ts";
 import { UserError } from "../wording/user-error.ts";
-import { realClock } from "./clock.ts";
 import { lastWordsOf, runToEnd } from "./run-to-end.ts";
 
 export const CHECK_TIMEOUT_MS = 30 * 60_000;
@@ -59,18 +58,15 @@ export function requireOwnStatus(command: string): void {
 
 /** Its `failure` goes by the exit status alone. */
 export async function runCheck({ command, folder }: Check, root: string, running: Running): Promise<CheckRun> {
-  const { timeoutMs = CHECK_TIMEOUT_MS, env } = running;
-  const [late, over] = [new AbortController(), new AbortController()];
-  void realClock.until(Date.now() + timeoutMs, over.signal).then(() => late.abort());
-  const signal = AbortSignal.any([late.signal, ...(running.signal ? [running.signal] : [])]);
+  const { timeoutMs = CHECK_TIMEOUT_MS, env, signal } = running;
   // One stream keeps the lines in order, and a runner may name a file on one and its tests on the other.
   const { output, wasStopped, exitCode } = await runToEnd(["/bin/sh", "-c", `exec 2>&1; ${command}`], {
     keeps: KEPT_OUTPUT,
     cwd: join(root, folder),
     env,
     signal,
+    timeoutMs,
   });
-  over.abort();
   if (wasStopped)
     return { exitCode: TIMED_OUT, output, failure: `was stopped at its time limit of ${duration(timeoutMs)}` };
   return { exitCode, output, failure: exitCode === 0 ? undefined : `exited ${exitCode}` };

@@ -53,6 +53,11 @@ export function filesUnder(
   return files;
 }
 
+/** None if the folder is not there, or is closed to us. */
+export function namesIn(folder: string): string[] {
+  return orUndefined(() => readdirSync(folder)) ?? [];
+}
+
 export function statsOf(path: string): Stats | undefined {
   return orUndefined(() => lstatSync(rawBytes(path)));
 }

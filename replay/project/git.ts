@@ -52,6 +52,12 @@ export function recordsOf(output: string): string[] {
   return output.split("\0").filter(Boolean);
 }
 
+/** The files that git tracks, and those that it would. Undefined where git cannot list them. */
+export function projectFilesIn(root: string): string[] | undefined {
+  const listed = tryGit(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard");
+  return listed === undefined ? undefined : recordsOf(listed);
+}
+
 /** The files that differ from a commit, and those that git neither tracks nor ignores. */
 export function filesChangedSince(cwd: string, commit: string): string[] {
   const changed = tryGit(cwd, "--no-optional-locks", "diff", "-z", "--name-only", "--no-renames", commit);

@@ -1,10 +1,11 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
+import { constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import process from "node:process";
 import { digestOf } from "../files/digest.ts";
 import type { Variables } from "../toolchains/environment.ts";
 import { clip } from "../wording/phrases.ts";
+import { mayAccess } from "./disk.ts";
 
 /** How long a process has to end its own children before it is killed. */
 const GRACE_SECONDS = 5;
@@ -102,12 +103,6 @@ export function onGone({ child }: ProcessGroup, gone: (why: string) => void): vo
 
 export function isInstalled(program: string, cwd: string): boolean {
   const folders = program.includes("/") ? [""] : (process.env.PATH ?? "").split(delimiter);
-  return folders.some((folder) => {
-    try {
-      accessSync(resolve(cwd, folder, program), constants.X_OK);
-      return statSync(resolve(cwd, folder, program)).isFile();
-    } catch {
-      return false;
-    }
-  });
+  const paths = folders.map((folder) => resolve(cwd, folder, program));
+  return paths.some((path) => mayAccess(path, constants.X_OK) && statSync(path).isFile());
 }

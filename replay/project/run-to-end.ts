@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { INTERRUPTED } from "../wording/user-error.ts";
+import { realClock } from "./clock.ts";
 import { startGroup } from "./process-group.ts";
 
 /** Of more output than this, only the end is kept. */
@@ -11,17 +13,18 @@ export interface Finished {
   output: string;
   stdout: string;
   stderr: string;
-  /** The signal ended it. */
+  /** The signal or the time limit ended it. */
   wasStopped: boolean;
 }
 
-/** Runs a command to its end, or until `signal` aborts, and leaves none of its processes behind. */
+/** Runs a command to its end, or until `signal` aborts or its time is up, and leaves none of its processes behind. */
 export async function runToEnd(
   argv: string[],
   options: {
     cwd: string;
     input?: string;
     signal?: AbortSignal;
+    timeoutMs?: number;
     env?: Record<string, string | undefined>;
     /** How many characters of `output` and `stdout`, if more than usual. */
     keeps?: number;
@@ -42,6 +45,9 @@ export async function runToEnd(
   }
   child.stdin.end(options.input ?? "");
   const closed = new Promise((done) => child.once("close", done));
+  const { signal, timeoutMs = Infinity } = options;
+  const over = new AbortController();
+  let isLate = false;
   const exitCode = await new Promise<number>((done) => {
     child.once("exit", (code) => done(code ?? 1));
     child.once("error", (error) => {
@@ -49,10 +55,15 @@ export async function runToEnd(
       stderr.add(error.message);
       done(127);
     });
-    if (options.signal?.aborted) done(130);
-    options.signal?.addEventListener("abort", () => done(130), { once: true });
+    if (signal?.aborted) done(INTERRUPTED);
+    signal?.addEventListener("abort", () => done(INTERRUPTED), { signal: over.signal });
+    void realClock.until(Date.now() + timeoutMs, over.signal).then(() => {
+      isLate = true;
+      done(INTERRUPTED);
+    });
   });
-  const wasStopped = options.signal?.aborted ?? false;
+  over.abort();
+  const wasStopped = isLate || signal?.aborted === true;
   // A server that it left running keeps the pipes open, so their closing cannot be waited for.
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   await end();

@@ -1,6 +1,6 @@
 // The checks that a project names: in goal.config.yaml, in its manifests, or in its workflows.
 
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { parse } from "yaml";
 import { asObject, asObjects, asString, type JsonObject } from "../files/json.ts";
@@ -9,7 +9,7 @@ import { isWhole, kindOf } from "../ledger/checks.ts";
 import { stepsOfProof, tryParseProof } from "../ledger/proof.ts";
 import { isPartByName } from "../ledger/tasks.ts";
 import type { Check } from "../project/check.ts";
-import { orUndefined } from "../project/disk.ts";
+import { namesIn, orUndefined } from "../project/disk.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
 import { isInstalled } from "../project/process-group.ts";
 import { loadProjectFile, type ProjectCheck } from "../project/project-file.ts";
@@ -84,7 +84,7 @@ export function checksOnDisk(cwd: string): Check[] {
 /** The checks that the project's workflows run on a push or a pull request, at its root. */
 export function checksInWorkflows(root: string): ProjectCheck[] {
   const folder = join(root, ".github/workflows");
-  const names = (orUndefined(() => readdirSync(folder)) ?? []).filter((name) => /\.ya?ml$/.test(name));
+  const names = namesIn(folder).filter((name) => /\.ya?ml$/.test(name));
   const workflows = names.map((name) => asObject(orUndefined(() => parse(textIfAny(join(folder, name)) ?? ""))));
   const isOnChange = ({ on }: JsonObject): boolean =>
     /"pull_request|"push"(?!:\{"tags")/.test(JSON.stringify(on) ?? "");

@@ -8,7 +8,7 @@ import { parseJson } from "../files/json.ts";
 import { textIfAny } from "../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../files/write-text.ts";
 import type { Check } from "../project/check.ts";
-import { orUndefined, statsOf } from "../project/disk.ts";
+import { namesIn, orUndefined, statsOf } from "../project/disk.ts";
 import type { Snapshots } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
 import { Secrets } from "../secrets/secrets.ts";
@@ -79,13 +79,15 @@ export class RunMemory {
     const { root, outside } = this.#snapshots;
     const folders = outside.filter(isDependencies).flatMap((folder) => {
       const lib = join(root, folder, "lib");
-      const versions = existsSync(join(root, folder, "pyvenv.cfg")) ? readdirSync(lib) : [];
+      const versions = existsSync(join(root, folder, "pyvenv.cfg")) ? namesIn(lib) : [];
       return [join(root, folder), ...versions.map((version) => join(lib, version, "site-packages"))];
     });
     // A run leaves its caches there, under names like these.
     const isPackage = (name: string): boolean => !/^\.(?!package-lock|modules\.|yarn-)|^__pycache__/.test(name);
     const packages = folders.flatMap((folder) =>
-      (orUndefined(() => readdirSync(folder)) ?? []).filter(isPackage).map((name) => join(folder, name)),
+      namesIn(folder)
+        .filter(isPackage)
+        .map((name) => join(folder, name)),
     );
     return packages.map((path) => `${path} ${statsOf(path)?.mtimeMs}`).join();
   }

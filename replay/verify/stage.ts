@@ -3,7 +3,7 @@
 import { cpSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeText } from "../files/write-text.ts";
-import { cloneFile, cloneIgnoredFile, cloneLink } from "../project/copy/clone.ts";
+import { cloneEntry, cloneFile } from "../project/copy/clone.ts";
 import { copyWorkTree, type Original, type Supplies, setUp } from "../project/copy/copy.ts";
 import { Moves } from "../project/copy/moves.ts";
 import { variablesOf } from "../project/copy/variables.ts";
@@ -109,10 +109,9 @@ export class Stage {
     if (!stats) return;
     mkdirSync(rawBytes(dirname(target)), { recursive: true });
     const moves = new Moves(this.supplies.isolation.moves);
-    if (stats.isSymbolicLink()) cloneLink(source, target, moves);
-    else if (stats.isFile() && "given" in replacement) cloneIgnoredFile(source, target, moves);
-    else if (stats.isFile()) cloneFile(source, target);
-    else if (stats.isDirectory() && !hasParts) cpSync(source, target, { recursive: true, verbatimSymlinks: true });
+    if (stats.isDirectory() && !hasParts) cpSync(source, target, { recursive: true, verbatimSymlinks: true });
+    else if (stats.isFile() && "file" in replacement) cloneFile(source, target);
+    else cloneEntry(source, target, moves);
   }
 
   #note(paths: string[]): void {

@@ -84,8 +84,7 @@ async function runHook(
   const argv = args
     ? [command, ...args].map((word) => expanded(moves.inText(word)))
     : ["/bin/sh", "-c", moves.inText(command)];
-  const deadline = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]);
-  const finished = await runToEnd(argv, { cwd, env, input, signal: deadline, keeps: MAX_OUTPUT });
+  const finished = await runToEnd(argv, { cwd, env, input, signal, timeoutMs, keeps: MAX_OUTPUT });
   return finished.wasStopped
     ? failure("timeout", `the hook did not end within ${duration(timeoutMs)}`)
     : answerOf(finished);

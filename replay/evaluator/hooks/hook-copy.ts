@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { textIfAny } from "../../files/read-text.ts";
-import { cloneFile, cloneIgnoredFile, cloneLink } from "../../project/copy/clone.ts";
+import { cloneEntry, cloneFile } from "../../project/copy/clone.ts";
 import { copyWorkTree, type Original, privateFolderOf } from "../../project/copy/copy.ts";
 import { ignoredIn } from "../../project/copy/ignored.ts";
 import { Mirror } from "../../project/copy/mirror.ts";
@@ -14,7 +14,7 @@ import { giveRepository, repositoriesIn } from "../../project/copy/repository.ts
 import { openScratch, removeFolder } from "../../project/copy/scratch.ts";
 import { variablesOf } from "../../project/copy/variables.ts";
 import { filesUnder, foldersOf, isInside, realPathOf, statsOf } from "../../project/disk.ts";
-import { git, recordsOf, tryGit } from "../../project/git.ts";
+import { git, projectFilesIn } from "../../project/git.ts";
 import { projectRoot } from "../../project/identity.ts";
 import { markOf } from "../../project/process-group.ts";
 import { isNoise, MAX_IGNORED_FILES } from "../../project/snapshots.ts";
@@ -110,9 +110,8 @@ class ProjectCopy {
         removeFolder(join(repository, ".git"));
         giveRepository(root + repository.slice(copy.length), repository, moves, "brief");
         keepPushesInside(repository);
-      } else if (!isTracked.has(path) || isOfClient(path)) copyFile(source, path, moves);
-      else if (statsOf(source)?.isFile()) cloneFile(source, path);
-      else copyFile(source, path, moves);
+      } else if (isTracked.has(path) && !isOfClient(path) && statsOf(source)?.isFile()) cloneFile(source, path);
+      else cloneEntry(source, path, moves);
     };
     const isTracked = new Set(original.paths.map((path) => join(copy, path)));
     // A hook's script may name the project by its full path.
@@ -161,7 +160,7 @@ class ProjectCopy {
     fillHome({ home, config, moves, isCopied }, [...commands, ...scripts], plugin);
 
     const back = new Moves(outside.map(([from, to]) => [to, from]));
-    const restore = (path: string): void => copyFile(realPathOf(back.ofPath(path) ?? path), path, moves);
+    const restore = (path: string): void => cloneEntry(realPathOf(back.ofPath(path) ?? path), path, moves);
     const settings = Object.entries(file.env).map(([name, value]) => [name, moves.inText(value)]);
     const env: Variables = {
       ...Object.fromEntries(
@@ -183,15 +182,10 @@ class ProjectCopy {
 
 /** Outside a repository, a large folder is no project, and only what lies at its top or in `.claude` is taken. */
 function originalAt(root: string, onWarning: Listener["onWarning"]): Original {
-  const listed =
-    existsSync(join(root, ".git")) && tryGit(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard");
-  if (typeof listed === "string") {
+  const listed = existsSync(join(root, ".git")) && projectFilesIn(root);
+  if (listed) {
     const ignored = ignoredIn(root);
-    return {
-      root,
-      paths: recordsOf(listed).filter((path) => !foldersOf(path).some((each) => ignored.includes(each))),
-      ignored,
-    };
+    return { root, paths: listed.filter((path) => !foldersOf(path).some((each) => ignored.includes(each))), ignored };
   }
   const isHome = isInside(realPathOf(homeFolder()), root);
   const paths = isHome ? undefined : filesUnder(root, "", MAX_IGNORED_FILES, isNoise);
@@ -212,12 +206,6 @@ function keepPushesInside(repository: string): void {
   for (const remote of git(repository, ["remote"]).split("\n").filter(Boolean)) {
     git(repository, ["config", "--replace-all", `remote.${remote}.pushurl`, repository]);
   }
-}
-
-function copyFile(source: string, target: string, moves: Moves): void {
-  const stats = statsOf(source);
-  if (stats?.isSymbolicLink()) cloneLink(source, target, moves);
-  else if (stats?.isFile()) cloneIgnoredFile(source, target, moves);
 }
 
 /** The text of the small file that a word of a command names, if it names one. */

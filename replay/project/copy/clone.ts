@@ -72,7 +72,14 @@ export function cloneIgnoredFile(source: string, target: string, moves: Moves): 
   fs.utimesSync(rawBytes(target), atime, mtime);
 }
 
-/** Whether `target` is what `cloneIgnoredFile` or `cloneLink` would make of `source` now. */
+/** A link as a link, and a file as an ignored one. Anything else is left out. */
+export function cloneEntry(source: string, target: string, moves: Moves): void {
+  const stats = statsOf(source);
+  if (stats?.isSymbolicLink()) cloneLink(source, target, moves);
+  else if (stats?.isFile()) cloneIgnoredFile(source, target, moves);
+}
+
+/** Whether `target` is what `cloneEntry` would make of `source` now. */
 export function isCloneOf(source: string, target: string, moves: Moves): boolean {
   if (statsOf(target)?.isSymbolicLink()) return moves.ofPath(realPathOf(source)) === realPathOf(target);
   const original = orUndefined(() => movedText(source, moves) ?? fs.readFileSync(rawBytes(source)));

@@ -1,16 +1,7 @@
 // Makes the copies that `run --worktree`, `verify` and the gate work in. There is one rule:
 // a copy owns every file that it can write, and loads no code from the checkout.
 
-import {
-  constants,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  realpathSync,
-  statSync,
-  symlinkSync,
-  unlinkSync,
-} from "node:fs";
+import { constants, existsSync, mkdirSync, realpathSync, statSync, symlinkSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import process from "node:process";
 import { asObject, parseJson } from "../../files/json.ts";
@@ -20,7 +11,17 @@ import type { Variables } from "../../toolchains/environment.ts";
 import { isBuildFolder } from "../../toolchains/files.ts";
 import { clip } from "../../wording/phrases.ts";
 import { UserError } from "../../wording/user-error.ts";
-import { filesUnder, foldersOf, isInside, mayAccess, orUndefined, rawBytes, realPathOf, statsOf } from "../disk.ts";
+import {
+  filesUnder,
+  foldersOf,
+  isInside,
+  mayAccess,
+  namesIn,
+  orUndefined,
+  rawBytes,
+  realPathOf,
+  statsOf,
+} from "../disk.ts";
 import { git, mainCheckoutOf, recordsOf, tryGit, worktreesOf } from "../git.ts";
 import { PROJECT_FILE } from "../identity.ts";
 import { lastWordsOf, runToEnd } from "../run-to-end.ts";
@@ -182,7 +183,7 @@ export function checkoutsOf(root: string, copy: string): Move[] {
 /** The folders beside the project that its files name, as a manifest does with `path = "../shared"`. */
 function neighboursOf(root: string): string[] {
   const worktrees = worktreesOf(root);
-  const names = (orUndefined(() => readdirSync(dirname(root))) ?? []).filter(
+  const names = namesIn(dirname(root)).filter(
     (name) => !name.startsWith(".") && !worktrees.some((each) => isInside(each, join(dirname(root), name))),
   );
   if (names.length === 0 || names.length > MAX_NEIGHBOURS) return [];
@@ -193,12 +194,12 @@ function neighboursOf(root: string): string[] {
 
 /** Runs the project's `setup` in a new copy. It finds the checkout in GOAL_TS_CHECKOUT. */
 export async function setUp(command: string, cwd: string, original: Original, env: Variables): Promise<void> {
-  const signal = AbortSignal.any([
-    AbortSignal.timeout(SETUP_TIMEOUT_MS),
-    ...(original.signal ? [original.signal] : []),
-  ]);
-  const variables = { ...env, GOAL_TS_CHECKOUT: mainCheckoutOf(original.root) };
-  const { exitCode, output } = await runToEnd(["/bin/sh", "-c", command], { cwd, env: variables, signal });
+  const { exitCode, output } = await runToEnd(["/bin/sh", "-c", command], {
+    cwd,
+    env: { ...env, GOAL_TS_CHECKOUT: mainCheckoutOf(original.root) },
+    signal: original.signal,
+    timeoutMs: SETUP_TIMEOUT_MS,
+  });
   if (exitCode === 0) return;
   throw new UserError(
     `The "setup" command of ${PROJECT_FILE} exited ${exitCode} in the copy: ${clip(lastWordsOf(output), 300)}`,

@@ -3,9 +3,9 @@
 import { appendFileSync, cpSync, existsSync, linkSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { textIfAny } from "../../files/read-text.ts";
-import { filesUnder, orUndefined, statsOf } from "../disk.ts";
+import { filesUnder, orUndefined } from "../disk.ts";
 import { git, tryGit } from "../git.ts";
-import { cloneFile, cloneIgnoredFile, cloneLink } from "./clone.ts";
+import { cloneEntry, cloneFile } from "./clone.ts";
 import type { Moves } from "./moves.ts";
 
 /** Nobody is there to mend what a hook refuses, or to type a passphrase. */
@@ -70,9 +70,8 @@ function copyIndex(index: string, folder: string): void {
 
 function copyHooks(from: string, to: string, moves: Moves): void {
   for (const name of filesUnder(from, "", Infinity, (path) => path.endsWith(".sample")) ?? []) {
-    const clone = statsOf(join(from, name))?.isSymbolicLink() ? cloneLink : cloneIgnoredFile;
     mkdirSync(dirname(join(to, name)), { recursive: true });
-    clone(join(from, name), join(to, name), moves);
+    cloneEntry(join(from, name), join(to, name), moves);
   }
 }
 

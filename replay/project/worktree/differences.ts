@@ -16,8 +16,8 @@ import { isCompiled } from "../copy/copy.ts";
 import { isInstalledAt, isLinkedWorktree } from "../copy/ignored.ts";
 import { type Move, Moves } from "../copy/moves.ts";
 import { repositoriesIn } from "../copy/repository.ts";
-import { filesUnder, foldersOf, isInside, orUndefined, rawBytes, realPathOf, statsOf } from "../disk.ts";
-import { git, recordsOf, tryGit } from "../git.ts";
+import { filesUnder, foldersOf, isInside, namesIn, orUndefined, rawBytes, realPathOf, statsOf } from "../disk.ts";
+import { git, projectFilesIn, recordsOf, tryGit } from "../git.ts";
 import { isNoise } from "../snapshots.ts";
 import { filesChangedIn, WHY_OMITTED, WorktreeStatus } from "./status.ts";
 import { contentsOf, saveContents, timeNowIn, type Worktree } from "./worktree.ts";
@@ -209,15 +209,15 @@ function editedPackageFiles(root: string, packages: string, since: number): stri
 
 /** The packages that the checkout lacks, unless the project names one of them. Then the others may be its dependencies. */
 function undeclaredPackages(checkout: string, root: string, packages: string): string[] {
-  const namesIn = (folder: string): string[] => orUndefined(() => readdirSync(join(root, folder))) ?? [];
+  const namesAt = (folder: string): string[] => namesIn(join(root, folder));
   const homes = packages.endsWith("node_modules/")
-    ? [packages, ...namesIn(packages).flatMap((name) => (name.startsWith("@") ? `${packages}${name}/` : []))]
-    : namesIn(`${packages}lib`).map((version) => `${packages}lib/${version}/site-packages/`);
+    ? [packages, ...namesAt(packages).flatMap((name) => (name.startsWith("@") ? `${packages}${name}/` : []))]
+    : namesAt(`${packages}lib`).map((version) => `${packages}lib/${version}/site-packages/`);
   const added = homes
-    .flatMap((home) => namesIn(home).flatMap((name) => (/^[a-z\d]/i.test(name) ? home + name : [])))
+    .flatMap((home) => namesAt(home).flatMap((name) => (/^[a-z\d]/i.test(name) ? home + name : [])))
     .filter((path) => !statsOf(join(checkout, path)));
   if (added.length === 0) return [];
-  const files = recordsOf(tryGit(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard") ?? "");
+  const files = projectFilesIn(root) ?? [];
   const lists = files.filter((path) => isManifest(path) || NAMES_PACKAGES.test(path));
   // Python writes a version after the name, and an underscore for a dash.
   const names = added.map((path) =>

@@ -8,7 +8,7 @@ import { privateFolderOf } from "../copy/copy.ts";
 import { ignoredIn, inventoryOf, isLinkedWorktree } from "../copy/ignored.ts";
 import { repositoriesIn } from "../copy/repository.ts";
 import { removeFolder } from "../copy/scratch.ts";
-import { orUndefined, statsOf } from "../disk.ts";
+import { namesIn, statsOf } from "../disk.ts";
 import { commitOf, gitPath, tryGit } from "../git.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -22,7 +22,7 @@ export function isHalfMade({ path }: Worktree): boolean {
 /** Takes a linked worktree, if this is one, off the list in the user's repository. Returns the commit that it was at. */
 export function unlinkWorktree(checkout: string, path: string): string | undefined {
   const list = join(gitPath(checkout, "--git-common-dir") ?? checkout, "worktrees");
-  const folder = (orUndefined(() => readdirSync(list)) ?? [])
+  const folder = namesIn(list)
     .map((name) => join(list, name))
     .find((each) => resolve(each, textIfAny(join(each, "gitdir"))?.trim() ?? "") === join(path, ".git"));
   if (!folder) return undefined;

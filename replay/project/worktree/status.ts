@@ -6,7 +6,17 @@ import process from "node:process";
 import { secretsIn } from "../../secrets/secret-files.ts";
 import { isLinkedWorktree } from "../copy/ignored.ts";
 import { foldersOf, orUndefined, rawBytes, statsOf } from "../disk.ts";
-import { filesChangedSince, git, gitPath, ignoredAmong, readBlobs, recordsOf, tryGit, unhideFiles } from "../git.ts";
+import {
+  filesChangedSince,
+  git,
+  gitPath,
+  ignoredAmong,
+  projectFilesIn,
+  readBlobs,
+  recordsOf,
+  tryGit,
+  unhideFiles,
+} from "../git.ts";
 import { PINNED } from "../glance.ts";
 import { commitsMadeIn } from "./branch.ts";
 import { type Contents, contentsOf, type Worktree } from "./worktree.ts";
@@ -174,8 +184,8 @@ export class WorktreeStatus {
     if (!existsSync(join(this.root, bare, ".git"))) return isTracked ? [entry] : [];
     this.nested.push(`${bare}/`);
     if (isLinkedWorktree(join(this.root, bare))) return [{ ...entry, path: `${bare}/` }];
-    const listed = tryGit(join(this.root, bare), "ls-files", "-z", "--cached", "--others", "--exclude-standard");
-    return recordsOf(listed ?? "").flatMap((file) => this.#expanded({ ...entry, path: `${bare}/${file}` }));
+    const files = projectFilesIn(join(this.root, bare)) ?? [];
+    return files.flatMap((file) => this.#expanded({ ...entry, path: `${bare}/${file}` }));
   }
 
   #whyOmitted(path: string): string | undefined {
