@@ -80,6 +80,11 @@ export class Batch {
     return new Batch({ ...this.#options, ...changes }, this.#budget);
   }
 
+  /** Throws now what `with` would throw later for a mistake in the options, or in a hook's file. */
+  async check(): Promise<void> {
+    await this.with(async () => {});
+  }
+
   async with<T>(
     work: (evaluator: Evaluator, parts?: ModelEvaluator) => Promise<T>,
     defaults: Defaults = {},

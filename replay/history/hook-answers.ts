@@ -2,12 +2,11 @@ import { announceHook } from "../evaluator/hooks/hook-evaluator.ts";
 import { type StopAnswer, stopAnswerOf } from "../evaluator/hooks/hook-record.ts";
 import { ask, type Evaluator } from "../evaluator/question.ts";
 import { shownWithoutGoals } from "../playback/shown.ts";
-import { History } from "../transcripts/history.ts";
+import { History, requireFiles } from "../transcripts/history.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
 import { stopsIn, type Transcript } from "../transcripts/transcript.ts";
 import type { Listener } from "../wording/listener.ts";
 import { clip } from "../wording/phrases.ts";
-import { UserError } from "../wording/user-error.ts";
 
 const REASON_LENGTH = 400;
 
@@ -32,7 +31,7 @@ export async function askAtStops(hook: Evaluator, transcript: Transcript, first 
 }
 
 export async function announceOnHistory(hook: string, { files }: History, options: Listener): Promise<void> {
-  if (files.includes("-")) throw new UserError("A hook reads the session's file. Save standard input to a file first.");
+  requireFiles(files);
   let stops = 0;
   for await (const session of new History(files, {}, files.length > 1).read("outline")) stops += stopsIn(session);
   announceHook(hook, stops, options);

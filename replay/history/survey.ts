@@ -56,8 +56,6 @@ export class Survey {
     options: ProofOptions & Listener & { since?: Date },
     cuts = true,
   ): Promise<Survey> {
-    if (paths.includes("-"))
-      throw new UserError("A history is read more than once. Save standard input to a file first.");
     const project = await Project.open(options);
     const reviewed = await review(new History(paths), { ...options, onProgress: undefined });
     const parts = { history: new History(paths, options), project, reviewed, since: options.since };

@@ -97,6 +97,11 @@ export class History {
   }
 }
 
+/** For a job that reads its sessions more than once, or names them by their paths. */
+export function requireFiles(paths: string[]): void {
+  if (paths.includes("-")) throw new UserError("This needs sessions in files. Save standard input to a file first.");
+}
+
 export interface Opened<T> {
   value?: T;
   skipped?: Skipped;

@@ -12,7 +12,7 @@ import { summaryOfTurn } from "../../playback/turn-view.ts";
 import { Project, type ProofOptions } from "../../project/project.ts";
 import { CAUTION, type RedactionOptions, Redactor, type Removed } from "../../redaction/redaction.ts";
 import { checkCondition } from "../../settings/condition.ts";
-import { History, type Skipped } from "../../transcripts/history.ts";
+import { History, requireFiles, type Skipped } from "../../transcripts/history.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { commonest } from "../../wording/statistics.ts";
@@ -70,8 +70,7 @@ export async function draft(paths: string[], options: DraftOptions = {}): Promis
   // A suite that needs nothing outside its folder is to stay so.
   if (basename(out) === SUITE_FILE && [out, join(dirname(out), "sessions/01.jsonl")].every(existsSync))
     out = dirname(out);
-  if (paths.includes("-"))
-    throw new UserError("A suite names its transcripts by path. Save standard input to a file first.");
+  requireFiles(paths);
   const condition = options.condition === undefined ? undefined : checkCondition(options.condition);
   if (!/\.(?:ya?ml|json)$/i.test(out)) return draftFolder(paths, out, { ...options, condition });
   if (needsFolder)

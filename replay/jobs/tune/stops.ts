@@ -27,12 +27,16 @@ import { CheckTimes, nameOfCheck } from "./waiting.ts";
 
 const TEXT_LENGTH = 400;
 
+/** By session and turn. */
+export type Answers = Map<string, Map<number, Judged>>;
+type LabelsOf = Awaited<ReturnType<typeof loadLabels>>;
+
 export interface Contender {
   /** The condition, or the hook's path. */
   name: string;
   kind: "none" | "recommended" | "condition" | "hook";
-  /** For a condition that a model has judged: its answers, by session and turn. */
-  verdicts?: Map<string, Map<number, Judged>>;
+  /** For a condition that a model has judged: its answers. */
+  verdicts?: Answers;
 }
 
 export interface ComparedStop extends StandardStop {
@@ -61,92 +65,104 @@ export async function putToStops(
   options: TuneOptions,
 ): Promise<Stops> {
   const hooks = candidates.filter(({ kind }) => kind === "hook");
-  const files = (hooks.length > 0 ? projects.flatMap((each) => each.files) : leading.files).toSorted(
-    (a, b) => a.index - b.index,
-  );
-  const batches = hooks.map(({ name }) => batch.changed({ hook: name }));
+  const chosen = hooks.length > 0 ? projects.flatMap((each) => each.files) : leading.files;
+  const files = chosen.toSorted((a, b) => a.index - b.index);
   // A mistake in any hook's file shows before the first is run.
-  for (const each of batches) await each.with(async () => ({}));
-  const labelsOf = await loadLabels(options.labels);
-  for (const { name } of hooks)
-    announceHook(
-      name,
-      sum(files, ({ stops }) => stops),
-      options,
-    );
+  for (const { name } of hooks) await batch.changed({ hook: name }).check();
+  const table = new StopTable(leading, candidates, await loadLabels(options.labels), options);
+  const stopCount = sum(files, ({ stops }) => stops);
+  for (const { name } of hooks) announceHook(name, stopCount, options);
 
-  const projectAt = projectsBy(options);
-  const times = new CheckTimes(
-    leading.checks,
-    candidates.flatMap(({ name, kind }) => (kind === "hook" ? [] : demandsOf(name).checks)),
-  );
-  const answers = new Map(candidates.map((each) => [each, each.verdicts ?? new Map<string, Map<number, Judged>>()]));
-  const firstTurnOf = (transcript: Transcript, { session }: File): number =>
-    Math.max(session.copiedUntil, lastTurnBefore(transcript, options.since?.getTime())) + 1;
+  const eachFile = async (play: (file: File) => Promise<ComparedStop[]>): Promise<ComparedStop[]> => {
+    let done = 0;
+    const counted = (file: File) => play(file).finally(() => options.onProgress?.(done++, files.length));
+    return (await pMap(files, counted, { concurrency: batch.concurrency })).flat();
+  };
+  const read = ({ session }: File, needsText = false): Promise<Transcript> =>
+    readTranscript(session.path, needsText || options.glimpses ? "text" : "ledger");
+  let stops = hooks.length > 0 ? [] : await eachFile(async (file) => table.stopsOf(await read(file), file));
+  const provenances: Provenance[] = [];
+  // One reading of the history for each hook. The last also fills the table, while the hook's processes run.
+  await keepingCopies(async () => {
+    for (const hook of hooks) {
+      const provenance = await batch.changed({ hook: hook.name }).with(async (given, parts) => {
+        const evaluator = failingFast(given);
+        stops = await eachFile(async (file) => {
+          // Another agent's session is converted from its text.
+          const transcript = await read(file, parts?.asksModel || file.session.format !== "claude-code");
+          await table.askHook(hook, evaluator, transcript, file);
+          return hook === hooks.at(-1) ? table.stopsOf(transcript, file) : [];
+        });
+      });
+      provenances.push(provenance);
+    }
+  });
+  return { stops, times: table.times, provenances };
+}
 
-  const compare = async (transcript: Transcript, file: File): Promise<ComparedStop[]> => {
+/** Each candidate's answer at each stop. */
+class StopTable {
+  readonly times: CheckTimes;
+  readonly #leading: ReviewedProject;
+  readonly #candidates: Contender[];
+  readonly #labelsOf: LabelsOf;
+  readonly #options: TuneOptions;
+  readonly #projectAt: ReturnType<typeof projectsBy>;
+  readonly #hookAnswers: Map<Contender, Answers>;
+
+  constructor(leading: ReviewedProject, candidates: Contender[], labelsOf: LabelsOf, options: TuneOptions) {
+    const named = candidates.flatMap(({ name, kind }) => (kind === "hook" ? [] : demandsOf(name).checks));
+    this.times = new CheckTimes(leading.checks, named);
+    this.#leading = leading;
+    this.#candidates = candidates;
+    this.#labelsOf = labelsOf;
+    this.#options = options;
+    this.#projectAt = projectsBy(options);
+    this.#hookAnswers = new Map(candidates.filter(({ kind }) => kind === "hook").map((hook) => [hook, new Map()]));
+  }
+
+  async askHook(hook: Contender, evaluator: Evaluator, transcript: Transcript, file: File): Promise<void> {
+    const answers = await askAtStops(evaluator, transcript, this.#firstTurnOf(transcript, file));
+    this.#hookAnswers.get(hook)?.set(transcript.path, answers);
+  }
+
+  /** Call it once every hook has been asked about this session. */
+  async stopsOf(transcript: Transcript, file: File): Promise<ComparedStop[]> {
     const { path, cwd } = transcript;
-    const project = await projectAt(cwd);
-    const isLeading = leading.files.includes(file);
-    const withChecks = project.file.checks ? project : project.withChecks(leading.checks);
-    if (isLeading) times.note(transcript, withChecks);
+    const project = await this.#projectAt(cwd);
+    const isLeading = this.#leading.files.includes(file);
+    const withChecks = project.file.checks ? project : project.withChecks(this.#leading.checks);
+    if (isLeading) this.times.note(transcript, withChecks);
     const answerOf = (candidate: Contender, turn: number): ComparedStop["answers"][number] => {
       if (candidate.kind !== "hook" && !isLeading) return null;
       if (candidate.kind === "none") return { answer: "let-through", reason: "" };
-      if (candidate.kind === "hook" || candidate.verdicts) return answers.get(candidate)?.get(path)?.get(turn) ?? null;
-      return byLedger(candidate.name, withChecks, transcript, turn);
+      const given = candidate.verdicts ?? this.#hookAnswers.get(candidate);
+      return given ? (given.get(path)?.get(turn) ?? null) : byLedger(candidate.name, withChecks, transcript, turn);
     };
-    let viewOf: ((turn: number) => TurnView) | undefined;
-    const stops = standardStopsOf(transcript, file.session, await labelsOf(transcript))
-      .filter(({ turn }) => turn >= firstTurnOf(transcript, file))
+    const firstTurn = this.#firstTurnOf(transcript, file);
+    const stops = standardStopsOf(transcript, file.session, await this.#labelsOf(transcript))
+      .filter(({ turn }) => turn >= firstTurn)
       .map((stop): ComparedStop => {
-        const own = candidates.map((each) => answerOf(each, stop.turn));
-        const isHooksMistake = own.some(
-          (each, index) =>
-            each && candidates[index]?.kind === "hook" && (each.answer === "error" || mistakeAt(stop, each.answer)),
-        );
-        if (options.glimpses || isHooksMistake) viewOf ??= turnViewsOf(transcript, project.ledgerOf(transcript));
-        const view = options.glimpses || isHooksMistake ? viewOf?.(stop.turn) : undefined;
-        return { path, ...stop, lastWords: closingWordsOf(transcript, stop.turn), answers: own, view };
+        const answers = this.#candidates.map((each) => answerOf(each, stop.turn));
+        return { path, ...stop, lastWords: closingWordsOf(transcript, stop.turn), answers };
       });
-    return secretsOf(transcript)
-      .masked(stops)
-      .map((stop) => ({ ...stop, lastWords: clip(stop.lastWords, TEXT_LENGTH) }));
-  };
-
-  /** One reading of the history for each hook. The last also does the comparing, while the hook's processes run. */
-  const pass = async (hook?: Contender, evaluator?: Evaluator, needsText = false): Promise<ComparedStop[]> => {
-    let done = 0;
-    const play = async (file: File): Promise<ComparedStop[]> => {
-      // Another agent's session is converted from its text.
-      const isConverted = hook !== undefined && file.session.format !== "claude-code";
-      const transcript = await readTranscript(
-        file.session.path,
-        needsText || isConverted || options.glimpses ? "text" : "ledger",
-      );
-      if (hook && evaluator)
-        answers.get(hook)?.set(transcript.path, await askAtStops(evaluator, transcript, firstTurnOf(transcript, file)));
-      options.onProgress?.(done++, files.length);
-      return hook === hooks.at(-1) ? compare(transcript, file) : [];
-    };
-    return (await pMap(files, play, { concurrency: batch.concurrency })).flat();
-  };
-  if (hooks.length === 0) return { stops: await pass(), times, provenances: [] };
-  return keepingCopies(async () => {
-    const passes: (Provenance & { stops: ComparedStop[] })[] = [];
-    for (const [index, each] of batches.entries()) {
-      passes.push(
-        await each.with(async (evaluator, parts) => ({
-          stops: await pass(hooks[index], failingFast(evaluator), parts?.asksModel),
-        })),
-      );
+    const shown = stops.filter((stop) => this.#options.glimpses || this.#isHooksMistake(stop));
+    if (shown.length > 0) {
+      const viewOf = turnViewsOf(transcript, project.ledgerOf(transcript));
+      for (const stop of shown) stop.view = viewOf(stop.turn);
     }
-    return {
-      stops: passes.flatMap(({ stops }) => stops),
-      times,
-      provenances: passes.map(({ stops: _, ...provenance }) => provenance),
-    };
-  });
+    const masked = secretsOf(transcript).masked(stops);
+    return masked.map((stop) => ({ ...stop, lastWords: clip(stop.lastWords, TEXT_LENGTH) }));
+  }
+
+  #isHooksMistake(stop: ComparedStop): boolean {
+    const ofHooks = stop.answers.filter((_, index) => this.#candidates[index]?.kind === "hook");
+    return ofHooks.some((each) => each && (each.answer === "error" || mistakeAt(stop, each.answer)));
+  }
+
+  #firstTurnOf(transcript: Transcript, { session }: File): number {
+    return Math.max(session.copiedUntil, lastTurnBefore(transcript, this.#options.since?.getTime())) + 1;
+  }
 }
 
 /** Where the transcript does not show how a check stood, nobody is sent back. */

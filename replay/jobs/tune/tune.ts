@@ -11,7 +11,7 @@ import type { ProjectCheck } from "../../project/project-file.ts";
 import { conditionsFor } from "../../project/usual-checks.ts";
 import { checkCondition } from "../../settings/condition.ts";
 import { preset, resolvePolicy } from "../../settings/policy.ts";
-import { History, type Skipped } from "../../transcripts/history.ts";
+import { History, requireFiles, type Skipped } from "../../transcripts/history.ts";
 import { sum } from "../../wording/lists.ts";
 import { count } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
@@ -19,7 +19,7 @@ import { type Compared, comparisonOf } from "./comparison.ts";
 import { runContest } from "./contest.ts";
 import type { TuneOptions } from "./options.ts";
 import { type Plan, planEpisodes } from "./plan.ts";
-import { type Contender, putToStops } from "./stops.ts";
+import { type Answers, type Contender, putToStops } from "./stops.ts";
 import { type Tuning, tallyTrials } from "./tuning.ts";
 
 /** What `tune --json` prints. */
@@ -40,8 +40,7 @@ export async function tune(
 ): Promise<TuneReport> {
   const own = [...new Set(given.conditions?.map(checkCondition))];
   const policy = (await resolvePolicy(given.policy)) ?? preset("default");
-  if (paths.includes("-"))
-    throw new UserError("A history is read more than once. Save standard input to a file first.");
+  requireFiles(paths);
   const hooks = [hook].flat();
   const areOnlyChecks = own.every((each) => demandsOf(each).isOnlyChecks);
   const byChecks = (): Promise<TuneReport> => withoutModel(paths, own, hooks, given, policy.name);
@@ -96,8 +95,8 @@ export async function tune(
 }
 
 /** What a model said of one condition, by session and turn. */
-function verdictsOf({ sessions, episodes = [] }: Tuning, candidate: number): Contender["verdicts"] {
-  const bySession = new Map<string, Map<number, Judged>>();
+function verdictsOf({ sessions, episodes = [] }: Tuning, candidate: number): Answers {
+  const bySession: Answers = new Map();
   for (const { path, stops } of [...sessions, ...episodes]) {
     const answers = bySession.get(path) ?? new Map<number, Judged>();
     for (const { turn, verdict, reason } of stops[candidate]?.verdicts ?? []) {

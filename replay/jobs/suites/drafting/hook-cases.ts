@@ -46,7 +46,7 @@ export async function addHookCases(
   options: HookDraft,
 ): Promise<number> {
   const batch = new Batch(options);
-  await batch.with(async () => ({}));
+  await batch.check();
   await announceOnHistory(options.hook, history, options);
   const { mistakes } = await batch.with(async (evaluator) => {
     const hook = failingFast(evaluator);
