@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { CHECK_TIMEOUT_MS, type Check, type Running, runCheck, TIMED_OUT } from "../project/check.ts";
+import { stepsOfCommand } from "../project/check-steps.ts";
 import { foldersOf } from "../project/disk.ts";
 import { markOf } from "../project/process-group.ts";
 import { lastWordsOf } from "../project/run-to-end.ts";
@@ -19,7 +20,8 @@ import { NoFaithfulRun } from "./judge/asking.ts";
 import type { RunAsked, RunOrObstacle } from "./judge/evidence.ts";
 import type { Reach } from "./reach.ts";
 import { type Scene, Stage } from "./stage.ts";
-import { runTests, SHARED_SERVER, type TestSite } from "./test-run.ts";
+import { readTrace, SHARED_SERVER, type TestRun } from "./test-run.ts";
+import { traceCheck } from "./trace.ts";
 import { mayJudge } from "./watching.ts";
 
 /** Under a deadline, a check that hangs must leave time to see whether it did so on the base. */
@@ -58,7 +60,7 @@ export class Runs {
 
   async inRealTree(check: Check): Promise<RunOrObstacle> {
     const share = this.#options.deadline ? SHARE_OF_DEADLINE : 1;
-    return { run: await runTests(check, this.#placeAt(this.#base.snapshots.root), this.#running(share)), lacks: [] };
+    return { run: await this.#runAt(this.#base.snapshots.root, check, this.#running(share)), lacks: [] };
   }
 
   /** Two scenes may hold the same files, and then one run serves both. */
@@ -84,7 +86,7 @@ export class Runs {
     this.#requireTime();
     const stage = await this.#set(staging);
     const running = this.#running(1);
-    const run = await runTests(check, this.#placeAt(stage.root), { ...running, env: stage.env });
+    const run = await this.#runAt(stage.root, check, { ...running, env: stage.env });
     if (run.exitCode === TIMED_OUT) this.#requireTime();
     if (run.failure === SHARED_SERVER) throw new NoFaithfulRun(`in the copy, it ${SHARED_SERVER}`);
     if ([...staging.scene.keys()].some((path) => run.output.includes(join(root, path)))) {
@@ -142,16 +144,17 @@ export class Runs {
     return stage;
   }
 
-  #placeAt(root: string): TestSite {
+  async #runAt(root: string, check: Check, running: Running): Promise<TestRun> {
     const { file, folder } = this.#base.project;
-    const isCopy = root !== this.#base.snapshots.root || this.#options.worktree !== undefined;
-    return {
+    const site = {
       root,
-      isCopy,
+      isCopy: root !== this.#base.snapshots.root || this.#options.worktree !== undefined,
       paths: this.paths,
       report: file.report && join(folder, file.report),
       scratch: this.#scratch,
     };
+    const trace = await traceCheck(check, site, running);
+    return readTrace(trace, check, site, stepsOfCommand(check.command, join(root, check.folder)));
   }
 
   #running(share: number): Running {
