@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { denoTestResults } from "./deno-test.ts";
 import { nodeTestResults } from "./node-test.ts";
-import type { TestReporting } from "./test-results.ts";
+import type { TestReporting, TestResult } from "./test-results.ts";
 
 /**
  * Node loads this ahead of every program that the check starts. In a runner it listens for the results, and takes itself
@@ -133,5 +133,14 @@ export const JAVASCRIPT_REPORTING: TestReporting = {
     const report = `--reporter=junit --reporter-outfile=${join(folder, "results/bun.xml")}`;
     return { ...variables, BUN_OPTIONS: `${env.BUN_OPTIONS ?? ""} ${report}`.trim() };
   },
-  resultsIn: (lines, isFile) => [...nodeTestResults(lines, isFile), ...denoTestResults(lines)],
+  resultsIn: (lines, isFile) => [...nodeTestResults(lines, isFile), ...denoTestResults(lines), ...unloadedByBun(lines)],
 };
+
+/** Bun's report may show a file that did not load as one with no test. It prints the error right below the file's name. */
+function unloadedByBun(lines: string[]): TestResult[] {
+  return lines.flatMap((line, index) => {
+    const heading = line === "# Unhandled error between tests" ? lines[index - 2] : undefined;
+    const [, file] = /^(?:::group::)?(.+\.[cm]?[jt]sx?):$/.exec(heading ?? "") ?? [];
+    return file ? [{ name: `${file}::`, status: "failed", isGroup: true }] : [];
+  });
+}

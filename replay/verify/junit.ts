@@ -37,6 +37,7 @@ function resultOf(testCase: JsonObject): TestResult {
   if (file && !owner && name === module) return { name: `${file}::`, status, isGroup: true };
   // Bun names the file apart, and the suites from the innermost out.
   if (/\.[cm]?[jt]sx?$/.test(file) && "@assertions" in testCase) {
+    if (name === "(unhandled error)") return { name: `${file}::`, status, isGroup: true };
     const suites = owner
       .split(/ (?:>|&gt;) /)
       .filter(Boolean)

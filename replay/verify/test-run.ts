@@ -100,10 +100,12 @@ function withoutPlainGroups(results: TestResult[]): TestResult[] {
 /** Two tests may share a name, and a name may hold the project's path or a key. */
 function distinct(results: TestResult[], root: string): TestResult[] {
   const seen = new Map<string, number>();
-  return results.map((result) => {
+  return results.flatMap((result) => {
     const name = maskKeys(result.name.replaceAll(`${root}/`, ""));
     const times = (seen.get(name) ?? 0) + 1;
     seen.set(name, times);
+    // A file that did not load may be both in a report and in the output.
+    if (times > 1 && result.isGroup && result.status === "failed") return [];
     return { ...result, name: times > 1 && !result.isGroup ? `${name} #${times}` : name };
   });
 }

@@ -55,6 +55,13 @@ const PROPERTIES = {
     const isSkippedBySource = ({ onWork, text }) => onWork === "skipped" && text === "kept";
     expect(project.tests.filter(isSkippedBySource)).toEqual([]);
   },
+  "no test is said to pass without the change unless it was seen to": (next, project, policy) => {
+    const { tests } = judged(next, project, policy);
+    if (!tests.triedOnBase) return;
+    const explained = [...tests.addedFailingOnBase, ...tests.notLoadingOnBase];
+    const seen = runOf(project, "new tests").tests.map(({ name }) => name);
+    expect(tests.added.filter((name) => !explained.includes(name) && !seen.includes(name))).toEqual([]);
+  },
 };
 const holds = (name, next) =>
   fc.assert(
@@ -64,7 +71,7 @@ const holds = (name, next) =>
 
 test.each(Object.keys(PROPERTIES))("%s", (name) => holds(name, theJudge));
 
-const [UNKNOWN, MEMORY, SAME, FAITHFUL, ORIGINAL] = Object.keys(PROPERTIES);
+const [UNKNOWN, MEMORY, SAME, FAITHFUL, ORIGINAL, TRIED] = Object.keys(PROPERTIES);
 test.each([
   [UNKNOWN, "next.ts", 'result === "rewritten" &&', 'result !== "failed" &&'],
   [MEMORY, "base-run.ts", "if (!base) return false;", "return base !== undefined;"],
@@ -75,6 +82,7 @@ test.each([
   [ORIGINAL, "check.ts", "if (original?.failure)", "if (false)"],
   [ORIGINAL, "check.ts", "if (this.#obstacle) {", "if (false) {"],
   [ORIGINAL, "check.ts", "if (stopped > 0)", "if (false)"],
+  [TRIED, "check.ts", "triedOnBase: wereReached", "triedOnBase: true"],
 ])("it is found out when this is broken: %s (%s, %s)", async (name, file, rule, broken) => {
   const box = sandbox();
   cpSync(`${ROOT}replay/verify/judge`, box.path("replay/verify/judge"), { recursive: true });

@@ -10,7 +10,16 @@ import { memorySuffices, runBase } from "./base-run.ts";
 import { type Comparison, compare, isWorse, stoppedBySource } from "./compare.ts";
 import type { CheckCase, JudgedCheck } from "./evidence.ts";
 import { partsOf, runOriginalTests } from "./original-tests.ts";
-import { failedIn, hasTest, newComplaints, type RunsOfCheck, ranCount, ranIn, statusIn } from "./results.ts";
+import {
+  failedIn,
+  hasTest,
+  neverLoaded,
+  newComplaints,
+  type RunsOfCheck,
+  ranCount,
+  ranIn,
+  statusIn,
+} from "./results.ts";
 
 type Finding = Pick<JudgedCheck, "result" | "blame" | "reason"> & { run?: TestRun };
 
@@ -182,11 +191,14 @@ export class CheckJudge {
   #compare(): Comparison {
     const { editedTests, changesSource, changesTests } = this.#case.work;
     const comparison = compare(this.#runs, editedTests, [...this.#flaky]);
-    // With the same tests, the base's own run is that of the new ones.
     const { now, before, newTestsOnBase } = this.#runs;
-    return {
-      ...comparison,
-      triedOnBase: changesSource && !now.failure && (changesTests ? newTestsOnBase : before) !== undefined,
-    };
+    // With the same tests, the base's own run is that of the new ones.
+    const tried = changesTests ? newTestsOnBase : before;
+    if (!changesSource || now.failure || !tried) return comparison;
+    // A run that ends at an old test's failure says nothing of the tests after it.
+    const isUnseen = (name: string): boolean => !hasTest(tried, name) && !neverLoaded(tried, name);
+    const wereReached =
+      !tried.failure || comparison.by !== "names" || ![...comparison.added, ...comparison.changed].some(isUnseen);
+    return { ...comparison, triedOnBase: wereReached };
   }
 }

@@ -18,7 +18,11 @@ function javascript(command, wrap, { threshold, extension = "js" } = {}) {
     endings: {
       pass: {},
       fail: { files: second("assert.equal(sum(1, 2), 4)") },
+      "skips a test": {
+        files: { [`test/b.test.${extension}`]: wrap("assert.fail()").replace(/\b(test|it)\(/, "$1.skip(") },
+      },
       "does not load": { files: { [`test/b.test.${extension}`]: "this is not JavaScript(" } },
+      "throws as it loads": { files: { [`test/b.test.${extension}`]: 'throw new Error("no");' } },
       "crashes late": { files: second("setTimeout(() => { throw new Error('late'); }, 300)") },
       "sets the exit code": { files: second("process.exitCode = 3") },
       "is interrupted": { files: second("for (;;);"), interruptAfter: 6 },
@@ -83,6 +87,7 @@ export const PROJECTS = {
     endings: {
       pass: {},
       fail: { files: { "test_b.py": "def test_b(): assert 1 == 2" } },
+      "skips a test": { files: { "test_b.py": "import pytest\ndef test_b(): pytest.skip()" } },
       "does not load": { files: { "test_b.py": "import nothing_here" } },
       "crashes late": { files: { "conftest.py": "def pytest_unconfigure():\n    raise RuntimeError('late')" } },
       "misses a threshold": { files: { "pytest.ini": "[pytest]\naddopts = --cov=shop --cov-fail-under=100" } },
@@ -101,6 +106,7 @@ export const PROJECTS = {
     endings: {
       pass: {},
       fail: { files: { "b/b_test.go": goTest("b", 't.Fatal("no")') } },
+      "skips a test": { files: { "b/b_test.go": goTest("b", "t.Skip()") } },
       "does not load": { files: { "b/b_test.go": goTest("b", "missing()") } },
       "crashes late": {
         files: { "b/b_test.go": goTest("b", "", "func TestMain(m *testing.M) { m.Run(); os.Exit(3) }") },
@@ -126,6 +132,7 @@ export const PROJECTS = {
         command: "cargo test --no-fail-fast",
         files: { "src/lib.rs": rustTest("assert_eq!(1, 2);") },
       },
+      "skips a test": { files: { "tests/b.rs": `#[ignore]\n${rustTest("")}` } },
       "does not load": { files: { "tests/b.rs": rustTest("missing();") } },
       "crashes late": { files: { "tests/b.rs": rustTest("std::process::abort();") } },
       "is interrupted": { files: { "tests/b.rs": rustTest("loop { std::thread::yield_now(); }") }, interruptAfter: 8 },
@@ -144,6 +151,7 @@ export const PROJECTS = {
     endings: {
       pass: {},
       fail: { files: javaTest("org.junit.Assert.fail();") },
+      "skips a test": { files: javaTest("org.junit.Assume.assumeTrue(false);") },
       "does not load": { files: javaTest("missing();") },
       "crashes late": { files: javaTest("Runtime.getRuntime().halt(3);") },
       "is interrupted": { files: javaTest("Thread.sleep(60000);"), interruptAfter: 12 },

@@ -1,10 +1,13 @@
-// `bun test/ledger/runs/record.ts` runs the real test runners, and writes what they printed to runs.json.
-// It needs npm, python3, go, cargo and mvn, and their registries. With `samples` it writes samples.json, and needs the
-// other programs that samples.ts names on the PATH.
+// `bun test/ledger/runs/record.ts NAME` runs the real test runners, and writes NAME.json. It needs npm, python3, go,
+// cargo and mvn, and their registries.
+//   runs     what they print, for each way of ending
+//   samples  the same for more runners, whose programs must be on the PATH
+//   traces   all that they leave when verify asks them for each test's result
 import { execSync, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { traceCheck } from "../../../replay/verify/trace.ts";
 import { BIN } from "../../support/root.ts";
 import { PROJECTS } from "./projects.ts";
 import { SAMPLES } from "./samples.ts";
@@ -19,13 +22,27 @@ const install = (command) => execSync(command, { cwd: tools, env, stdio: "ignore
 install("npm init --yes && npm install jest mocha c8 vitest @vitest/coverage-v8 @playwright/test eslint vite");
 install("python3 -m venv python && python/bin/pip install pytest pytest-cov tox ruff flake8 mypy");
 
-/** `chunks` keeps the order of the two streams. */
-function run(command, files, interruptAfter) {
+/** Returns the paths of the files. */
+function writeProject(files) {
   rmSync(folder, { recursive: true, force: true });
-  for (const [name, text] of Object.entries(files).filter(([, text]) => text !== null)) {
+  const present = Object.entries(files).filter(([, text]) => text !== null);
+  for (const [name, text] of present) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
   }
+  return present.map(([name]) => name);
+}
+
+async function trace(command, files, interruptAfter = 600) {
+  const site = { root: folder, isCopy: false, paths: writeProject(files), scratch: join(tools, "scratch") };
+  const left = await traceCheck({ command, folder: "" }, site, { env, timeoutMs: interruptAfter * 1000 });
+  const cleaned = (_, value) => (typeof value === "string" ? withoutMachine(value) : value);
+  return { paths: site.paths, ...JSON.parse(JSON.stringify(left, cleaned)) };
+}
+
+/** `chunks` keeps the order of the two streams. */
+function run(command, files, interruptAfter) {
+  writeProject(files);
   const child = spawn("sh", ["-c", command.includes("&&") ? command : `exec ${command}`], {
     cwd: folder,
     env,
@@ -53,7 +70,11 @@ function run(command, files, interruptAfter) {
 }
 
 function withoutMachine(text) {
-  return text.replaceAll(tools, "/srv").replaceAll(homedir(), "~").replaceAll(dirname(BIN), "/srv/node_modules");
+  return text
+    .replace(/<properties>.*?<\/properties>| hostname="[^"]*"/gs, "")
+    .replaceAll(tools, "/srv")
+    .replaceAll(homedir(), "~")
+    .replaceAll(dirname(BIN), "/srv/node_modules");
 }
 
 const name = process.argv[2] ?? "runs";
@@ -61,14 +82,22 @@ const samples = Object.entries(SAMPLES).map(([runner, [command, files, broken]])
   runner,
   { command, files, endings: { pass: {}, fail: { files: broken } } },
 ]);
+const projects = {
+  runs: Object.entries(PROJECTS),
+  samples,
+  traces: [...Object.entries(PROJECTS), ...samples.filter(([runner]) => ["deno test", "playwright"].includes(runner))],
+};
+const record = name === "traces" ? trace : run;
 const runs = [];
-for (const [runner, project] of name === "samples" ? samples : Object.entries(PROJECTS)) {
+for (const [runner, project] of projects[name]) {
   // The first run may download things.
   await run(project.command, project.files);
   for (const [ending, { command = project.command, files, interruptAfter, isEmpty }] of Object.entries(
     project.endings,
   )) {
-    const result = await run(command, { ...project.files, ...files }, interruptAfter);
+    // What a script runs is read from the project, which a trace does not hold.
+    if (name === "traces" && ending.includes("script")) continue;
+    const result = await record(command, { ...project.files, ...files }, interruptAfter);
     console.log(`${runner} ${ending}: exit ${result.exitCode}`);
     runs.push({ runner, ending, command, isEmpty, ...result });
   }
