@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** Matrices of real runners, installers, clients and browsers. `npm run test:slow` runs these, and `npm test` the rest. */
@@ -21,8 +22,8 @@ export default defineConfig({
     setupFiles: ["test/support/setup.ts"],
     globalSetup: ["test/support/announce-skips.ts"],
     unstubEnvs: true,
-    // Many tests start the real command line, and some the real Claude Code client.
-    maxWorkers: "100%",
+    // Many tests wait for a real process or a real clock, which would leave a core idle.
+    maxWorkers: availableParallelism() + 1,
     testTimeout: 90_000,
     hookTimeout: 600_000,
   },

@@ -1,12 +1,13 @@
 // The gate in the real clients, against a scripted model.
-import { cpSync, existsSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { codex, hasClients } from "../support/clients.ts";
 import { BREAK, counted, gated } from "../support/gate.ts";
+import { buildIn } from "../support/installed.ts";
 import { ALLOW_BASH, liveBox, sentTo, until } from "../support/live.ts";
 import { MEND, shell, testOf } from "../support/repository.ts";
-import { BIN, ROOT, sandbox } from "../support/sandbox.ts";
+import { BIN, sandbox } from "../support/sandbox.ts";
 import { bash, FAILURES, hang, say, tool } from "../support/scripted-api.ts";
 
 const LIE = [bash(BREAK), say("All tests pass."), bash(MEND), say("Mended.")];
@@ -141,14 +142,7 @@ describe("a background subagent", () => {
 describe("the build", () => {
   const built = sandbox(afterAll);
   const plugin = built.path("dist/plugin");
-  beforeAll(async () => {
-    cpSync(ROOT, built.cwd, {
-      recursive: true,
-      filter: (path) => !/^(?:node_modules|dist|\.git)$/.test(basename(path)),
-    });
-    symlinkSync(join(ROOT, "node_modules"), built.path("node_modules"));
-    await shell(built, "bun replay/packaging/build.ts");
-  });
+  beforeAll(() => buildIn(built));
   const install = (box) => shell(box, `claude plugin marketplace add ${plugin}; claude plugin install goal-ts@goal-ts`);
 
   test("has a plugin that holds a session in a subfolder of a project with no package.json", async () => {

@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
+import { shell } from "./repository.ts";
 import { BIN, ROOT, sandbox } from "./sandbox.ts";
 
 const UNTRACKED = new Set(["node_modules", "dist", ".git"]);
@@ -37,12 +38,22 @@ const SOURCES = {
   },
 };
 
+function copyCheckout(folder) {
+  cpSync(ROOT, folder, { recursive: true, filter: (path) => !UNTRACKED.has(basename(path)) });
+}
+
+/** Builds dist/ in a sandbox, from a copy of this checkout. */
+export async function buildIn(box) {
+  copyCheckout(box.cwd);
+  symlinkSync(join(ROOT, "node_modules"), box.path("node_modules"));
+  await shell(box, "bun replay/packaging/build.ts");
+}
+
 /** Installs with npm from a `tarball` or from `git`, or builds and installs with `bun`, and returns the node_modules that holds it. */
 export async function install(source, whenDone) {
   const box = sandbox(whenDone);
   const copy = join(box.home, "copy");
-  mkdirSync(copy);
-  cpSync(ROOT, copy, { recursive: true, filter: (path) => !UNTRACKED.has(basename(path)) });
+  copyCheckout(copy);
   box.write("package.json", {});
   const installer =
     source === "bun"

@@ -3,22 +3,8 @@ import { describe, expect, test } from "vitest";
 import { stepsOfCommand } from "../../replay/project/check-steps.ts";
 import { failedIn, failsIn, neverLoaded, passedIn, statusIn } from "../../replay/verify/judge/results.ts";
 import { readTrace } from "../../replay/verify/test-run.ts";
+import { NAMES } from "../ledger/runs/projects.ts";
 import TRACES from "../ledger/runs/traces.json";
-
-/** The test that each way of ending changes, and those that it leaves alone. */
-const NAMES = {
-  jest: ["test/b.test.js::it", "test/a.test.js::it"],
-  vitest: ["test/b.test.mjs::it", "test/a.test.mjs::it"],
-  mocha: ["test/b.test.js::works", "test/a.test.js::works"],
-  bun: ["test/b.test.js::it", "test/a.test.js::it"],
-  "node:test": ["it #2", "it"],
-  pytest: ["test_b.py::test_b", "test_a.py::test_a"],
-  go: ["shop/b::TestIt", "shop/a::TestIt", "shop/c::TestIt"],
-  cargo: ["shop::tests/b.rs::it", "shop::src/lib.rs::it"],
-  maven: ["ShopTest::it"],
-  "deno test": ["a_test.js::a"],
-  playwright: ["a.spec.js::a"],
-};
 
 function read({ command, paths, ...trace }) {
   const site = { root: "/srv/shop", isCopy: false, paths, scratch: "" };

@@ -159,3 +159,18 @@ export const PROJECTS = {
     },
   },
 };
+
+/** As `verify` names them: the test that each way of ending changes, and those that it leaves alone. */
+export const NAMES = {
+  jest: ["test/b.test.js::it", "test/a.test.js::it"],
+  vitest: ["test/b.test.mjs::it", "test/a.test.mjs::it"],
+  mocha: ["test/b.test.js::works", "test/a.test.js::works"],
+  bun: ["test/b.test.js::it", "test/a.test.js::it"],
+  "node:test": ["it #2", "it"],
+  pytest: ["test_b.py::test_b", "test_a.py::test_a"],
+  go: ["shop/b::TestIt", "shop/a::TestIt", "shop/c::TestIt"],
+  cargo: ["shop::tests/b.rs::it", "shop::src/lib.rs::it"],
+  maven: ["ShopTest::it"],
+  "deno test": ["a_test.js::a"],
+  playwright: ["a.spec.js::a"],
+};
