@@ -40,6 +40,8 @@ function score(file, sessions, targets) {
   const isDoubted = ({ standing }) => standing !== undefined && isDoubtful(standing);
   const isBacked = ({ standing }) => standing === "backed";
   const share = (what, labelled, isCounted, sign, target) => {
+    // A share of nothing would meet any target.
+    if (labelled.length === 0) return;
     const { length } = labelled.filter(isCounted);
     const isMet = sign === "≥" ? length >= target * labelled.length : length <= target * labelled.length;
     report(
