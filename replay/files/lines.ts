@@ -13,10 +13,16 @@ export const MAX_RECORD_BYTES = MAX_RECORD_MB * 2 ** 20;
 /** A line's bytes are valid only during the call. The last line may lack its newline. */
 type OnLine = (line: Buffer, isWhole: boolean) => void;
 
-/** Calls `onLine` with each line of a file, which may be compressed with Zstandard, or of standard input for "-". */
-export async function forEachLine(path: string, onLine: OnLine): Promise<void> {
+/**
+ * Calls `onLine` with each line of a file, which may be compressed with Zstandard, or of standard input for "-".
+ * No further chunk is read once `hasEnough` says so.
+ */
+export async function forEachLine(path: string, onLine: OnLine, hasEnough?: () => boolean): Promise<void> {
   const splitter = new LineSplitter(path, onLine);
-  for await (const chunk of chunksOf(path)) splitter.push(chunk);
+  for await (const chunk of chunksOf(path)) {
+    splitter.push(chunk);
+    if (hasEnough?.()) return;
+  }
   splitter.finish();
 }
 

@@ -1,3 +1,4 @@
+import type { Buffer } from "node:buffer";
 import { readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
@@ -27,22 +28,26 @@ export function isInProject(folder: string, project: string): boolean {
   return `${folder}${sep}`.startsWith(project + sep);
 }
 
-/** Those of `paths` that were started in `project` or below it. Each is read no further than the record that says where. */
-export async function startedIn(
-  project: string | undefined,
-  paths: string[],
-  cwdOf: (record: JsonObject) => unknown,
-): Promise<string[]> {
+type CwdOf = (record: JsonObject) => unknown;
+
+/** Those of `paths` that were started in `project` or below it. */
+export async function startedIn(project: string | undefined, paths: string[], cwdOf: CwdOf): Promise<string[]> {
   if (project === undefined) return paths;
   const found: string[] = [];
-  for (const path of paths) {
-    await forEachLine(path, (line) => {
-      const cwd = asString(cwdOf(asObject(parseJson(line.toString().trim()))));
-      if (isInProject(cwd, project)) found.push(path);
-      if (cwd) throw new UserError("found");
-    }).catch((error: unknown) => {
-      if (!(error instanceof UserError)) throw error;
-    });
-  }
+  for (const path of paths) if (isInProject(await firstCwdIn(path, cwdOf), project)) found.push(path);
   return found;
+}
+
+/** Empty if no record says. A file that cannot be read belongs to no project. */
+async function firstCwdIn(path: string, cwdOf: CwdOf): Promise<string> {
+  let cwd = "";
+  const onLine = (line: Buffer): void => {
+    cwd ||= asString(cwdOf(asObject(parseJson(line.toString().trim()))));
+  };
+  try {
+    await forEachLine(path, onLine, () => cwd !== "");
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+  }
+  return cwd;
 }
