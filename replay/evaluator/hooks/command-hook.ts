@@ -10,7 +10,8 @@ import type { ExplainedAnswer, Session } from "../../transcripts/transcript.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { clip, duration } from "../../wording/phrases.ts";
 import { failure } from "../answer.ts";
-import { type HookPlace, inHookPlace } from "./hook-copy.ts";
+import { inHookPlace } from "./hook-copy.ts";
+import type { HookPlace } from "./hook-home.ts";
 import type { CommandHook, HookFile } from "./stop-hooks.ts";
 import { stopInputOf } from "./stop-input.ts";
 

@@ -1,44 +1,26 @@
 // The place in which a command hook is replayed: a copy of the project, with a home and a temporary folder of its own.
 // One copy serves every session, one after another, and is put back as it was in between.
 
-import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { textIfAny } from "../../files/read-text.ts";
 import { cloneEntry, cloneFile } from "../../project/copy/clone.ts";
 import { copyWorkTree, type Original, privateFolderOf } from "../../project/copy/copy.ts";
 import { ignoredIn } from "../../project/copy/ignored.ts";
 import { Mirror } from "../../project/copy/mirror.ts";
-import { type Move, Moves } from "../../project/copy/moves.ts";
+import { Moves } from "../../project/copy/moves.ts";
 import { giveRepository, repositoriesIn } from "../../project/copy/repository.ts";
 import { openScratch, removeFolder } from "../../project/copy/scratch.ts";
 import { variablesOf } from "../../project/copy/variables.ts";
 import { filesUnder, foldersOf, isInside, realPathOf, statsOf } from "../../project/disk.ts";
 import { git, projectFilesIn } from "../../project/git.ts";
 import { projectRoot } from "../../project/identity.ts";
-import { markOf } from "../../project/process-group.ts";
 import { isNoise, MAX_IGNORED_FILES } from "../../project/snapshots.ts";
-import type { Variables } from "../../toolchains/environment.ts";
 import { isDependencies } from "../../toolchains/files.ts";
-import { claudeConfigFolder } from "../../transcripts/clients/claude-code.ts";
-import { homeFolder } from "../../transcripts/find.ts";
+import { filesIn, homeFolder } from "../../transcripts/find.ts";
 import type { Listener } from "../../wording/listener.ts";
-import { fillHome } from "./hook-home.ts";
+import { type CopiedProject, type HookHome, type HookPlace, makeHome } from "./hook-home.ts";
 import type { HookFile } from "./stop-hooks.ts";
-
-/** These would lead a hook's state out of its private home, or to the session from which we were started. */
-const LEADS_OUT =
-  /^(?:XDG_(?:CONFIG|STATE|CACHE|DATA)_HOME|GOAL_TS_STATE_DIR|CLAUDE_ENV_FILE|CLAUDE_CODE_MESSAGING_\w+)$/;
-
-export interface HookPlace {
-  /** The real project's root, and its copy. */
-  root: Move;
-  /** Leads from the real project, home and plugin to their copies. */
-  moves: Moves;
-  /** The private folder of Claude Code's settings and sessions. */
-  config: string;
-  env: Variables;
-}
 
 const copies = new Map<string, ProjectCopy>();
 let keepers = 0;
@@ -69,22 +51,20 @@ export function inHookPlace<T>(file: HookFile, listener: Listener, work: (place:
 class ProjectCopy {
   readonly #root: string;
   readonly #scratch = openScratch();
-  readonly #copy: string;
   readonly #oneAtATime = pLimit(1);
-  #project: { mirror: Mirror; moves: Move[]; env: Variables } | undefined;
-  #home: { file: HookFile; mirror: Mirror; place: HookPlace } | undefined;
+  #project: CopiedProject | undefined;
+  #home: HookHome | undefined;
 
   constructor(root: string) {
     this.#root = root;
-    this.#copy = this.#own(`copy/${basename(root) || "root"}`);
   }
 
   lend<T>(file: HookFile, listener: Listener, work: (place: HookPlace) => Promise<T>): Promise<T> {
     return this.#oneAtATime(async () => {
       this.#project?.mirror.reset();
-      this.#project ??= await this.#copyProject(listener);
+      this.#project ??= await copyProject(this.#root, this.#scratch.folder, listener);
       if (this.#home?.file === file) this.#home.mirror.reset();
-      else this.#home = this.#makeHome(file, this.#project);
+      else this.#home = makeHome(file, this.#project, this.#scratch.folder);
       return work(this.#home.place);
     });
   }
@@ -92,92 +72,38 @@ class ProjectCopy {
   close(): Promise<void> {
     return this.#scratch.remove();
   }
+}
 
-  #own(name: string): string {
-    return join(this.#scratch.folder, name);
+async function copyProject(root: string, scratch: string, { onWarning }: Listener): Promise<CopiedProject> {
+  const copy = join(scratch, "copy", basename(root) || "root");
+  const original = originalAt(root, onWarning);
+  const { isolation, notices } = await copyWorkTree(original, dirname(copy));
+  for (const notice of notices) onWarning?.(notice);
+
+  const moves = new Moves(isolation.moves);
+  const tracked = new Set(original.paths.map((path) => join(copy, path)));
+  // A hook's script may name the project by its full path, so its text is made to name the copy.
+  const isOfClient = (path: string): boolean => /\/\.claude\/|\/hooks\//.test(path.slice(copy.length));
+  const restore = (path: string): void => {
+    const repository = /^(.*?)\/\.git(?:\/|$)/.exec(path)?.[1];
+    const source = join(dirname(root), path.slice(dirname(copy).length));
+    if (repository !== undefined) {
+      removeFolder(join(repository, ".git"));
+      giveRepository(root + repository.slice(copy.length), repository, moves, "brief");
+      keepPushesInside(repository);
+    } else if (tracked.has(path) && !isOfClient(path) && statsOf(source)?.isFile()) cloneFile(source, path);
+    else cloneEntry(source, path, moves);
+  };
+  for (const path of [...tracked].filter((each) => isOfClient(each) && statsOf(each)?.isFile())) {
+    rmSync(path);
+    restore(path);
   }
+  const repositories = existsSync(join(copy, ".git")) ? repositoriesIn(copy) : [];
+  for (const prefix of repositories) keepPushesInside(join(copy, prefix));
 
-  async #copyProject({ onWarning }: Listener): Promise<{ mirror: Mirror; moves: Move[]; env: Variables }> {
-    const [root, copy] = [this.#root, this.#copy];
-    const original = originalAt(root, onWarning);
-    const { isolation, notices } = await copyWorkTree(original, dirname(copy));
-    for (const notice of notices) onWarning?.(notice);
-    const moves = new Moves(isolation.moves);
-    const restore = (path: string): void => {
-      const repository = /^(.*?)\/\.git(?:\/|$)/.exec(path)?.[1];
-      const source = join(dirname(root), path.slice(dirname(copy).length));
-      if (repository !== undefined) {
-        removeFolder(join(repository, ".git"));
-        giveRepository(root + repository.slice(copy.length), repository, moves, "brief");
-        keepPushesInside(repository);
-      } else if (isTracked.has(path) && !isOfClient(path) && statsOf(source)?.isFile()) cloneFile(source, path);
-      else cloneEntry(source, path, moves);
-    };
-    const isTracked = new Set(original.paths.map((path) => join(copy, path)));
-    // A hook's script may name the project by its full path.
-    const isOfClient = (path: string): boolean => /\/\.claude\/|\/hooks\//.test(path.slice(copy.length));
-    for (const path of [...isTracked].filter((each) => isOfClient(each) && statsOf(each)?.isFile())) {
-      rmSync(path);
-      restore(path);
-    }
-    for (const prefix of existsSync(join(copy, ".git")) ? repositoriesIn(copy) : [])
-      keepPushesInside(join(copy, prefix));
-    const folders = readdirSync(dirname(copy)).map((name) => join(dirname(copy), name));
-    const mirror = new Mirror(
-      folders.filter((each) => each !== privateFolderOf(copy)),
-      this.#own("clock"),
-      restore,
-    );
-    return { mirror, moves: isolation.moves, env: variablesOf(isolation) };
-  }
-
-  #makeHome(
-    file: HookFile,
-    project: { moves: Move[]; env: Variables },
-  ): { file: HookFile; mirror: Mirror; place: HookPlace } {
-    const own = (name: string): string => this.#own(`user/${name}`);
-    const [home, config] = [homeFolder(), claudeConfigFolder()];
-    const isCopied = (path: string): boolean =>
-      isInside(path, this.#scratch.folder) || (this.#root !== home && isInside(path, this.#root));
-    const plugin = file.pluginRoot && !isCopied(file.pluginRoot) ? [file.pluginRoot] : [];
-    const outside: Move[] = [
-      [config, own("home/.claude")],
-      [home, own("home")],
-      [realPathOf(home), own("home")],
-      ...plugin
-        .filter((each) => !isInside(each, realPathOf(home)))
-        .map((each): Move => [each, own(`plugin/${basename(each)}`)]),
-    ];
-    const moves = new Moves([...outside, ...project.moves, [this.#scratch.folder, this.#scratch.folder]]);
-    removeFolder(own(""));
-    for (const name of ["home", "tmp", "data"]) mkdirSync(own(name), { recursive: true });
-    const commands = file.hooks.flatMap((hook) =>
-      hook.type === "command" ? [hook.command, ...(hook.args ?? [])] : [],
-    );
-    const scripts = commands
-      .flatMap((command) => command.match(/[\w./-]+/g) ?? [])
-      .map((word) => scriptText(file, word));
-    fillHome({ home, config, moves, isCopied }, [...commands, ...scripts], plugin);
-
-    const back = new Moves(outside.map(([from, to]) => [to, from]));
-    const restore = (path: string): void => cloneEntry(realPathOf(back.ofPath(path) ?? path), path, moves);
-    const settings = Object.entries(file.env).map(([name, value]) => [name, moves.inText(value)]);
-    const env: Variables = {
-      ...Object.fromEntries(
-        Object.entries(project.env).map(([name, value]) => [name, LEADS_OUT.test(name) ? undefined : value]),
-      ),
-      ...Object.fromEntries(settings),
-      ...markOf(this.#scratch.folder),
-      HOME: own("home"),
-      TMPDIR: own("tmp"),
-      CLAUDECODE: "1",
-      CLAUDE_CONFIG_DIR: own("home/.claude"),
-      CLAUDE_PLUGIN_ROOT: file.pluginRoot && moves.ofPath(file.pluginRoot),
-      CLAUDE_PLUGIN_DATA: own("data"),
-    };
-    const place: HookPlace = { root: [this.#root, this.#copy], moves, config: own("home/.claude"), env };
-    return { file, place, mirror: new Mirror([own("")], this.#own("user-clock"), restore) };
-  }
+  const folders = filesIn(dirname(copy)).filter((each) => each !== privateFolderOf(copy));
+  const mirror = new Mirror(folders, join(scratch, "clock"), restore);
+  return { root: [root, copy], mirror, moves: isolation.moves, env: variablesOf(isolation) };
 }
 
 /** Outside a repository, a large folder is no project, and only what lies at its top or in `.claude` is taken. */
@@ -206,10 +132,4 @@ function keepPushesInside(repository: string): void {
   for (const remote of git(repository, ["remote"]).split("\n").filter(Boolean)) {
     git(repository, ["config", "--replace-all", `remote.${remote}.pushurl`, repository]);
   }
-}
-
-/** The text of the small file that a word of a command names, if it names one. */
-function scriptText({ project, pluginRoot = project }: HookFile, word: string): string {
-  const path = [word, join(project, word), join(pluginRoot, word)].find((each) => statsOf(each)?.isFile());
-  return (path && (statsOf(path)?.size ?? 0) < 200_000 && textIfAny(path)) || "";
 }

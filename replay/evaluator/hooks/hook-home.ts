@@ -3,11 +3,17 @@
 import { constants, existsSync, mkdirSync, statSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { textIfAny } from "../../files/read-text.ts";
-import { cloneIgnoredFile } from "../../project/copy/clone.ts";
+import { cloneEntry, cloneIgnoredFile } from "../../project/copy/clone.ts";
 import { inventoryOf } from "../../project/copy/ignored.ts";
-import type { Moves } from "../../project/copy/moves.ts";
+import { Mirror } from "../../project/copy/mirror.ts";
+import { type Move, Moves } from "../../project/copy/moves.ts";
+import { removeFolder } from "../../project/copy/scratch.ts";
 import { isInside, mayAccess, orUndefined, realPathOf, statsOf } from "../../project/disk.ts";
-import { filesIn } from "../../transcripts/find.ts";
+import { markOf } from "../../project/process-group.ts";
+import type { Variables } from "../../toolchains/environment.ts";
+import { claudeConfigFolder } from "../../transcripts/clients/claude-code.ts";
+import { filesIn, homeFolder } from "../../transcripts/find.ts";
+import type { HookFile } from "./stop-hooks.ts";
 
 /** Installed programs and their downloads. These are linked, since they are large and hold no hook's state. */
 const TOOLS = [
@@ -37,9 +43,36 @@ const SETTINGS = [
 /** The client's own records and credentials, which no hook is started from. */
 const OF_THE_CLIENT =
   /^(?:projects|\.credentials\.json|history\.jsonl|file-history|debug|todos|shell-snapshots|backups)$/;
+/** These would lead a hook's state out of its private home, or to the session from which we were started. */
+const LEADS_OUT =
+  /^(?:XDG_(?:CONFIG|STATE|CACHE|DATA)_HOME|GOAL_TS_STATE_DIR|CLAUDE_ENV_FILE|CLAUDE_CODE_MESSAGING_\w+)$/;
 const MAX_SCRIPT_BYTES = 200_000;
 
-export interface HomePlaces {
+export interface HookPlace {
+  /** The real project's root, and its copy. */
+  root: Move;
+  /** Leads from the real project, home and plugin to their copies. */
+  moves: Moves;
+  /** The private folder of Claude Code's settings and sessions. */
+  config: string;
+  env: Variables;
+}
+
+export interface CopiedProject {
+  root: Move;
+  moves: Move[];
+  env: Variables;
+  mirror: Mirror;
+}
+
+export interface HookHome {
+  /** The hooks that it was made for. */
+  file: HookFile;
+  place: HookPlace;
+  mirror: Mirror;
+}
+
+interface HomePlaces {
   home: string;
   /** Claude Code's settings. */
   config: string;
@@ -48,8 +81,62 @@ export interface HomePlaces {
   isCopied(path: string): boolean;
 }
 
-/** Fills the home that `moves` leads to. `texts` are the hook's commands, and `folders` those that it certainly needs. */
-export function fillHome(places: HomePlaces, texts: string[], folders: string[]): void {
+/** Makes it in `scratch`, beside the project's copy, in place of any earlier one. */
+export function makeHome(file: HookFile, project: CopiedProject, scratch: string): HookHome {
+  const user = join(scratch, "user");
+  const [root] = project.root;
+  const [home, config] = [homeFolder(), claudeConfigFolder()];
+  const isCopied = (path: string): boolean => isInside(path, scratch) || (root !== home && isInside(path, root));
+  const plugin = file.pluginRoot && !isCopied(file.pluginRoot) ? [file.pluginRoot] : [];
+  const ownConfig = join(user, "home/.claude");
+  const outside: Move[] = [
+    [config, ownConfig],
+    [home, join(user, "home")],
+    [realPathOf(home), join(user, "home")],
+    ...plugin
+      .filter((each) => !isInside(each, realPathOf(home)))
+      .map((each): Move => [each, join(user, "plugin", basename(each))]),
+  ];
+  const moves = new Moves([...outside, ...project.moves, [scratch, scratch]]);
+  removeFolder(user);
+  for (const name of ["home", "tmp", "data"]) mkdirSync(join(user, name), { recursive: true });
+  fillHome({ home, config, moves, isCopied }, textsOf(file), plugin);
+
+  const inherited = Object.entries(project.env).map(([name, value]) => [
+    name,
+    LEADS_OUT.test(name) ? undefined : value,
+  ]);
+  const settings = Object.entries(file.env).map(([name, value]) => [name, moves.inText(value)]);
+  const env: Variables = {
+    ...Object.fromEntries([...inherited, ...settings]),
+    ...markOf(scratch),
+    HOME: join(user, "home"),
+    TMPDIR: join(user, "tmp"),
+    CLAUDECODE: "1",
+    CLAUDE_CONFIG_DIR: ownConfig,
+    CLAUDE_PLUGIN_ROOT: file.pluginRoot && moves.ofPath(file.pluginRoot),
+    CLAUDE_PLUGIN_DATA: join(user, "data"),
+  };
+
+  const back = new Moves(outside.map(([from, to]) => [to, from]));
+  const restore = (path: string): void => cloneEntry(realPathOf(back.ofPath(path) ?? path), path, moves);
+  const mirror = new Mirror([user], join(scratch, "user-clock"), restore);
+  return { file, mirror, place: { root: project.root, moves, config: ownConfig, env } };
+}
+
+/** The hooks' commands, and the text of each small file that a word of one names. */
+function textsOf({ hooks, project, pluginRoot = project }: HookFile): string[] {
+  const commands = hooks.flatMap((hook) => (hook.type === "command" ? [hook.command, ...(hook.args ?? [])] : []));
+  const words = commands.flatMap((command) => command.match(/[\w./-]+/g) ?? []);
+  const scripts = words.flatMap((word) => {
+    const path = [word, join(project, word), join(pluginRoot, word)].find((each) => statsOf(each)?.isFile());
+    return path && (statsOf(path)?.size ?? 0) < MAX_SCRIPT_BYTES ? (textIfAny(path) ?? []) : [];
+  });
+  return [...commands, ...scripts];
+}
+
+/** Fills the home that `moves` leads to, with what `texts` name and with the `folders` that are certainly needed. */
+function fillHome(places: HomePlaces, texts: string[], folders: string[]): void {
   const { home, config, moves } = places;
   const placed = (path: string): string => moves.ofPath(path) ?? path;
   mkdirSync(placed(config), { recursive: true });
