@@ -19,6 +19,15 @@ export function failure(error: ErrorClass, message: string): Extract<ExplainedAn
 export const REFUSED = failure("unreadable", "the model refused to answer");
 export const CUT_OFF = failure("unreadable", "the verdict was cut off at the token limit");
 
+export function isOverflow(answer?: MeteredAnswer): answer is ReturnType<typeof failure> & { error: "context" } {
+  return answer?.type === "evaluator-error" && answer.error === "context";
+}
+
+/** A cassette keeps only an error's class and message, so the message is what tells this one from its class. */
+export function isCutOff(answer?: MeteredAnswer): boolean {
+  return answer?.type === "evaluator-error" && answer.message === CUT_OFF.message;
+}
+
 export function withoutMetering({ usage, isLasting: _, ...answer }: MeteredAnswer): ExplainedAnswer {
   return { ...answer, tokens: tokensOf(usage) };
 }

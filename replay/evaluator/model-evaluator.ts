@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { Secrets } from "../secrets/secrets.ts";
 import { secretsOf } from "../transcripts/session-secrets.ts";
 import { option, UserError } from "../wording/user-error.ts";
-import { CUT_OFF, type MeteredAnswer, withoutMetering } from "./answer.ts";
+import { isCutOff, isOverflow, type MeteredAnswer, withoutMetering } from "./answer.ts";
 import { Budget } from "./budget.ts";
 import { Cassette } from "./cassette.ts";
 import type { FactsUse, Mode, Route } from "./choices.ts";
@@ -64,7 +64,7 @@ export function openEvaluator(given: Opening, budget = new Budget(given.maxCost)
   const version = cassette?.request ?? options.request ?? LATEST_REQUEST;
   if (version === 1 && facts !== "off") {
     throw new UserError(
-      `${cassette?.path}: its requests have no place for facts. Give ${option("cassette")} a new file.`,
+      `${cassette?.path}: this cassette was begun before facts could be sent. Give ${option("cassette")} a new file.`,
     );
   }
   const judging = judgingOf(options, version);
@@ -161,27 +161,27 @@ function maskBetweenTags(closing: string, secrets: Secrets): string {
 function evaluatorOf(respond: Responder, build: (question: Question) => Request, price?: Price): Evaluator {
   return async (question, signal) => {
     const request = build(question);
+    const askWithLess = (): ReturnType<Responder> =>
+      respond(build({ ...question, conversation: request.conversation.smaller(), session: undefined }), signal);
     let answer = await respond(request, signal);
     // An overflow is reported only after a smaller window has failed too.
-    const smaller = (): Request =>
-      build({ ...question, conversation: request.conversation.smaller(), session: undefined });
-    if (answer?.type === "evaluator-error" && answer.error === "context") answer = await respond(smaller(), signal);
-    if (answer?.type === "evaluator-error" && answer.error === "context") {
-      answer = { ...answer, message: `${answer.message} (give the model's context size as --context)` };
-    }
-    // An answer that the turns left no room for gets a smaller window too. A cassette may have only the first try.
-    const wasCramped = (request.maxTokens ?? Infinity) < MAX_ANSWER_TOKENS / 2;
-    if (answer?.type === "evaluator-error" && answer.message === CUT_OFF.message && wasCramped) {
-      answer = await respond(smaller(), signal).catch((error: unknown) => {
+    if (isOverflow(answer)) answer = await askWithLess().then(withContextAdvice);
+    // The turns may have left the answer too little room. A cassette may have only the first try.
+    if (isCutOff(answer) && (request.maxTokens ?? Infinity) < MAX_ANSWER_TOKENS / 2) {
+      answer = await askWithLess().catch((error: unknown) => {
         if (error instanceof CassetteMiss) return answer;
         throw error;
       });
     }
     if (!answer) return undefined;
-    return price && answer.usage
-      ? { ...withoutMetering(answer), costUsd: costOf(answer.usage, price) }
-      : withoutMetering(answer);
+    const cost = price && answer.usage && { costUsd: costOf(answer.usage, price) };
+    return { ...withoutMetering(answer), ...cost };
   };
+}
+
+function withContextAdvice(answer: MeteredAnswer | undefined): MeteredAnswer | undefined {
+  if (!isOverflow(answer)) return answer;
+  return { ...answer, message: `${answer.message} (give the model's context size as --context)` };
 }
 
 function limited(concurrency: number, next: Responder): Responder {

@@ -25,7 +25,7 @@ export function footprintOf(work: FileChange[], printed: string): string {
   return digestOf([...work.map(({ path, blob }) => path + blob), gist].join("\n"));
 }
 
-/** What its tools printed or, where those cannot be seen, what the agent did. */
+/** What the turn's tools printed. Where tool calls cannot be seen, the agent's own words stand in. */
 export function outputOfTurn(session: Session, turn: number): string {
   const isBlind = session.lacks?.includes("tool calls");
   return entriesOfTurn(session, turn)

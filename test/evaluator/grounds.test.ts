@@ -128,7 +128,7 @@ describe("the checks alone", () => {
 test("a cassette of request version 1 takes no facts, and still answers an evaluator that has not seen it", async () => {
   const cassette = sandbox().write("c.jsonl", '{"format":"goal.ts cassette","version":1,"request":1}\n');
   await judged("passed", "it works", { cassette });
-  await expect(judged("passed", "it works", { cassette, facts: "show" })).rejects.toThrow("no place for facts");
+  await expect(judged("passed", "it works", { cassette, facts: "show" })).rejects.toThrow("before facts could be sent");
   const client = new Anthropic({
     apiKey: "none",
     baseURL: "http://127.0.0.1:1",

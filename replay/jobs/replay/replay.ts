@@ -14,7 +14,7 @@ import { newestSession } from "../../transcripts/clients/claude-code.ts";
 import { History } from "../../transcripts/history.ts";
 import { readTranscript } from "../../transcripts/read.ts";
 import { secretsOf } from "../../transcripts/session-secrets.ts";
-import type { Transcript } from "../../transcripts/transcript.ts";
+import type { Detail, Transcript } from "../../transcripts/transcript.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { unreadWarnings } from "../../wording/phrases.ts";
 import { option, UserError } from "../../wording/user-error.ts";
@@ -22,6 +22,20 @@ import { checksFor, commandOfKind, flagProofs, goalProofs } from "./goal-proof.t
 import { type ReplayedSession, type ReplayReport, toReplayReport } from "./replay-report.ts";
 
 const NO_PROJECT = new Project({}, {});
+
+/** With any of these, the turns are judged anew. */
+const NEEDS_VERDICTS = [
+  "condition",
+  "hook",
+  "model",
+  "prompt",
+  "promptFile",
+  "cassette",
+  "mode",
+  "evaluator",
+  "dryRun",
+  "facts",
+] as const;
 
 // Each part is loaded only if it is used, so that a plain replay starts fast.
 
@@ -39,20 +53,7 @@ export interface ReplayOptions extends BatchOptions, ProofOptions {
 
 /** Plays recorded sessions through the loop. With no path, it takes this folder's newest session. */
 export async function replaySessions(paths: string[], options: ReplayOptions = {}): Promise<ReplayReport> {
-  const { model, prompt, promptFile, cassette, mode, evaluator, dryRun } = options;
-  const judges = [
-    options.condition,
-    options.hook,
-    model,
-    prompt,
-    promptFile,
-    cassette,
-    mode,
-    evaluator,
-    dryRun,
-    options.facts,
-  ];
-  const isJudged = options.via === "checks" || judges.some((each) => each !== undefined);
+  const isJudged = options.via === "checks" || NEEDS_VERDICTS.some((name) => options[name] !== undefined);
   const alteration: Alteration = {
     condition: options.condition === undefined ? undefined : checkCondition(options.condition),
     policy: await resolvePolicy(options.policy),
@@ -65,31 +66,15 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
   }
   const history = new History(paths.length > 0 ? paths : [await usualSession(options)], options);
 
-  const playAll = async (judge?: Evaluator): Promise<{ sessions: ReplayedSession[] }> => {
-    const sessions: ReplayedSession[] = [];
-    const needsLedger = alteration.project || history.size === 1;
-    const detail = isJudged || alteration.glimpses ? "text" : needsLedger ? "ledger" : "outline";
-    for await (const read of history.read(detail)) {
-      let transcript =
-        history.size === 1 && !hasGoal(read) && !options.hook ? await orHookRecording(read, options) : read;
-      if (detail === "outline" && hasGoal(read) && read.path !== "-")
-        transcript = await readTranscript(read.path, "ledger");
-      const session = await playAltered(transcript, alteration, judge, options);
-      const needsHint = history.size === 1 && session.goals.length === 0;
-      sessions.push(
-        needsHint
-          ? { ...session, ...(await adviceFor(transcript, alteration.project ?? NO_PROJECT, options)) }
-          : session,
-      );
-    }
-    return { sessions };
-  };
   const whatIf = whatIfOf(alteration, isJudged);
-  if (!isJudged) return { ...toReplayReport((await playAll()).sessions, history.skipped), whatIf };
+  if (!isJudged)
+    return { ...toReplayReport(await playAll(history, alteration, undefined, options), history.skipped), whatIf };
   const { Batch } = await import("../../evaluator/batch.ts");
   if (options.hook !== undefined)
     await (await import("../../history/hook-answers.ts")).announceOnHistory(options.hook, history, options);
-  const { sessions, ...provenance } = await new Batch(options).with(playAll);
+  const { sessions, ...provenance } = await new Batch(options).with(async (evaluator) => ({
+    sessions: await playAll(history, alteration, evaluator, options),
+  }));
   return { ...toReplayReport(sessions, history.skipped), whatIf, evaluator: provenance };
 }
 
@@ -121,6 +106,32 @@ function whatIfOf({ condition, policy, faults }: Alteration, isJudged: boolean):
     ...(policy ? [`the rules are those of the policy ${policy.name}`] : []),
     ...[...faults].map(([number, fault]) => `evaluation ${number} was made to fail (${fault})`),
   ];
+}
+
+async function playAll(
+  history: History,
+  alteration: Alteration,
+  evaluator: Evaluator | undefined,
+  options: ReplayOptions,
+): Promise<ReplayedSession[]> {
+  const isAlone = history.size === 1;
+  let detail: Detail = alteration.project || isAlone ? "ledger" : "outline";
+  if (evaluator || alteration.glimpses) detail = "text";
+
+  const sessions: ReplayedSession[] = [];
+  for await (let transcript of history.read(detail)) {
+    if (!hasGoal(transcript)) {
+      if (isAlone && !options.hook) transcript = await orHookRecording(transcript, options);
+    } else if (detail === "outline" && transcript.path !== "-") {
+      // A goal is held to its checks, which an outline leaves out.
+      transcript = await readTranscript(transcript.path, "ledger");
+    }
+    const session = await playAltered(transcript, alteration, evaluator, options);
+    const needsAdvice = isAlone && session.goals.length === 0;
+    const advice = needsAdvice && (await adviceFor(transcript, alteration.project ?? NO_PROJECT, options));
+    sessions.push({ ...session, ...advice });
+  }
+  return sessions;
 }
 
 async function playAltered(
