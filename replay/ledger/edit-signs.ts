@@ -1,6 +1,6 @@
 // What the text of one edit shows.
 
-import { differsOnlyInComments, holdsTests, isManifest, isSettings, isSource } from "../toolchains/files.ts";
+import { differsOnlyInComments, holdsTests, isManifest, isSettings, isSource, STRING } from "../toolchains/files.ts";
 import { inAnyLanguage } from "../toolchains/table.ts";
 import type { Edit, EditSigns } from "../transcripts/transcript.ts";
 
@@ -17,12 +17,12 @@ const LOOSE =
   /toBe(?:Defined|Truthy|Greater|Less|CloseTo|InstanceOf)|not\.toBe(?:Null|Undefined)|toMatchObject|toContain|Containing\(|toHaveBeenCalled\(|[Nn]ot(?:Null|Nil|None|Empty)|not None|not_to be_nil|be_truthy|toThrow\(\)|\bassert \w+(?![^\n])|assert(?:True|In|Greater|Less|Almost)|assert(?:\.ok|!)\(|\.Contains\(|isinstance|\bassert .* (?:[<>]=?|in) /g;
 /** These loosen an assertion that keeps its matcher. */
 const ANYTHING = /expect\.any|approx\(|expect\(typeof |raises\(Exception\)| or True\b/g;
-const LITERAL = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|-?\b\d[\d.]*|\b(?:true|false|True|False)\b/g;
+const LITERAL = new RegExp(String.raw`${STRING}|-?\b\d[\d.]*|\b(?:true|false|True|False)\b`, "g");
 const EXPECTS = new RegExp(String.raw`${ASSERTION.source}|${EXACT.source}|\b(?:want|expected)\w*\b| != |^\W*$`);
 const THRESHOLD =
   /(fail[_-]under|branches|functions|lines|statements|threshold|minimum|coverage)\W{1,5}(\d+(?:\.\d+)?)/gi;
 const TEST_SCRIPT = /"test"\s*:\s*"((?:\\.|[^"\\])*)"/;
-const TASK_LINE = /^"([\w:-]+)": *".* .*",?$/;
+const TASK_LINE = /^"([\w:-]+)": *"[^ \n]* .*",?$/;
 
 /** A test's text with its lines in place, but without what is commented out or could not fail. */
 export function liveCodeOf(text: string): string {

@@ -4,7 +4,14 @@
 /** A quotation mark, which may be escaped as it is inside JSON. */
 export const QUOTE = String.raw`\\?["'\x60]`;
 
-export const QUOTED = String.raw`(?<quote>${QUOTE})(?<secret>(?:(?!\k<quote>).\\?){3,2000})\k<quote>`;
+/**
+ * One character of a quoted value, or one escape. Inside JSON, an escaped quote has two more backslashes.
+ * A backslash must be readable in one way only, or the time would double with each one in a value that is never closed.
+ */
+const IN_QUOTES = String.raw`(?!\k<quote>)(?:[^\\\r\n]|\\\\(?=\\)\k<quote>|\\.)`;
+
+/** In a shell's single quotes, a value may end in a backslash. */
+export const QUOTED = String.raw`(?<quote>${QUOTE})(?<secret>(?:${IN_QUOTES}){3,2000}\\?)\k<quote>`;
 
 /** A value without quotes. It ends with its word, less the punctuation of the code around it. */
 export const BARE = String.raw`(?!${QUOTE})(?<secret>\S{3,2000}?)(?=[,;)"'\x60]{0,3}(?:\s|$)|\\n|&&|"[,}]["\]])`;

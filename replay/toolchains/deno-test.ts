@@ -5,7 +5,7 @@ import type { TestResult, TestStatus } from "./test-results.ts";
 const STATUSES: Record<string, TestStatus> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
 const HEADING = /^running \d+ tests? from (?:\.\/)?(.+)$/;
 /** A test that prints, or has steps, gives its name again with its result. */
-const RESULT = /^( *)(?:\.\/(\S+) => )?(.+) \.\.\. (ok|FAILED|ignored)(?: \(due to .*?\))? \([\d.]+\S*s\)$/;
+const RESULT = /^( *)(?:\.\/(\S+) => )?(\S.*) \.\.\. (ok|FAILED|ignored)(?: \(due to .*?\))? \(\d\S*s\)$/;
 
 export function denoTestResults(lines: string[]): TestResult[] {
   if (!lines.some((line) => /^(?:ok|FAILED) \| \d+ passed/.test(line))) return [];

@@ -67,7 +67,8 @@ export function isGenerated(path: string, textOf: () => string): boolean {
   return GENERATED.test(path) || (isSource(path) && GENERATORS_HEADING.test(textOf().slice(0, 300)));
 }
 
-const STRING = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
+/** An escaped quote opens none, or a string that is never closed would be searched again from each. */
+export const STRING = String.raw`(?<!\\)(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')`;
 /** An edit may show only the middle of a block. Its lines have words, which `* 2` or `* rate;` has not. */
 const INSIDE_A_COMMENT = String.raw`^[ \t]*\*(?:\/| (?=@|\W*[A-Z]\w+\W*$|.*\w\w,? \w).*)?$`;
 const DIRECTIVE = inAnyLanguage("directive");

@@ -13,7 +13,7 @@ export interface TestBlock {
 
 /** A function's name, or a call's first argument. That call may follow one with a table of cases. */
 const TITLE =
-  /\b(?:def|func|fn|fun|void|Task) +`?(\w+)|(?:^[\w.]+\(\s*|[)`]\(\s*|^\s*(?:it|test) )(["'`])((?:\\.|(?!\2).)*)\2\s*(?:[,)]|do\b)/;
+  /\b(?:def|func|fn|fun|void|Task) +`?(\w+)|(?:^[\w.]+\(\s*|[)`]\(\s*|^\s*(?:it|test) )(["'`])((?:\\.|(?!\2)[^\\])*)\2\s*(?:[,)]|do\b)/;
 /** These begin as a test does. */
 const NO_TEST = /^(?:func TestMain|\w+\.(?:describe|step|use|extend|before|after|setTimeout|slow|info))/;
 const ATTRIBUTE = /^\s*(?:@|#?\[)/;

@@ -140,6 +140,6 @@ export function withStatedExit(result: Result): Result {
 
 /** A prompt without the tagged blocks that an app puts ahead of the person's words. Empty if it holds only the app's. */
 export function ownWordsOf(prompt: string): string {
-  const words = prompt.replace(/^(?:\s*<([\w-]+)[^>\n]*>[\s\S]*?<\/\1>)+\s*/, "") || prompt;
+  const words = prompt.replace(/^(?:\s*<([\w-]+)(?![\w-])[^>\n]*>[\s\S]*?<\/\1>)+\s*/, "") || prompt;
   return /^\s*<system[_-]\w+>/.test(words) ? "" : words;
 }

@@ -52,6 +52,14 @@ const SHAPES = {
     ),
   "files in one rm": (story, size) =>
     story.user("Tidy.").bash(`rm ${Array.from({ length: size }, (_, index) => `src/${index}.test.ts`).join(" ")}`),
+  "escapes in a string that is never closed": (story, size) => {
+    const open = `const password = "${String.raw`a\"`.repeat(size * 5)}`;
+    return story
+      .user("Tidy.")
+      .tool("Edit", { ...EDIT, new_string: open })
+      .bash(`cat ${open}`, open)
+      .say("All tests pass.");
+  },
   "blank lines in one edit": (story, size) =>
     story.user("Tidy.").tool("Edit", { ...EDIT, new_string: "\n".repeat(size * 20) }),
 };

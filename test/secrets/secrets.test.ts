@@ -230,6 +230,23 @@ test.each([
   expect(new Secrets().mask(line)).toBe(line);
 });
 
+test.each([
+  ["an escaped quote", String.raw`login(user, "tulip\"rose-42"); go("on")`, 'login(user, "§"); go("on")'],
+  ["a last backslash", String.raw`sshpass -p 'tulip-42\' ssh shop`, "sshpass -p '§' ssh shop"],
+  [
+    "quotes that JSON has escaped",
+    String.raw`"login(user, \"tulip\\\"rose-42\"); go(\"on\")"`,
+    String.raw`"login(user, \"§\"); go(\"on\")"`,
+  ],
+])("a quoted value with %s is masked to its end, and no further", (_, text, expected) => {
+  expect(new Secrets().mask(text)).toBe(expected.replace("§", "[key removed]"));
+});
+
+test("a quote that is never closed, with many backslashes after it, does not stop the search", () => {
+  const open = `login(user, "${String.raw`C:\shop`.repeat(100)}`;
+  expect(new Secrets().mask(`${open}\nDB_PASSWORD=tulip-42`)).toBe(`${open}\nDB_PASSWORD=[key removed]`);
+});
+
 test("a tool's argument is masked by its name alone", () => {
   const input = JSON.stringify({ user: "admin", password: "open sesame", door: { passcode: 1234 } });
   expect(JSON.parse(new Secrets().masked({ input }).input)).toEqual({

@@ -11,7 +11,7 @@ const TOOLS_WITHOUT_TASKS = new Set(["Bash", "Read", "Grep", "Glob", "Edit", "Wr
 /** The ledger needs nothing from these but that they succeeded. */
 const SILENT_TO_THE_LEDGER = new Set(["Read", "Grep", "Glob", "Edit"]);
 const TASK_LOG =
-  /^(?:(?:sleep \d+ *(?:&&|;) )?(?:cat|tail) [^|;&]*)?\S*[/\\]tasks[/\\](\w+)\.output"?(?: 2>\S+)?(?: \| tail [-\w ]+)?$/;
+  /^(?:(?:sleep \d+ *(?:&&|;) )?(?:cat|tail) (?:[^|;&]* )?)?\S*[/\\]tasks[/\\](\w+)\.output"?(?: 2>\S+)?(?: \| tail [-\w ]+)?$/;
 const DENIAL = /^(?:The user doesn't want to proceed|Claude requested permissions|Permission (?:to|for) )/;
 const NOTICES: [RegExp, Act][] = [
   [/^A hook blocked the turn from ending/, "stall"],
