@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { goal, report, runOnce } from "./measure.ts";
 
 export async function memory(folder) {
-  // On Linux a child's peak memory is never below its parent's, so another process prepares the input.
+  // Another process prepares the input, or its peak memory would count as that of the commands.
   await runOnce({ command: [process.execPath, import.meta.filename] }, folder);
   for (const [name, args] of Object.entries(JSON.parse(readFileSync(join(folder, "commands.json"), "utf8")))) {
     const ours = await runOnce(goal(...args), folder);
