@@ -5,7 +5,6 @@ import { basename, dirname } from "node:path";
 import process from "node:process";
 import type { Cause, Goal, Task } from "../../goal.ts";
 import { type KnownOutcome, outcomeOf } from "../playback/outcome.ts";
-import { orUndefined } from "../project/disk.ts";
 import { worktreesOf } from "../project/git.ts";
 import { isRunning } from "../project/lock.ts";
 import { Store } from "../project/store.ts";
@@ -14,7 +13,7 @@ import { type Remains, removeWorktree, sweepWorktrees } from "../project/worktre
 import { holdsWork } from "../project/worktree/reopen.ts";
 import { filesChangedIn } from "../project/worktree/status.ts";
 import { clip } from "../wording/phrases.ts";
-import { errorCode, option, UserError } from "../wording/user-error.ts";
+import { errorCode, option, orUndefined, UserError } from "../wording/user-error.ts";
 import { needsChangedTests } from "./judge-live.ts";
 import { commitMessageOf, type LatestWork, latestWorkOf, stoppedByOf } from "./run/result.ts";
 import type { ProjectOptions } from "./settings.ts";

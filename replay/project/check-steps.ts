@@ -8,7 +8,7 @@ import { isWithin } from "../ledger/paths.ts";
 import { stepsOfProof, tryParseProof } from "../ledger/proof.ts";
 import { kindByName } from "../ledger/tasks.ts";
 import type { Kind } from "../toolchains/toolchain.ts";
-import { orUndefined } from "./disk.ts";
+import { orUndefined } from "../wording/user-error.ts";
 
 export interface CheckStep {
   command: string;

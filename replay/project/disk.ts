@@ -1,6 +1,7 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { accessSync, fstatSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { orUndefined } from "../wording/user-error.ts";
 
 const MAX_LINKS = 40;
 
@@ -77,15 +78,6 @@ export function isOurOutput({ dev, ino }: Stats): boolean {
   return [1, 2]
     .map((stream) => orUndefined(() => fstatSync(stream)))
     .some((each) => each?.dev === dev && each.ino === ino);
-}
-
-/** A file may go, or be closed to us, at any moment. */
-export function orUndefined<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
 
 /** "a/b/c" gives "a/", "a/b/" and "a/b/c". */

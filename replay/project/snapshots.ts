@@ -9,8 +9,8 @@ import { textIfAny } from "../files/read-text.ts";
 import { isSecretFile } from "../secrets/sources.ts";
 import { isCache, isDependencies } from "../toolchains/files.ts";
 import { sum } from "../wording/lists.ts";
-import { UserError } from "../wording/user-error.ts";
-import { filesUnder, foldersOf, isOurOutput, orUndefined, statsOf } from "./disk.ts";
+import { orUndefined, UserError } from "../wording/user-error.ts";
+import { filesUnder, foldersOf, isOurOutput, statsOf } from "./disk.ts";
 import { git, readBlobs, recordsOf, unhideFiles } from "./git.ts";
 import { PINNED, STATUS, snapshotVariables } from "./glance.ts";
 

@@ -9,13 +9,14 @@ import { isWhole, kindOf } from "../ledger/checks.ts";
 import { stepsOfProof, tryParseProof } from "../ledger/proof.ts";
 import { isPartByName } from "../ledger/tasks.ts";
 import type { Check } from "../project/check.ts";
-import { namesIn, orUndefined } from "../project/disk.ts";
+import { namesIn } from "../project/disk.ts";
 import { findProjectFile, projectRoot } from "../project/identity.ts";
 import { isInstalled } from "../project/process-group.ts";
 import { loadProjectFile, type ProjectCheck } from "../project/project-file.ts";
 import { commandOf } from "../project/usual-checks.ts";
 import { TOOLCHAINS } from "../toolchains/table.ts";
 import { KINDS, type Kind, type ProjectView } from "../toolchains/toolchain.ts";
+import { orUndefined } from "../wording/user-error.ts";
 import type { Base } from "./base.ts";
 import { tasksIn } from "./mixed.ts";
 

@@ -8,12 +8,13 @@ import { parseJson } from "../files/json.ts";
 import { textIfAny } from "../files/read-text.ts";
 import { OWNER_ONLY, writeText } from "../files/write-text.ts";
 import type { Check } from "../project/check.ts";
-import { namesIn, orUndefined, statsOf } from "../project/disk.ts";
+import { namesIn, statsOf } from "../project/disk.ts";
 import type { Snapshots } from "../project/snapshots.ts";
 import type { Store } from "../project/store.ts";
 import { Secrets } from "../secrets/secrets.ts";
 import { isDependencies } from "../toolchains/files.ts";
 import { shorten } from "../wording/shorten.ts";
+import { orUndefined } from "../wording/user-error.ts";
 import { GROUNDS, type TestRun } from "./test-run.ts";
 import type { TreeState } from "./tree-state.ts";
 

@@ -7,13 +7,14 @@ import picomatch from "picomatch";
 import { textIfAny } from "../files/read-text.ts";
 import { writeText } from "../files/write-text.ts";
 import { type Check, type CheckRun, type Running, runCheck } from "../project/check.ts";
-import { filesUnder, orUndefined, statsOf } from "../project/disk.ts";
+import { filesUnder, statsOf } from "../project/disk.ts";
 import { askProgram } from "../toolchains/ask-program.ts";
 import type { Variables } from "../toolchains/environment.ts";
 import { isDependencies, isManifest, isSettings } from "../toolchains/files.ts";
 import { TOOLCHAINS } from "../toolchains/table.ts";
 import type { ReportingSite, TestReporting } from "../toolchains/test-results.ts";
 import type { Toolchain } from "../toolchains/toolchain.ts";
+import { orUndefined } from "../wording/user-error.ts";
 
 export interface TestSite {
   root: string;

@@ -46,5 +46,14 @@ export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
+/** A file may go, or be closed to us, at any moment. */
+export function orUndefined<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 /** The exit code after Ctrl+C. */
 export const INTERRUPTED = 130;

@@ -8,11 +8,12 @@ import { inventoryOf } from "../../project/copy/ignored.ts";
 import { Mirror } from "../../project/copy/mirror.ts";
 import { type Move, Moves } from "../../project/copy/moves.ts";
 import { removeFolder } from "../../project/copy/scratch.ts";
-import { isInside, mayAccess, orUndefined, realPathOf, statsOf } from "../../project/disk.ts";
+import { isInside, mayAccess, realPathOf, statsOf } from "../../project/disk.ts";
 import { markOf } from "../../project/process-group.ts";
 import type { Variables } from "../../toolchains/environment.ts";
 import { claudeConfigFolder } from "../../transcripts/clients/claude-code.ts";
 import { filesIn, homeFolder } from "../../transcripts/find.ts";
+import { orUndefined } from "../../wording/user-error.ts";
 import type { HookFile } from "./stop-hooks.ts";
 
 /** Installed programs and their downloads. These are linked, since they are large and hold no hook's state. */

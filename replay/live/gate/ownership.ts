@@ -2,9 +2,10 @@
 
 import { dirname, join } from "node:path";
 import type { JsonObject } from "../../files/json.ts";
-import { isInside, orUndefined, statsOf } from "../../project/disk.ts";
+import { isInside, statsOf } from "../../project/disk.ts";
 import type { FileChange, Snapshots } from "../../project/snapshots.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
+import { orUndefined } from "../../wording/user-error.ts";
 import { type Activity, activitiesOf, readIfAny } from "../activity.ts";
 import { flushedSession } from "../hook/hook-events.ts";
 import { isFromPerson } from "../hook/input.ts";

@@ -3,7 +3,7 @@
 import { rmSync } from "node:fs";
 import type { JsonObject } from "../../files/json.ts";
 import { textIfAny } from "../../files/read-text.ts";
-import { orUndefined, statsOf } from "../../project/disk.ts";
+import { statsOf } from "../../project/disk.ts";
 import { ignoredAmong, isAncestor, tryGit } from "../../project/git.ts";
 import { glanceAt } from "../../project/glance.ts";
 import { findProjectFile } from "../../project/identity.ts";
@@ -12,6 +12,7 @@ import { type FileChange, Snapshots } from "../../project/snapshots.ts";
 import type { Store } from "../../project/store.ts";
 import { changesBetween, type TreeState, takeState, withFilesOf } from "../../verify/tree-state.ts";
 import { watchingOf } from "../../verify/watching.ts";
+import { orUndefined } from "../../wording/user-error.ts";
 import { PROMPT_EVENT } from "../hook/input.ts";
 import type { Owner } from "./ownership.ts";
 import type { GateSession } from "./session.ts";

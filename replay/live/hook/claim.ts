@@ -6,8 +6,9 @@ import process from "node:process";
 import { digestOf } from "../../files/digest.ts";
 import type { JsonObject } from "../../files/json.ts";
 import { textIfAny } from "../../files/read-text.ts";
-import { orUndefined, statsOf } from "../../project/disk.ts";
+import { statsOf } from "../../project/disk.ts";
 import type { Store } from "../../project/store.ts";
+import { orUndefined } from "../../wording/user-error.ts";
 
 /** Longer than a client lets a hook run. */
 const KEPT_MS = 15 * 60_000;

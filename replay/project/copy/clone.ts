@@ -5,8 +5,8 @@ import * as fs from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import process from "node:process";
 import { isInstallersFile } from "../../toolchains/files.ts";
-import { UserError } from "../../wording/user-error.ts";
-import { isInside, orUndefined, rawBytes, realPathOf, statsOf } from "../disk.ts";
+import { orUndefined, UserError } from "../../wording/user-error.ts";
+import { isInside, rawBytes, realPathOf, statsOf } from "../disk.ts";
 import { lastWordsOf, runToEnd } from "../run-to-end.ts";
 import type { Move, Moves } from "./moves.ts";
 

@@ -10,18 +10,8 @@ import { textIfAny } from "../../files/read-text.ts";
 import type { Variables } from "../../toolchains/environment.ts";
 import { isBuildFolder } from "../../toolchains/files.ts";
 import { clip } from "../../wording/phrases.ts";
-import { UserError } from "../../wording/user-error.ts";
-import {
-  filesUnder,
-  foldersOf,
-  isInside,
-  mayAccess,
-  namesIn,
-  orUndefined,
-  rawBytes,
-  realPathOf,
-  statsOf,
-} from "../disk.ts";
+import { orUndefined, UserError } from "../../wording/user-error.ts";
+import { filesUnder, foldersOf, isInside, mayAccess, namesIn, rawBytes, realPathOf, statsOf } from "../disk.ts";
 import { git, mainCheckoutOf, recordsOf, tryGit, worktreesOf } from "../git.ts";
 import { PROJECT_FILE } from "../identity.ts";
 import { lastWordsOf, runToEnd } from "../run-to-end.ts";

@@ -3,7 +3,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isBuildFolder, isCache, isDependencies } from "../../toolchains/files.ts";
-import { foldersOf, isInside, orUndefined, rawBytes, realPathOf, statsOf } from "../disk.ts";
+import { orUndefined } from "../../wording/user-error.ts";
+import { foldersOf, isInside, rawBytes, realPathOf, statsOf } from "../disk.ts";
 import { git, recordsOf } from "../git.ts";
 import { MAX_IGNORED_FILES } from "../snapshots.ts";
 

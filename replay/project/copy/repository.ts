@@ -3,7 +3,8 @@
 import { appendFileSync, cpSync, existsSync, linkSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { textIfAny } from "../../files/read-text.ts";
-import { filesUnder, orUndefined } from "../disk.ts";
+import { orUndefined } from "../../wording/user-error.ts";
+import { filesUnder } from "../disk.ts";
 import { git, tryGit } from "../git.ts";
 import { cloneEntry, cloneFile } from "./clone.ts";
 import type { Moves } from "./moves.ts";

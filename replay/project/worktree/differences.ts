@@ -11,12 +11,13 @@ import {
   isManifest,
   isSource,
 } from "../../toolchains/files.ts";
+import { orUndefined } from "../../wording/user-error.ts";
 import { isCloneOf } from "../copy/clone.ts";
 import { isCompiled } from "../copy/copy.ts";
 import { isInstalledAt, isLinkedWorktree } from "../copy/ignored.ts";
 import { type Move, Moves } from "../copy/moves.ts";
 import { repositoriesIn } from "../copy/repository.ts";
-import { filesUnder, foldersOf, isInside, namesIn, orUndefined, rawBytes, realPathOf, statsOf } from "../disk.ts";
+import { filesUnder, foldersOf, isInside, namesIn, rawBytes, realPathOf, statsOf } from "../disk.ts";
 import { git, projectFilesIn, recordsOf, tryGit } from "../git.ts";
 import { isNoise } from "../snapshots.ts";
 import { filesChangedIn, WHY_OMITTED, WorktreeStatus } from "./status.ts";

@@ -4,8 +4,9 @@ import { cpSync, existsSync, readFileSync, readlinkSync, rmSync } from "node:fs"
 import { join } from "node:path";
 import process from "node:process";
 import { secretsIn } from "../../secrets/secret-files.ts";
+import { orUndefined } from "../../wording/user-error.ts";
 import { isLinkedWorktree } from "../copy/ignored.ts";
-import { foldersOf, orUndefined, rawBytes, statsOf } from "../disk.ts";
+import { foldersOf, rawBytes, statsOf } from "../disk.ts";
 import {
   filesChangedSince,
   git,
