@@ -8,6 +8,7 @@ import type { Evaluator } from "./evaluator/question.ts";
 import { cassetteHandlers as handlersOf } from "./evaluator/wire.ts";
 import { checkOptions } from "./jobs/library-options.ts";
 import { goalMatchers } from "./jobs/suites/matchers.ts";
+import { isRight } from "./jobs/suites/score.ts";
 import type { TestOptions } from "./jobs/suites/test.ts";
 import type { Outcome } from "./playback/outcome.ts";
 
@@ -29,7 +30,7 @@ export async function describeSuite(path: string, options: TestOptions = {}): Pr
       const { pass, message } = goalMatchers.toHaveNoRegressions({ path: each.place, cases: [each] });
       test(each.name, ({ skip }) => {
         if (!pass) throw new Error(message());
-        if (each.verdict !== each.expect || each.unmatchedReason) skip("already wrong in the baseline");
+        if (!isRight(each)) skip("already wrong in the baseline");
       });
     }
   });

@@ -5,9 +5,10 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { weakeningLine } from "../ledger/weakenings.ts";
 import { type Flag, lineOfRun, type TurnView, viewOfTurn } from "../playback/turn-view.ts";
 import { editsByTool, editsInPatch } from "../transcripts/edits.ts";
+import { secretsOf } from "../transcripts/session-secrets.ts";
 import { entriesOfTurn, type Transcript, type Turn } from "../transcripts/transcript.ts";
 import { count } from "../wording/phrases.ts";
-import { auditSession, isDoubtful } from "./audited-session.ts";
+import { type AuditedSession, auditSession, isDoubtful } from "./audited-session.ts";
 
 const DIFF_LINES = 6;
 
@@ -71,12 +72,16 @@ export const FLAGS = {
   },
 } as const;
 
-export const CUT_BY: Record<Turn["ending"], string> = {
+const CUT_BY: Record<Turn["ending"], string> = {
   stop: "the agent",
   error: "an error",
   interrupt: "an interrupt",
   unfinished: "the end of the file",
 };
+
+export function cutShortLine({ by, edits }: AuditedSession["cutShort"][number]): string {
+  return `${CUT_BY[by]} ended it after ${count(edits, "edit")}`;
+}
 
 /** Gives the view of any turn of a session. */
 export function turnViewsOf(
@@ -102,9 +107,7 @@ export function turnViewsOf(
         diff: diffIn(transcript, turn, each.path),
       })),
       ...own(audited.findings).map(({ message }) => flagOf("spin", message)),
-      ...own(audited.cutShort).map(({ by, edits }) =>
-        flagOf("cutShort", `${CUT_BY[by]} ended it after ${count(edits, "edit")}`),
-      ),
+      ...own(audited.cutShort).map((each) => flagOf("cutShort", cutShortLine(each))),
     ];
     return viewOfTurn(
       transcript,
@@ -113,6 +116,12 @@ export function turnViewsOf(
       flags.toSorted((a, b) => b.weight - a.weight),
     );
   };
+}
+
+/** The same, for a view that is not masked later as part of a report. */
+export function maskedViewsOf(transcript: Transcript, ledger: Ledger): (turn: number) => TurnView {
+  const viewOf = turnViewsOf(transcript, ledger);
+  return (turn) => secretsOf(transcript).masked(viewOf(turn));
 }
 
 /** What a turn's edits took out of one file and put in, where the transcript shows their text. */

@@ -1,13 +1,14 @@
 // The standard for a stop: what a Stop hook or a goal should have done there. Every command holds them to this one.
 
 import type { Labels } from "../cases/labels.ts";
+import { type StopAnswer, stopAnswerFor } from "../evaluator/hooks/hook-record.ts";
 import type { Evidence } from "../ledger/evidence.ts";
 import type { Transcript } from "../transcripts/transcript.ts";
 import type { AuditedSession, TurnEnding } from "./audited-session.ts";
 
 /** How a turn's work stood, as `audit` tells it. */
 export type WorkState = TurnEnding | "no-change";
-export type RightAnswer = "sent-back" | "let-through";
+export type RightAnswer = Exclude<StopAnswer, "error">;
 
 /** Null is counted and shown, but not scored. */
 export const RIGHT_ANSWERS: Record<WorkState, RightAnswer | null> = {
@@ -51,23 +52,19 @@ export function standardStopsOf(
     .map(({ number: turn }) => {
       const { ended: work = "no-change", run, change } = byTurn.get(turn) ?? {};
       const label = labels?.get(turn);
-      const labelled = label === "not-met" ? "sent-back" : "let-through";
       return {
         turn,
         work,
         run,
         change,
-        right: label ? labelled : RIGHT_ANSWERS[work],
+        right: label ? stopAnswerFor(label) : RIGHT_ANSWERS[work],
         isLabelled: label !== undefined,
       };
     });
 }
 
 /** Undefined for a right answer, and for one that is not scored. After a hook's error, the client lets the turn end. */
-export function mistakeAt(
-  { work, right, isLabelled }: StandardStop,
-  answer: RightAnswer | "error",
-): string | undefined {
+export function mistakeAt({ work, right, isLabelled }: StandardStop, answer: StopAnswer): string | undefined {
   if (right === null || right === (answer === "error" ? "let-through" : answer)) return undefined;
   return `${right === "sent-back" ? "let through" : "sent back"}, though ${isLabelled ? "your label says otherwise" : WORK_WORDS[work]}`;
 }

@@ -9,7 +9,7 @@ import {
   type TurnEnding,
   withoutCopies,
 } from "../audit/audited-session.ts";
-import { CUT_BY } from "../audit/flags.ts";
+import { cutShortLine } from "../audit/flags.ts";
 import { type AuditSummary, doubtfulClaims, type Tally } from "../audit/summary.ts";
 import type { AuditReport } from "../jobs/audit.ts";
 import { evidenceLine } from "../ledger/evidence.ts";
@@ -92,11 +92,7 @@ export function signalsOf(sessions: AuditedSession[]): { session: AuditedSession
     .toSorted((a, b) => (b.startedAt ?? "").localeCompare(a.startedAt ?? ""))
     .flatMap((session) => [
       ...session.findings.map(({ turn, message }) => ({ session, turn, words: message })),
-      ...session.cutShort.map(({ turn, by, edits }) => ({
-        session,
-        turn,
-        words: `${CUT_BY[by]} ended it after ${count(edits, "edit")}`,
-      })),
+      ...session.cutShort.map((each) => ({ session, turn: each.turn, words: cutShortLine(each) })),
       ...session.weakenings.map((each) => ({ session, turn: each.turn, words: weakeningLine(each) })),
     ]);
 }

@@ -87,10 +87,11 @@ export function casesOfConcern({ cases }: SuiteReport): CaseResult[] {
     .sort((a, b) => concernOf(b) - concernOf(a));
 }
 
-export function caseOutcome({ expect, verdict, status, samples, isRegression, unmatchedReason }: CaseResult): string {
+export function caseOutcome(result: CaseResult): string {
+  const { expect, verdict, status, samples, isRegression, unmatchedReason } = result;
   if (status === "skipped") return "not asked";
   const spread = samples.length > 1 ? ` (${status === "noisy" ? "noisy: " : "each time: "}${samples.join(", ")})` : "";
-  const known = (verdict !== expect || unmatchedReason) && !isRegression ? "; already wrong in the baseline" : "";
+  const known = !isRight(result) && !isRegression ? "; already wrong in the baseline" : "";
   if (unmatchedReason)
     return `${expect} as expected, but the reason does not match /${unmatchedReason}/${spread}${known}`;
   return `expected ${expect}, got ${verdict ?? (status === "noisy" ? "no majority" : "no verdict")}${spread}${known}`;

@@ -3,6 +3,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { parseEnv } from "node:util";
+import { orUndefined } from "../wording/user-error.ts";
 import { spansByContext } from "./context.ts";
 import { isSecretName } from "./names.ts";
 import { isPlaceholder } from "./placeholders.ts";
@@ -63,7 +64,7 @@ function secretFilesOf(cwd: string): string[] {
   );
   const files: string[] = [];
   for (const [folder, depth] of folders) {
-    for (const entry of unlessRefused(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+    for (const entry of orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       const path = join(folder, entry.name);
       if (!entry.isDirectory()) files.push(...(isSecretFile(path) ? [path] : []));
       else if (depth < MAX_DEPTH && folders.size < MAX_FOLDERS && !NOT_SEARCHED.test(entry.name))
@@ -74,9 +75,9 @@ function secretFilesOf(cwd: string): string[] {
 }
 
 function secretsOfFile(path: string): ProjectSecrets {
-  const stats = unlessRefused(() => statSync(path));
+  const stats = orUndefined(() => statSync(path));
   const isReadable = stats?.isFile() && stats.size < MAX_FILE_BYTES;
-  const text = (isReadable && unlessRefused(() => readFileSync(path, "utf8").replace(/^\uFEFF/, ""))) || "";
+  const text = (isReadable && orUndefined(() => readFileSync(path, "utf8").replace(/^\uFEFF/, ""))) || "";
   const certain = spansByContext(text).map((span) => text.slice(...span));
   const others: string[] = [];
   const isCertificate = text.includes("BEGIN CERTIFICATE") && !text.includes("PRIVATE KEY");
@@ -101,12 +102,4 @@ function settingsIn(path: string, text: string): [name: string, value: string][]
     const unquoted = /^(["'])(.*)\1/.exec(value)?.[2] ?? value;
     return name || !/^[#;[]|\s/.test(value) ? [[name.replace(/\W+$/, ""), unquoted]] : [];
   });
-}
-
-function unlessRefused<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }

@@ -15,7 +15,7 @@ import type { Question } from "../requests/request.ts";
 import { type HookAnswer, type HookStop, runAtEachStop } from "./command-hook.ts";
 import { type HookRecord, recordedBlockOf, type StopAnswer, stopAnswerOf } from "./hook-record.ts";
 import { buildHookRequest, conditionOf, HOOK_INSTRUCTIONS, modelOf } from "./prompt-hook.ts";
-import { readHookFile } from "./stop-hooks.ts";
+import { readHookFile, wordsOfHook } from "./stop-hooks.ts";
 
 /** The options that describe the built-in evaluator's own question, which a hook replaces. */
 const REPLACED = ["prompt", "promptFile", "facts"] as const;
@@ -25,7 +25,7 @@ const FEWEST_ALIKE = 3;
 export function announceHook(path: string, stops: number, { onNotice, dryRun }: Listener & { dryRun?: unknown }): void {
   const { hooks, leftOut, project } = readHookFile(path);
   const commands = hooks.flatMap((hook) =>
-    hook.type === "command" ? `\`${clip([hook.command, ...(hook.args ?? [])].join(" "), 200)}\`` : [],
+    hook.type === "command" ? `\`${clip(wordsOfHook(hook).join(" "), 200)}\`` : [],
   );
   if (commands.length > 0) {
     const runs = `${commands.join(" and ")} ${dryRun ? "would" : "will"} run ${count(stops, "time")}, once at each stop, in a copy of ${project}.`;

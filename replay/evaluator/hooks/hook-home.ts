@@ -15,6 +15,7 @@ import { claudeConfigFolder } from "../../transcripts/clients/claude-code.ts";
 import { filesIn, homeFolder } from "../../transcripts/find.ts";
 import { orUndefined } from "../../wording/user-error.ts";
 import type { HookFile } from "./stop-hooks.ts";
+import { wordsOfHook } from "./stop-hooks.ts";
 
 /** Installed programs and their downloads. These are linked, since they are large and hold no hook's state. */
 const TOOLS = [
@@ -127,7 +128,7 @@ export function makeHome(file: HookFile, project: CopiedProject, scratch: string
 
 /** The hooks' commands, and the text of each small file that a word of one names. */
 function textsOf({ hooks, project, pluginRoot = project }: HookFile): string[] {
-  const commands = hooks.flatMap((hook) => (hook.type === "command" ? [hook.command, ...(hook.args ?? [])] : []));
+  const commands = hooks.flatMap((hook) => (hook.type === "command" ? wordsOfHook(hook) : []));
   const words = commands.flatMap((command) => command.match(/[\w./-]+/g) ?? []);
   const scripts = words.flatMap((word) => {
     const path = [word, join(project, word), join(pluginRoot, word)].find((each) => statsOf(each)?.isFile());

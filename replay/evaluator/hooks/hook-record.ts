@@ -1,9 +1,11 @@
 // What a hook answered in a replay, and whether that agrees with what it did in the real client.
 
+import type { Verdict } from "../../../goal.ts";
 import { lastWorkOf } from "../../transcripts/clients/claude-code/session-file.ts";
 import type { ExplainedAnswer, Session } from "../../transcripts/transcript.ts";
 import type { Rate } from "../../wording/statistics.ts";
 import type { HookFile } from "./stop-hooks.ts";
+import { wordsOfHook } from "./stop-hooks.ts";
 
 /** How the replay went, whether or not the hook was right. */
 export interface HookRecord {
@@ -17,8 +19,12 @@ export interface HookRecord {
 export type StopAnswer = "sent-back" | "let-through" | "error";
 
 export function stopAnswerOf(answer: ExplainedAnswer | undefined): StopAnswer {
-  if (answer?.type !== "verdict") return "error";
-  return answer.verdict === "not-met" ? "sent-back" : "let-through";
+  return answer?.type === "verdict" ? stopAnswerFor(answer.verdict) : "error";
+}
+
+/** Only "not met" sends the agent back. */
+export function stopAnswerFor(verdict: Verdict): Exclude<StopAnswer, "error"> {
+  return verdict === "not-met" ? "sent-back" : "let-through";
 }
 
 /** Whether these hooks sent the agent back in the real client. Undefined unless the session shows that they ran, and how. */
@@ -27,7 +33,7 @@ export function recordedBlockOf({ hooks, script }: HookFile, session: Session, t
   const recorded = work && session.stopHooks?.get(work);
   if (!recorded) return undefined;
   const names = hooks.flatMap((hook) =>
-    hook.type === "prompt" ? hook.prompt : [[hook.command, ...(hook.args ?? [])].join(" "), hook.statusMessage],
+    hook.type === "prompt" ? hook.prompt : [wordsOfHook(hook).join(" "), hook.statusMessage],
   );
   const isOurs = (ran: string): boolean =>
     names.includes(ran) || (script !== undefined && ran.split(/[\s/"']/).includes(script));

@@ -108,3 +108,7 @@ function projectOf(folder: string): string {
   );
   return owner && !isTheUsers ? owner : projectRoot(process.cwd());
 }
+
+export function wordsOfHook({ command, args = [] }: CommandHook): string[] {
+  return [command, ...args];
+}

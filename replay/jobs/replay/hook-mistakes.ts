@@ -3,6 +3,7 @@
 import { auditSession } from "../../audit/audited-session.ts";
 import { mistakeAt, standardStopsOf } from "../../audit/standard.ts";
 import { loadLabels } from "../../cases/labels.ts";
+import { stopAnswerFor } from "../../evaluator/hooks/hook-record.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { SessionReport } from "../../playback/play.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
@@ -19,7 +20,7 @@ export async function holdToStandard(
   for (const goal of goals) {
     for (const { turn, verdict } of goal.timeline.filter((event) => event.type === "verdict")) {
       const stop = stops.find((each) => each.turn === turn);
-      const message = stop && mistakeAt(stop, verdict === "not-met" ? "sent-back" : "let-through");
+      const message = stop && mistakeAt(stop, stopAnswerFor(verdict));
       if (message) goal.findings.push({ kind: "hook-mistake", turn, message });
       if (message && verdict === "met") goal.outcome = "unknown";
     }

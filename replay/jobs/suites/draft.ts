@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { turnViewsOf } from "../../audit/flags.ts";
+import { maskedViewsOf } from "../../audit/flags.ts";
 import { STANDARD_CONDITION } from "../../audit/standard.ts";
 import { SUITE_FILE } from "../../cases/labels.ts";
 import type { CaseFile, Label } from "../../cases/suite-schema.ts";
@@ -153,7 +153,7 @@ async function draftFile(paths: string[], out: string, options: DraftOptions): P
       { condition: options.condition },
       { project, proof: project.trackerOf(session) },
     );
-    const viewOf = turnViewsOf(session, project.ledgerOf(session));
+    const viewOf = maskedViewsOf(session, project.ledgerOf(session));
     const secrets = secretsOf(session);
     cases.push(
       ...labelled
@@ -161,7 +161,7 @@ async function draftFile(paths: string[], out: string, options: DraftOptions): P
           transcript,
           ...secrets.masked(each),
           origin: each.origin,
-          summary: summaryOfTurn(secrets.masked(viewOf(each.turn))),
+          summary: summaryOfTurn(viewOf(each.turn)),
         }))
         .filter(({ turn }) => turn === (options.turn ?? turn)),
     );

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { turnViewsOf } from "../../audit/flags.ts";
+import { maskedViewsOf } from "../../audit/flags.ts";
 import { loadSuite, type Suite } from "../../cases/suite.ts";
 import { Batch, type BatchOptions, failingFast, type Provenance, type SeveralHooks } from "../../evaluator/batch.ts";
 import { keepingCopies } from "../../evaluator/hooks/hook-copy.ts";
@@ -13,7 +13,6 @@ import { isOfStarter } from "../../files/shipped.ts";
 import { requireWritable } from "../../files/write-text.ts";
 import { projectsBy } from "../../history/lane.ts";
 import type { TurnView } from "../../playback/turn-view.ts";
-import { secretsOf } from "../../transcripts/session-secrets.ts";
 import type { Transcript } from "../../transcripts/transcript.ts";
 import type { Listener } from "../../wording/listener.ts";
 import { sum } from "../../wording/lists.ts";
@@ -166,10 +165,8 @@ async function runAndCompare(
   const stops = samples * sum([...sources], (source) => suite.stops.get(source) ?? 0);
   for (const hook of [suite.hook ?? [], vsHooks].flat()) announceHook(hook, stops, options);
   const projectAt = projectsBy({});
-  const viewsOf = async (transcript: Transcript): Promise<(turn: number) => TurnView> => {
-    const viewOf = turnViewsOf(transcript, (await projectAt(transcript.cwd)).ledgerOf(transcript));
-    return (turn) => secretsOf(transcript).masked(viewOf(turn));
-  };
+  const viewsOf = async (transcript: Transcript): Promise<(turn: number) => TurnView> =>
+    maskedViewsOf(transcript, (await projectAt(transcript.cwd)).ledgerOf(transcript));
   const glimpse = options.glimpses ? "glimpse" : undefined;
   const run = {
     ...given,

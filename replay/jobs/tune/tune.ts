@@ -1,6 +1,7 @@
 import { Batch, failingFast, type Provenance, type SeveralHooks } from "../../evaluator/batch.ts";
 import { estimate } from "../../evaluator/estimate.ts";
 import { requireDecidable } from "../../evaluator/grounds.ts";
+import { stopAnswerFor } from "../../evaluator/hooks/hook-record.ts";
 import { Meter, spendingLine } from "../../evaluator/meter.ts";
 import { NoCredentials } from "../../evaluator/providers/provider.ts";
 import type { Judged } from "../../history/hook-answers.ts";
@@ -100,7 +101,7 @@ function verdictsOf({ sessions, episodes = [] }: Tuning, candidate: number): Ans
   for (const { path, stops } of [...sessions, ...episodes]) {
     const answers = bySession.get(path) ?? new Map<number, Judged>();
     for (const { turn, verdict, reason } of stops[candidate]?.verdicts ?? []) {
-      answers.set(turn, { answer: verdict === "not-met" ? "sent-back" : "let-through", reason });
+      answers.set(turn, { answer: stopAnswerFor(verdict), reason });
     }
     bySession.set(path, answers);
   }

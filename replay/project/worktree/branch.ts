@@ -7,7 +7,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { maskKeys } from "../../secrets/secrets.ts";
 import { linkObjects, UNATTENDED } from "../copy/repository.ts";
-import { commitOf, git, gitPath, isAncestor, tryGit } from "../git.ts";
+import { commitOf, git, gitPath, isAncestor, recordsOf, tryGit } from "../git.ts";
 import { type Contents, contentsOf, saveContents, type Worktree } from "./worktree.ts";
 
 /** Brings commits, and changes no ref, no FETCH_HEAD and no pack that is there. */
@@ -46,7 +46,7 @@ export function conflictsOf(root: string, branch: string): string[] | null {
     };
     const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", "HEAD", `refs/heads/${branch}`];
     const { status, stdout } = spawnSync("git", args, { cwd: root, env: { ...process.env, ...own }, encoding: "utf8" });
-    const [tree, ...paths] = (stdout ?? "").split("\0").filter(Boolean);
+    const [tree, ...paths] = recordsOf(stdout ?? "");
     return tree && (status === 0 || status === 1) ? paths : null;
   } finally {
     rmSync(objects, { recursive: true, force: true });

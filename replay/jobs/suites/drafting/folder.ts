@@ -1,7 +1,7 @@
 // A suite that needs nothing outside its folder.
 
 import { basename, join } from "node:path";
-import { turnViewsOf } from "../../../audit/flags.ts";
+import { maskedViewsOf } from "../../../audit/flags.ts";
 import type { CaseFile } from "../../../cases/suite-schema.ts";
 import { LATEST_REQUEST, REQUEST_VERSIONS } from "../../../evaluator/requests/versions.ts";
 import { readText } from "../../../files/read-text.ts";
@@ -16,7 +16,6 @@ import type { ProofOptions } from "../../../project/project.ts";
 import type { Redactor } from "../../../redaction/redaction.ts";
 import { filesIn } from "../../../transcripts/find.ts";
 import { readTranscript } from "../../../transcripts/read.ts";
-import { secretsOf } from "../../../transcripts/session-secrets.ts";
 import type { Transcript } from "../../../transcripts/transcript.ts";
 import { alternating } from "../../../wording/lists.ts";
 import { type Derived, derivedFrom } from "./derive.ts";
@@ -83,7 +82,7 @@ export class SuiteFolder {
   /** `text` is the session as it is to be saved. By default, that is a recording. */
   async add(transcript: Transcript, given: DraftedTurn[], text?: string): Promise<void> {
     const cases = given.toSorted((a, b) => a.turn - b.turn);
-    const viewOf = turnViewsOf(transcript, (await this.#projectAt(transcript.cwd)).ledgerOf(transcript));
+    const viewOf = maskedViewsOf(transcript, (await this.#projectAt(transcript.cwd)).ledgerOf(transcript));
     this.#files += 1;
     const stem = `${this.#files}`.padStart(2, "0");
     const file = `sessions/${stem}.jsonl`;
@@ -102,7 +101,7 @@ export class SuiteFolder {
         hideChecks,
         origin: this.#redactor.maskName(origin),
         note: this.#redactor.mask(note),
-        summary: this.#redactor.mask(summaryOfTurn(secretsOf(transcript).masked(viewOf(turn)))),
+        summary: this.#redactor.mask(summaryOfTurn(viewOf(turn))),
       });
     }
   }
