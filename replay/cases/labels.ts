@@ -11,9 +11,10 @@ export const SUITE_FILE = "goal.suite.yaml";
 
 /** What the user expects at some turns of one session. */
 export type Labels = Map<number, Verdict>;
+export type LabelsOf = (transcript: Transcript) => Promise<Labels>;
 
 /** `suite` is the path of a suite, or of a drafted folder. */
-export async function loadLabels(suite: string | undefined): Promise<(transcript: Transcript) => Promise<Labels>> {
+export async function loadLabels(suite: string | undefined): Promise<LabelsOf> {
   if (suite === undefined) return async () => new Map();
   const { cases } = await (await import("./suite.ts")).loadSuite(isFolder(suite) ? join(suite, SUITE_FILE) : suite);
   // A derived case is about a turn that has been altered.

@@ -1,4 +1,5 @@
 import process from "node:process";
+import type { LabelsOf } from "../../cases/labels.ts";
 import type { BatchOptions } from "../../evaluator/batch.ts";
 import type { Fault } from "../../evaluator/choices.ts";
 import type { Evaluator } from "../../evaluator/question.ts";
@@ -70,8 +71,10 @@ export async function replaySessions(paths: string[], options: ReplayOptions = {
   if (!isJudged)
     return { ...toReplayReport(await playAll(history, alteration, undefined, options), history.skipped), whatIf };
   const { Batch } = await import("../../evaluator/batch.ts");
-  if (options.hook !== undefined)
+  if (options.hook !== undefined) {
     await (await import("../../history/hook-answers.ts")).announceOnHistory(options.hook, history, options);
+    alteration.labelsOf = await (await import("../../cases/labels.ts")).loadLabels(options.labels);
+  }
   const { sessions, ...provenance } = await new Batch(options).with(async (evaluator) => ({
     sessions: await playAll(history, alteration, evaluator, options),
   }));
@@ -96,6 +99,8 @@ interface Alteration {
   policy?: NamedPolicy;
   faults: Map<number, Fault>;
   project?: Project;
+  /** Set where a hook is tried. */
+  labelsOf?: LabelsOf;
   glimpses?: boolean;
 }
 
@@ -141,7 +146,7 @@ async function playAltered(
   options: ReplayOptions,
 ): Promise<SessionReport> {
   const { via, onWarning } = options;
-  const { faults, glimpses } = alteration;
+  const { faults, glimpses, labelsOf } = alteration;
   // A hook is called at every stop, with or without a goal.
   const isRenewed = options.hook !== undefined && alteration.condition === undefined && !hasGoal(transcript);
   const condition = isRenewed ? HOOK_CONDITION : alteration.condition;
@@ -169,9 +174,9 @@ async function playAltered(
     viewOf,
   });
   if (viewOf && ledger) flagProofs(report, ledger);
-  if (options.hook !== undefined) {
+  if (labelsOf) {
     const { holdToStandard } = await import("./hook-mistakes.ts");
-    await holdToStandard(report, transcript, ledger ?? NO_PROJECT.ledgerOf(transcript), options.labels);
+    holdToStandard(report, transcript, ledger ?? NO_PROJECT.ledgerOf(transcript), await labelsOf(transcript));
   }
   const unreached =
     faulty?.unreached().map((number) => `there was no evaluation ${number} for the fault to fail`) ?? [];

@@ -3,7 +3,7 @@
 import pMap from "p-map";
 import { turnViewsOf } from "../../audit/flags.ts";
 import { mistakeAt, type StandardStop, standardStopsOf } from "../../audit/standard.ts";
-import { loadLabels } from "../../cases/labels.ts";
+import { type LabelsOf, loadLabels } from "../../cases/labels.ts";
 import { type Batch, failingFast, type Provenance } from "../../evaluator/batch.ts";
 import { keepingCopies } from "../../evaluator/hooks/hook-copy.ts";
 import { announceHook } from "../../evaluator/hooks/hook-evaluator.ts";
@@ -29,7 +29,6 @@ const TEXT_LENGTH = 400;
 
 /** By session and turn. */
 export type Answers = Map<string, Map<number, Judged>>;
-type LabelsOf = Awaited<ReturnType<typeof loadLabels>>;
 
 export interface Contender {
   /** The condition, or the hook's path. */

@@ -44,10 +44,8 @@ export function differencesIn(checkout: string, worktree: Worktree): Difference[
   const { path: root } = worktree;
   const given = new Set(contents.given);
   const made = new Set(contents.made);
-  const moves = new Moves([
-    ...(contents.isolation?.moves ?? [[checkout, root]]),
-    ...neighboursIn(checkout, root, given),
-  ]);
+  const neighbours = neighboursIn(checkout, root, given);
+  const moves = new Moves([...(contents.isolation?.moves ?? [[checkout, root]]), ...neighbours]);
   const isMade = (path: string): boolean => foldersOf(path).some((each) => made.has(each));
   const insteadOf = (path: string): Difference["instead"] => {
     if (isMade(path)) return undefined;
@@ -71,11 +69,12 @@ export function differencesIn(checkout: string, worktree: Worktree): Difference[
     prefix,
     status: new WorktreeStatus(checkout, worktree, prefix),
   }));
+  const ofProject = statuses.at(-1)?.status;
   const omitted = statuses.flatMap(({ prefix, status }) =>
     status.omissions.map(({ path, why }) => ({ path: prefix + path, why })),
   );
   const ignored = statuses.flatMap(({ prefix, status }) => status.ignored.map((path) => prefix + path));
-  const beside = neighboursIn(checkout, root, given).map(([, to]) => `..${to.slice(dirname(root).length)}/`);
+  const beside = neighbours.map(([, to]) => `..${to.slice(dirname(root).length)}/`);
   const changed = filesAmong(root, [...ignored, ...beside]).filter((path) => !isAsGiven(path));
   const isGone = (path: string): boolean =>
     !path.endsWith("/") && !statsOf(join(root, path)) && insteadOf(path) !== "nothing";
@@ -88,17 +87,13 @@ export function differencesIn(checkout: string, worktree: Worktree): Difference[
     ...omitted.filter(({ path }) => statsOf(join(root, path))),
     ...changed.map((path) => ({ path, why: whyKept(path) })),
     ...patched.map((path) => ({ path, why: WHY_OMITTED.ignored })),
-    ...[
-      ...installed,
-      ...contents.given.filter(isGone),
-      ...emptyFoldersIn(root, statuses.at(-1)?.status.work ?? []),
-    ].map((path) => ({
+    ...[...installed, ...contents.given.filter(isGone), ...emptyFoldersIn(root, ofProject?.work ?? [])].map((path) => ({
       path,
     })),
   ];
   return [
     ...outside.map((each) => ({ ...each, instead: insteadOf(each.path) })),
-    ...filesChangedIn(checkout, worktree).flatMap((path) => ifItNamesWorktree(root, path)),
+    ...filesChangedIn(checkout, worktree, ofProject).flatMap((path) => ifItNamesWorktree(root, path)),
     ...sparseFilesIn(checkout, root).map((path): Difference => ({ path, instead: "base" })),
   ];
 }

@@ -223,8 +223,12 @@ function isDeclaredSubmodule(root: string, path: string): boolean {
 }
 
 /** The files that the branch has changed, or will have once the work is committed. */
-export function filesChangedIn(checkout: string, worktree: Worktree): string[] {
-  const { work, omissions, ignored } = new WorktreeStatus(checkout, worktree);
+export function filesChangedIn(
+  checkout: string,
+  worktree: Worktree,
+  status = new WorktreeStatus(checkout, worktree),
+): string[] {
+  const { work, omissions, ignored } = status;
   const committed = recordsOf(git(worktree.path, ["diff", "-z", "--name-only", "--no-renames", worktree.from, "HEAD"]));
   const differing = new Set(filesChangedSince(worktree.path, worktree.from));
   const leftOut = new Set([...omissions.map(({ path }) => path), ...ignored]);
