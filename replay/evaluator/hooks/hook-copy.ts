@@ -32,9 +32,11 @@ export async function keepingCopies<T>(work: () => Promise<T>): Promise<T> {
     return await work();
   } finally {
     keepers -= 1;
-    const unused = keepers === 0 ? [...copies.values()] : [];
-    if (keepers === 0) copies.clear();
-    for (const copy of unused) await copy.close();
+    if (keepers === 0) {
+      const unused = [...copies.values()];
+      copies.clear();
+      for (const copy of unused) await copy.close();
+    }
   }
 }
 
@@ -106,7 +108,7 @@ async function copyProject(root: string, scratch: string, { onWarning }: Listene
   return { root: [root, copy], mirror, moves: isolation.moves, env: variablesOf(isolation) };
 }
 
-/** Outside a repository, a large folder is no project, and only what lies at its top or in `.claude` is taken. */
+/** Outside a repository, a large folder is no project, and only its `.claude` is taken. */
 function originalAt(root: string, onWarning: Listener["onWarning"]): Original {
   const listed = existsSync(join(root, ".git")) && projectFilesIn(root);
   if (listed) {

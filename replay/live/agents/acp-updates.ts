@@ -103,7 +103,6 @@ function callOf({ toolCallId: id, kind, title, content, locations, rawInput }: T
   const { command, cwd } = asObject(rawInput);
   return {
     type: "call",
-
     id,
     name: kind ?? "other",
     input: typeof input === "string" ? input : JSON.stringify(input ?? {}),

@@ -78,7 +78,6 @@ export type Emit = (event: AgentEvent) => void;
 
 export const NO_TOOLS_NOTE: Untimed<Entry> = {
   type: "note",
-
   kind: "context",
   text: "This agent's tool calls cannot be seen. Command output that it prints is the only proof there is; its claims are still not proof.",
 };

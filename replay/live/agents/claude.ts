@@ -177,7 +177,6 @@ export class ClaudeAgent implements Agent {
       this.#reader = new ClaudeStreamReader("text", classifyClientError);
       this.#emit({
         type: "agent-error",
-
         error: "server",
         message: `${this.#argv[0]} ended: ${why}`,
       });
